@@ -38,7 +38,7 @@ def argument_keys(slots: Slots, own: Arguments, entities: EntityIndex, reference
 
 
 def add_namesakes(arguments: Arguments, slots: Slots, entities: EntityIndex, keys: Keys) -> None:
-    """An argument that is named after a foreign key of its tool's entity refers to the same."""
+    """Gives each argument that is named after a foreign key of its tool's entity the same target."""
     relations = {
         entity: {relation_of(path): each for path, each in found.items() if not each.doubt and not each.type_in}
         for entity, found in keys.items()
@@ -103,7 +103,7 @@ def _subject(route: Endpoint, entities: EntityIndex, slots: list[ValueSlot]) -> 
 def _own_keys(
     route: Endpoint, subject: EntityDraft, slots: list[ValueSlot], entities: EntityIndex
 ) -> dict[ValueSlot, KeyReference]:
-    """`get_order(id)`, `GET /product?ean=` and `repository(owner:, name:)` pick their subject."""
+    """Returns the arguments that pick a tool's subject, as in `get_order(id)` and `repository(owner:, name:)`."""
     if route.creates and subject.is_called(route.collection.noun):
         return {}
     top = [slot for slot in slots if holder_of(slot) is None and not slot.place.startswith("input[]")]
@@ -153,7 +153,7 @@ def _compound(subject: EntityDraft, required: list[ValueSlot], own: ValueSlot) -
 
 
 def _declared(route: Endpoint, slot: ValueSlot, entities: EntityIndex) -> KeyReference | None:
-    """A GraphQL schema may say whose ids an argument takes."""
+    """Returns the ids that a GraphQL schema says an argument takes."""
     names = (route.tool.metadata.graphql or {}).get("kinds", {}).get(slot.place.replace("[]", ""), ())
     found = [entity for name in names for entity in entities.called(nouns(name))[:1]]
     targets = [(entity, path) for entity in found if (path := entity.plain_member("id"))]
@@ -161,7 +161,7 @@ def _declared(route: Endpoint, slot: ValueSlot, entities: EntityIndex) -> KeyRef
 
 
 def _is_new(route: Endpoint, slot: ValueSlot, reference: KeyReference, subject: EntityDraft | None) -> bool:
-    """What a tool is told of the row that it makes or changes, such as its name, refers to nothing."""
+    """Whether a value, such as a name, describes the row that the tool writes, and so refers to nothing."""
     (named, kind), holder = split_key(slot.name), holder_of(slot)
     if route.reads or subject is None:
         return False
@@ -178,7 +178,7 @@ def _is_new(route: Endpoint, slot: ValueSlot, reference: KeyReference, subject: 
 
 
 def _listed_item(route: Endpoint, slot: ValueSlot, entities: EntityIndex) -> KeyReference | None:
-    """The bare `id` in `POST /teams/{team_id}/users` is that of a user, and so is one beside a user's attributes."""
+    """Returns what a bare `id` refers to under a parent: a user, in `POST /teams/{team_id}/users`."""
     if split_key(slot.name) != ((), "id") or holder_of(slot) or not route.picks or route.at_item or route.creates:
         return None
     entity = entities.of_collection.get(route.collection)

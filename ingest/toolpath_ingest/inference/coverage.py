@@ -95,7 +95,7 @@ def signed_in_user(listings: list[Listing], entities: EntityIndex) -> tuple[Tool
 
 
 def _cover(listing: Listing, taken: list[EntityDraft], key: ValueSlot | None) -> None:
-    """`key` is the argument by which the tool picks rows of this very entity."""
+    """Sets a listing's coverage. `key` is the argument by which the tool picks rows of this very entity."""
     route, rows, returns = listing.route, listing.rows, listing.returns
     is_keyed = key is not None and listing.entity.is_called(route.collection.noun)
     is_picked = rows is route.items and (route.at_item or is_keyed)
@@ -248,7 +248,7 @@ def _order(prose: str, listing: Listing) -> str | None:
 
 
 def _may_be_shortened(rows: Rows, holder: Rows) -> bool:
-    """A list inside a row may be a preview, as a count beside it, an envelope or its own description shows."""
+    """Whether a count beside it, an envelope or its description shows that a list inside a row is a preview."""
     stem = "".join(rows.label)
     counts = {stem + "count", "number" + stem, "total" + stem, stem + "total", "hasmore" + stem, stem + "truncated"}
     _, schema = holder.members.get(stem, ("", {}))

@@ -128,13 +128,13 @@ def _is_apart(entity: EntityDraft, collection: Collection, rows: Rows, entities:
 
 
 def _has_other_parent(entity: EntityDraft, collection: Collection, entities: EntityIndex) -> bool:
-    """The comments of a photo are not those of a post."""
+    """Whether a collection lies under another parent than the entity: a photo's comments are not a post's."""
     parents = entities.parents(entity)
     return bool(parents and collection.parent) and parents[0] not in entities.owners(collection.parent)
 
 
 def _collection_noun(collection: Collection) -> Noun:
-    """`/sms/templates` holds SMS templates if its summaries say so, while `/admin/users` holds users."""
+    """Returns a new entity's noun: SMS template for `/sms/templates` if its summaries say so, else template."""
     noun, named = collection.noun, collection.named
     if not noun:
         return named or ("item",)
@@ -203,14 +203,14 @@ def _is_item(entity: EntityDraft, rows: Rows, route: Endpoint, entities: EntityI
 
 
 def _only_shares_a_schema(entity: EntityDraft, rows: Rows, noun: Noun) -> bool:
-    """`/metrics/cpu` lists no bandwidths, though both return a `Series`."""
+    """Whether rows have an entity's schema but are not its own, as two metrics that both return a `Series`."""
     is_named_by_path = entity.home is not None and not entity.home.picks and entity.noun == entity.home.noun
     is_other = bool(without_subset(noun)) and not any(ends_alike(noun, each) for each in entity.words.values())
     return is_named_by_path and is_other and not any(map(entity.is_called, rows.titles)) and not rows.id_path()
 
 
 def _listed_noun(rows: Rows, route: Endpoint, entities: EntityIndex) -> Noun:
-    """`/genres/movies` lists genres if its envelope says so, and `list_project_tasks(project_id)` lists tasks."""
+    """Returns the noun of a tool's rows: task, for `list_project_tasks(project_id)`."""
     noun = route.collection.noun
     if rows.label and rows.label == route.collection.prefix[-len(rows.label) :]:
         return rows.label
@@ -222,7 +222,7 @@ def _listed_noun(rows: Rows, route: Endpoint, entities: EntityIndex) -> Noun:
 
 
 def _in_a_role(rows: Rows, route: Endpoint, entities: EntityIndex) -> EntityDraft | None:
-    """By the member that holds the rows, or as people: `/teams/{id}/members` lists users."""
+    """Returns the entity by the member that holds the rows, or as people: `/teams/{id}/members` lists users."""
     collection = route.collection
     if len(found := entities.called(rows.label, collection)) == 1 and found[0].fits(rows):
         return found[0]
@@ -237,7 +237,7 @@ def _in_a_role(rows: Rows, route: Endpoint, entities: EntityIndex) -> EntityDraf
 
 
 def _by_path(rows: Rows, route: Endpoint, entities: EntityIndex) -> EntityDraft | None:
-    """`/movies/popular` lists movies, and `/orders/{id}/cancel` returns the order."""
+    """Returns the entity that the path names earlier: movie for `/movies/popular`, order for `/orders/{id}/cancel`."""
     collection = route.collection
     if route.reads or route.creates:
         found = entities.called(collection.prefix, collection) if rows.many or collection.own else []
@@ -285,7 +285,7 @@ def _new(rows: Rows, noun: Noun, route: Endpoint, entities: EntityIndex) -> Enti
 
 
 def _type_of(rows: Rows, route: Endpoint, entities: EntityIndex) -> EntityDraft | None:
-    """GraphQL names the type of each object, so nothing is guessed."""
+    """Returns the entity of a GraphQL type, and adds it if it is new."""
     if known := entities.titled(rows):
         return known[0]
     if len(rows.titles) != 1 or not ((rows.many and rows.is_main) or rows.id_path(nouns(rows.title))):

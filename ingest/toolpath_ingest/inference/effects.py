@@ -49,7 +49,7 @@ _LONGEST_READ = 3000  # characters of a description
 
 
 def effect_of(tool: ToolSchema, verb: str | None) -> Effect:
-    """`verb` is the one that the tool's name or summary leads with."""
+    """Returns a tool's effect. `verb` is the one that its name or summary leads with."""
     if tool.metadata.workflow:  # a saved plan does what its steps do, whatever it is called
         return tool.effect
     if api := tool.metadata.openapi:
@@ -63,7 +63,7 @@ def basis_of(tool: ToolSchema) -> Literal["declared", "guessed"]:
 
 
 def _declared_effect(tool: ToolSchema) -> Effect | None:
-    """By the HTTP method, an MCP annotation, or the word of a reader that knows, as GraphQL's does."""
+    """Returns the effect that the HTTP method, an MCP annotation or a reader such as GraphQL's states."""
     if api := tool.metadata.openapi:
         if api.method in _READ_METHODS:
             return "read"
@@ -112,19 +112,19 @@ def _names_an_action(tool: ToolSchema, api: OpenApiOperation) -> bool:
 
 
 def _joins_a_plain_write(headline: str) -> bool:
-    """As in "Get or create a user" and "Search and replace text"."""
+    """Whether its second verb writes, as in "Get or create a user" and "Search and replace text"."""
     sentence = words(headline)
     return sentence[1:2] in (["and"], ["or"]) and any(map(is_plain_write_verb, sentence[2:3]))
 
 
 def _reads_about(headline: str, verb: str) -> bool:
-    """As "Get the status of a restore" does. "Get delete", made from a method and a path, says nothing."""
+    """Whether the verb is only what is read about, as in "Get the status of a restore" but not "Get delete"."""
     said = words(headline)
     return (len(said) > 2 and is_read_verb(said[0]) and said[-1] != verb) or "status" in said
 
 
 def _takes_a_command(tool: ToolSchema) -> bool:
-    """As in `?action=delete`. An optional `action` is mostly a filter."""
+    """Whether a required parameter can order a write, as in `?action=delete`."""
     choices = []
     for name, schema in tool.inputs.items():
         if name.lower() in _COMMAND_PARAMETERS and name in tool.required:
@@ -142,7 +142,7 @@ def _is_contradicted(tool: ToolSchema, address: list[str]) -> bool:
 
 
 def _post_effect(tool: ToolSchema, api: OpenApiOperation) -> Effect:
-    """A POST reads where it is used only to carry a long question, as in `POST /runs/filter`."""
+    """Returns a POST's effect. It reads where it only carries a long question, as in `POST /runs/filter`."""
     last = words("".join(_fixed(api)[-1:]))
     verb = _opening_verb(tool) or next(iter(words(tool.name)), "")
     if (is_write_verb(verb) and verb not in lexicon.PERFORMING) or _also_writes(tool):
@@ -183,7 +183,7 @@ def _function_effect(tool: ToolSchema, verb: str | None) -> Effect:
 
 
 def _name_writes(tool: ToolSchema, verb: str | None) -> bool:
-    """As in `git_checkout`, `check_in` and `flag_as_read`, but not `get_checkout` or `checkout_list`."""
+    """Whether its name is a write's, as `git_checkout` and `flag_as_read` are and `get_checkout` is not."""
     name = words(tool.name)
     if any(pair in (("check", "in"), ("check", "out"), ("as", "read")) for pair in pairwise(name)):
         return True
@@ -219,7 +219,7 @@ def _headline(tool: ToolSchema) -> str:
 
 
 def _converts_a_value(name: list[str], parameters: list[tuple[str, ...]]) -> bool:
-    """`convert_currency` works on what it is given. `convert_lead` and `convert_to_pdf` work on what is stored."""
+    """Whether it converts what it is given, as `convert_currency` does and `convert_lead` does not."""
     if any(parameter[-1] in _STORED for parameter in parameters if parameter):
         return False
     said = {*map(singular, name), *(word for parameter in parameters for word in parameter)}
@@ -227,7 +227,7 @@ def _converts_a_value(name: list[str], parameters: list[tuple[str, ...]]) -> boo
 
 
 def _takes_a_statement(tool: ToolSchema) -> bool:
-    """Then the caller's text decides what happens, whatever the description promises."""
+    """Whether it takes SQL or the like, so that the caller's text decides its effect."""
     properties = tool.inputs
     if any(_STATEMENT.fullmatch(" ".join(nouns(name))) for name in properties):
         return True
@@ -237,7 +237,7 @@ def _takes_a_statement(tool: ToolSchema) -> bool:
 
 
 def _also_writes(tool: ToolSchema) -> bool:
-    """As in `get_or_create_user`, `find_and_replace`, and "Fetch the mail and delete it"."""
+    """Whether a second verb writes, as in `get_or_create_user` and "Fetch the mail and delete it"."""
     if any(first in ("or", "and") and is_write_verb(second) for first, second in pairwise(words(tool.name))):
         return True
     if _joins_a_plain_write(_headline(tool)):
@@ -262,7 +262,7 @@ def is_write_verb(word: str) -> bool:
 
 
 def is_plain_write_verb(word: str) -> bool:
-    """One that is seldom a noun, and so counts wherever it stands."""
+    """Whether it is a writing verb that is seldom a noun, and so counts wherever it stands."""
     return word in lexicon.PLAIN_WRITES or (word in ACTION_OF and word not in NOUN_LIKE and is_write_verb(word))
 
 
@@ -289,7 +289,7 @@ def orders_an_action(sentence: str) -> bool:
 
 
 def has_two_word_verb(name: str) -> bool:
-    """As in `/sign_out` and `mark-as-read`."""
+    """Whether it starts with a verb of two words, as `/sign_out` and `mark-as-read` do."""
     return bool(_TWO_WORDS.fullmatch(" ".join(words(name)[:2])))
 
 
@@ -311,7 +311,7 @@ def _says_it_writes(sentence: str) -> bool:
 
 
 def _is_a_write_clause(clause: str) -> bool:
-    """ "It also resets the counter", "deleting them". "Set `limit` to 5" is advice, and "Orders are..." a noun."""
+    """Whether it says that the tool writes: "it also resets the counter", but not "set `limit` to 5"."""
     clause = _ADVERBS.sub("", clause)
     subject = _SUBJECT.match(clause)
     verb, following, *_ = [*words(clause[subject.end() :] if subject else clause), "", ""]

@@ -107,7 +107,7 @@ class EntityDraft:
         return len(rows.traits & self.traits) >= part * min(len(rows.traits), len(self.traits))
 
     def likeness(self, rows: Rows) -> float:
-        """Above 0 if these rows are its own by their attributes alone."""
+        """Returns a score that is above 0 if these rows are its own by their attributes alone."""
         shared = len(rows.traits & self.traits)
         if shared < 2 or shared < _ALIKE * len(rows.traits):
             return 0
@@ -116,7 +116,7 @@ class EntityDraft:
         return shared / len(rows.traits | self.traits)
 
     def may_be_meant(self, noun: Noun, near: Collection | None) -> bool:
-        """Outside `/sms`, a template is no SMS template."""
+        """Whether a noun can mean it near a collection: outside `/sms`, a template is no SMS template."""
         is_qualified = self.home is not None and noun == self.home.noun != self.noun
         return not is_qualified or (near is not None and self.noun[0] in (*near.prefix, near.area))
 
@@ -197,7 +197,7 @@ class EntityIndex:
         return entity
 
     def call(self, entity: EntityDraft, noun: Noun) -> None:
-        """Of `issuetype` and `issue_type`, the one with more words is kept."""
+        """Adds a name to an entity. Of `issuetype` and `issue_type`, the one with more words is kept."""
         word = "".join(noun)
         if word and word not in entity.words:
             self._by_word.setdefault(word, []).append(entity)
@@ -228,7 +228,7 @@ class EntityIndex:
             entity.traits |= rows.traits
 
     def _candidates(self, rows: Rows, noun: Noun, near: Collection | None) -> Iterator[list[EntityDraft]]:
-        """By the strongest evidence first."""
+        """Yields the entities that these rows may be of, in groups, by the strongest evidence first."""
         titled = self.titled(rows)
         yield [each for each in titled if each.is_called(noun)]
         if len(titled) == 1 and (rows.traits or any(map(titled[0].is_called, rows.titles))):

@@ -232,7 +232,7 @@ def _names(entity: EntityDraft, fields: dict[str, FieldFacts]) -> list[str]:
 
 
 def mark_unjoined_keys(entity: EntityFacts) -> None:
-    """A `project_id` holds a key, even where nothing shows whose."""
+    """Marks fields such as `project_id` as keys, even where nothing shows whose."""
     for path, facts in entity.fields.items():
         thing, kind = split_key(path.rpartition(".")[2])
         if thing and kind in ("id", "ref") and facts.type in ("string", None) and not facts.is_:

@@ -127,13 +127,13 @@ class References:
         return found[0] if len(found) == 1 and (len(rows.traits) < 2 or found[0].fits(rows)) else None
 
     def _may_refer(self, slot: ValueSlot, named: Noun) -> bool:
-        """A quick test that most values fail."""
+        """Whether its name, schema or description points at any entity. This quick test rules out most values."""
         if named and not self._last_words.isdisjoint((named[-1], "".join(named))):
             return True
         return "title" in slot.schema or is_person(named) or mention(slot.description) is not None
 
     def _of_object(self, slot: ValueSlot, subject: EntityDraft | None, near: Collection | None) -> KeyReference | None:
-        """`assignee.id`."""
+        """Returns the target of a key inside an object, such as `assignee.id`."""
         holder = holder_of(slot) or slot.within
         if holder is None or slot.within is None:
             return None
@@ -145,7 +145,7 @@ class References:
         return KeyReference([(entity, path) for path in paths]) if entity and paths else None
 
     def _named(self, named: Noun, subject: EntityDraft | None, near: Collection | None) -> list[EntityDraft]:
-        """`parent_folder` is a folder, and `parent` is one of the subject's own kind. A bank account is no account."""
+        """Returns the entities that a name means: folder for `parent_folder`, the subject for `parent`."""
         called = self._entities.called
         if named in (("parent",), ("child",)) and not called(named):
             return [subject] if subject else []
@@ -159,7 +159,7 @@ class References:
         return []
 
     def _unnamed(self, slot: ValueSlot, subject: EntityDraft | None, near: Collection | None) -> KeyReference | None:
-        """A value whose name is no entity's: a person's role, the name of a path's parameter, or a longer name."""
+        """Returns the target of a name that is no entity's: a person's role, a path's parameter, or a longer name."""
         named, kind = split_key(slot.name)
         if kind is None and not is_person(named):
             return None
@@ -224,7 +224,7 @@ class References:
     def _contradicts(
         self, said: KeyMention, entity: EntityDraft, subject: EntityDraft | None, near: Collection | None
     ) -> bool:
-        """A `group_id` that is "the ID of a security group"."""
+        """Whether the description names another entity, as "the ID of a security group" does for a `group_id`."""
         if not said.kinds or said.qualifier or any(entity.is_called(without_relation(kind)) for kind in said.kinds):
             return False
         others = [each for kind in said.kinds for each in self._entities.called(kind, near)]
@@ -250,7 +250,7 @@ class References:
         return is_usual or (is_plain and not slot.is_list) or (entity.is_called(noun) and slot.required)
 
     def _of_role(self, slot: ValueSlot, person: EntityDraft) -> KeyReference | None:
-        """`assignee_id`, `created_by`."""
+        """Returns the person's key that a role such as `assignee_id` or `created_by` holds."""
         kind = split_key(slot.name)[1]
         if _is_count(slot) or not (paths := self._fields(person, slot, kind)):
             return None
@@ -265,7 +265,7 @@ class References:
         return KeyReference([(person, path) for path in paths], doubt)
 
     def _typed(self, slot: ValueSlot, named: Noun, near: Collection | None) -> KeyReference | None:
-        """An `item_id` beside an `item_type` whose values are entities."""
+        """Returns the targets of an `item_id` beside an `item_type` whose values are entities."""
         if split_key(slot.name)[1] != "id" or (not named and len(slot.beside) > _REFERENCE_SIZE):
             return None
         stem = "".join(named)
@@ -278,7 +278,7 @@ class References:
         return KeyReference([*dict.fromkeys(targets)], None, name if len(targets) > 1 else None) if targets else None
 
     def _described(self, slot: ValueSlot, near: Collection | None) -> KeyReference | None:
-        """By the name of its schema, or as "the ID of a project or portfolio"."""
+        """Returns the targets that its schema's name or its description gives: "the ID of a project or portfolio"."""
         titles = [title_noun(each) for each in str(slot.schema.get("title", "")).split(" | ") if each]
         titles = [noun[:-1] if noun[-1:] == ("id",) else noun for noun in titles if noun[:1] != ("deleted",)]
         said = mention(slot.description)
@@ -300,7 +300,7 @@ class References:
 
 
 def _may_hold_a_key(slot: ValueSlot) -> bool:
-    """Whatever its description says, a `phone` is no user's id."""
+    """Whether its name allows a key. Whatever its description says, a `phone` is no user's id."""
     last = name_words(slot.name)[-1]
     is_plain = last in lexicon.GENERIC - {"target", "source", "item", "body"} or last in lexicon.NATURAL_KEYS
     return split_key(slot.name)[1] is None and not is_plain and last != "phone"
@@ -311,7 +311,7 @@ def _is_count(slot: ValueSlot) -> bool:
 
 
 def _is_credential(slot: ValueSlot) -> bool:
-    """A `client_id` beside its `client_secret`."""
+    """Whether it is a `client_id` beside a `client_secret`."""
     named, kind = split_key(slot.name)
     return kind == "id" and named == ("client",) and any(canonical(name) == "clientsecret" for name in slot.beside)
 

@@ -117,7 +117,7 @@ def _is_own(name: str, entity: EntityDraft) -> bool:
 
 
 def _other_part(entity: EntityDraft, name: str, schema: Json, entities: EntityIndex, pick: Pick) -> list[Target]:
-    """The owner in `/repos/{owner}/{repo}`: a field of the same row, or else the key of the entity that it names."""
+    """Returns what `owner` takes in `/repos/{owner}/{repo}`: a field of the same row, or another entity's key."""
     named = split_key(name)[0]
     if path := entity.plain_member(canonical(name)) or _inside(entity, name, schema):
         return [(entity, path)]
@@ -126,7 +126,7 @@ def _other_part(entity: EntityDraft, name: str, schema: Json, entities: EntityIn
 
 
 def _scope(entity: EntityDraft, name: str, schema: Json, targets: list[Target]) -> list[Target]:
-    """A name is unique only beside the rest of its address: inside the entity that this is, or with it as a field."""
+    """Returns the targets of another part of a row's address, and records it as a parent or a field of that row."""
     if not targets:
         entity.declared.setdefault(name, {"type": main_type(schema)})
         return [(entity, name)]
@@ -136,7 +136,7 @@ def _scope(entity: EntityDraft, name: str, schema: Json, targets: list[Target]) 
 
 
 def _inside(entity: EntityDraft, name: str, schema: Json) -> str | None:
-    """`{owner}` of a repository is its `owner.login`, and `{user_id}` of a member is its `user.id`."""
+    """Returns the path of a key in an embedded object: `owner.login` for `{owner}`, `user.id` for `{user_id}`."""
     named, kind = split_key(name)
     path, holder = entity.members.get("".join(named)) or entity.members.get("".join(named[-1:]), ("", {}))
     if "properties" not in holder or entity.plain_member(canonical(name)):
@@ -150,7 +150,7 @@ def _inside(entity: EntityDraft, name: str, schema: Json) -> str | None:
 
 
 def _unseen_key(entity: EntityDraft, name: str, schema: Json, is_own: bool, entities: EntityIndex) -> str:
-    """A key that the rows do not show under its name: it ends their address, or is their one other id, or is new."""
+    """Returns a key that no row shows under its name: the end of their URL, their one other id, or a new field."""
     named, kind = split_key(name)
     if is_own and kind in (None, "id", "name"):
         link = entity.plain_member("name") if entity.has_resource_name else entity.self_link

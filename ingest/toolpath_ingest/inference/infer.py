@@ -104,7 +104,7 @@ def _add_entities(
 def _add_tenant(
     facts: EntityFacts, entity: EntityDraft, tenant: EntityDraft, taken: Taken, arguments: Arguments
 ) -> None:
-    """A key is unique only within a tenant if every tool that takes it also takes the tenant's."""
+    """Makes a tenant the entity's parent. The key is unique only within it if every tool takes both keys."""
     addressing = [route for route in taken if entity in taken[route]]
     if addressing and all(any(key.entity is tenant for key in arguments[route].values()) for route in addressing):
         facts.within = facts.within or [tenant.name]
@@ -134,7 +134,7 @@ def _add_keys(
 
 
 def _name_resource(route: Endpoint, entities: EntityIndex) -> None:
-    """`/pulls/comments/{id}` acts on a pull's comment, and `/images/json` on images."""
+    """Sets a tool's resource to its entity: `/pulls/comments/{id}` acts on a pull's comment."""
     entity = entities.of_collection.get(route.collection)
     if entity and route.tool.metadata.openapi and route.collection.picks and entity.is_called(route.collection.noun):
         route.tool.metadata.ai_metadata.resource = entity.name
@@ -157,7 +157,7 @@ def _add_returns(knowledge: Knowledge, listings: list[Listing]) -> None:
 
 
 def _doubt_unseen_lists(knowledge: Knowledge, routes: list[Endpoint], entities: EntityIndex) -> None:
-    """A tool that seems to list an entity, but has no result schema to say where the rows are."""
+    """Adds a doubt for each tool that seems to list an entity, but has no result schema."""
     for route in routes:
         tool = route.tool
         is_listing = route.reads and not route.at_item and tool.metadata.ai_metadata.result_shape != "single"
@@ -170,7 +170,7 @@ def _doubt_unseen_lists(knowledge: Knowledge, routes: list[Endpoint], entities: 
 
 
 def _add_links(knowledge: Knowledge, tools: list[ToolSchema]) -> None:
-    """An OpenAPI link declares that a parameter takes a field of a result."""
+    """Adds the keys that OpenAPI links declare, each from a field of a result to a parameter."""
     by_operation = {(tool.document, tool.operation): tool for tool in tools}
     for tool in tools:
         for link in tool.metadata.api_contract.links:
@@ -192,7 +192,7 @@ def _add_links(knowledge: Knowledge, tools: list[ToolSchema]) -> None:
 
 
 def _is_claimed(knowledge: Knowledge, path: FactPath, reference: KeyReference) -> bool:
-    """A doubtful reference is stored as a doubt, unless it lies so deep that it would only be noise."""
+    """Whether a reference is sure. Otherwise it is stored as a doubt, unless it lies too deep to matter."""
     if reference.doubt and path[-2].count(".") < 2:
         guess, entity = reference.names, reference.entity.name
         knowledge.doubts.append(DoubtedFact(path=path, guess=guess, reason=reference.doubt, entity=entity))

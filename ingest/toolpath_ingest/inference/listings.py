@@ -32,7 +32,7 @@ class Listing:
 
 
 def listings_in(route: Endpoint, entities: EntityIndex) -> list[Listing]:
-    """Each covers `some`, until its coverage is worked out."""
+    """Returns a tool's listings. Each covers `some` until its coverage is worked out."""
     found = []
     for rows in route.rows:
         if mixed := _mixed(route, rows, entities):
@@ -45,7 +45,7 @@ def listings_in(route: Endpoint, entities: EntityIndex) -> list[Listing]:
 
 
 def _mixed(route: Endpoint, rows: Rows, entities: EntityIndex) -> list[Listing]:
-    """A list of several entities, which a member of each row or an argument tells apart."""
+    """Returns a listing for each entity in a mixed list, which a member of each row or an argument tells apart."""
     known = entities.of_rows.get(rows)
     is_addressed = bool(known and known.home and known.home.picks)
     (path, values), choices = rows.kinds, _type_choices(route)

@@ -26,7 +26,7 @@ def name_words(name: str) -> Noun:
 
 @lru_cache(maxsize=65536)
 def split_key(name: str) -> tuple[Noun, str | None]:
-    """`track_ids` gives (track,) and id. `customer` gives (customer,) and no kind of key."""
+    """Returns a name's noun and kind of key: (track,) and id for `track_ids`, (customer,) and None for `customer`."""
     parts = name_words(name)
     if "or" in parts[1:]:  # `issueIdOrKey`
         parts = parts[: parts.index("or", 1)]
@@ -51,21 +51,21 @@ def without_role(noun: Noun) -> Noun:
 
 @lru_cache(maxsize=65536)
 def without_relation(noun: Noun) -> Noun:
-    """`new_parent_folder` is a folder, and `assigned_agent` an agent."""
+    """Returns the noun without its role: folder for `new_parent_folder`, agent for `assigned_agent`."""
     while len(noun) > 1 and (noun[0] in lexicon.RELATIONS | lexicon.PERSON_ROLES or noun[0] in lexicon.PARTICIPLES):
         noun = noun[2:] if len(noun) > 2 and noun[1] in ("by", "to") else noun[1:]
     return noun
 
 
 def without_subset(noun: Noun) -> Noun:
-    """`recent_file` is a file."""
+    """Returns the noun without words that narrow it: file for `recent_file`."""
     while noun and noun[0] in lexicon.SUBSETS:
         noun = noun[1:]
     return noun
 
 
 def is_person(role: Noun) -> bool:
-    """`assignee`, `project_lead`, `created_by`."""
+    """Whether a role is a person's, as `assignee`, `project_lead` and `created_by` are."""
     is_agent = len(role) == 2 and role[0].endswith("ed") and role[1] in ("by", "to")
     return bool(role) and (role[-1] in lexicon.PERSON_ROLES or (is_agent and role[0] not in lexicon.OF_THINGS))
 
@@ -83,13 +83,13 @@ def title_nouns(title: str) -> tuple[Noun, ...]:
 
 
 def title_noun(title: str) -> Noun:
-    """`io.k8s.api.core.v1.Pod` gives pod, and `SimplifiedAlbumObject` gives album."""
+    """Returns the noun in a schema's name: pod for `io.k8s.api.core.v1.Pod`, album for `SimplifiedAlbumObject`."""
     return title_nouns(title)[-1]
 
 
 @lru_cache(maxsize=256)
 def segments(path: str) -> tuple[str, ...]:
-    """`/Users({id})/photo.{format}` gives Users, {id} and photo."""
+    """Returns a path's segments: Users, {id} and photo for `/Users({id})/photo.{format}`."""
     path = re.sub(r"\.json$|\.\{(format|ext|extension)\}$|[?#].*", "", path)
     return tuple(filter(None, re.sub(r"\('?(\{[^{}]+\})'?\)", r"/\1", path).split("/")))
 
@@ -101,12 +101,12 @@ def path_nouns(path: str) -> list[Noun]:
 
 @lru_cache(maxsize=65536)
 def ends_alike(first: Noun, second: Noun) -> bool:
-    """`intent` and `payment_intent`, or `apikey` and `api_key`."""
+    """Whether one noun ends the other, as with `intent` and `payment_intent`, or `apikey` and `api_key`."""
     shared = min(len(first), len(second))
     return shared > 0 and (first[-shared:] == second[-shared:] or "".join(first) == "".join(second))
 
 
 def is_name(noun: Noun) -> bool:
-    """A schema's name such as `InlineResponse200` is no entity's."""
+    """Whether a noun can name an entity, as that of `InlineResponse200` cannot."""
     is_vague = all(word in lexicon.ENVELOPES | lexicon.DECORATION for word in noun)
     return 0 < len(noun) <= 4 and not is_vague and noun[0] not in ("inline", "list", "deleted") and noun[-1] != "id"

@@ -81,7 +81,7 @@ def _within(
 
 
 def _attaches(route: Endpoint, entity: EntityDraft) -> bool:
-    """An "add" that requires the thing's id and returns no row puts it under a parent, and does not make it."""
+    """Whether an "add" only puts a row under a parent: it takes the row's key, and returns no row."""
     required = map(split_key, route.tool.required)
     takes_keys = any(name.lower() in ("ids", "uris") for name in route.tool.inputs)
     shows_one = route.items is not None and route.items.id_path(entity.noun)
@@ -97,7 +97,7 @@ def _is_below(
 def _is_listed_under(
     entity: EntityDraft, top: EntityDraft, lists: dict[EntityDraft, list[list[EntityDraft]]], levels: int
 ) -> bool:
-    """True too for an entity with no list at all, which is no rival."""
+    """Whether an entity is listed below `top`, or has no list at all and so is no rival."""
     above = {parent for each in lists.get(entity, ()) for parent in each if parent in lists}
     is_below = levels > 0 and any(_is_listed_under(parent, top, lists, levels - 1) for parent in above)
     return entity is top or entity not in lists or is_below
@@ -109,7 +109,7 @@ def _is_always_there(path: str, entity: EntityDraft) -> bool:
 
 
 def add_other_owners(paths: PathKeys, entities: EntityIndex, taken: Taken) -> None:
-    """Where organizations make repositories too, the owner in `/repos/{owner}/{repo}` may be an organization's name."""
+    """Lets `owner` in `/repos/{owner}/{repo}` take an organization's name, if those make repositories too."""
     owners: dict[EntityDraft, dict[Target, None]] = {}
     for route, required in taken.items():
         entity = entities.of_collection.get(route.collection)

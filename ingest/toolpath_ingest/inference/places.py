@@ -104,7 +104,7 @@ def _below(outer: Argument) -> Iterator[Argument]:
 
 
 def _main_variant(schema: Json) -> Json:
-    """An optional value is often written as one of itself and null."""
+    """Returns the schema with its first variant folded in. An optional value is often one of itself and null."""
     variant: Json = next((each for each in schema.get("anyOf", ()) if main_type(each) not in (None, "null")), {})
     return variant | schema if variant else schema
 

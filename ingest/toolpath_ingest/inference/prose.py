@@ -51,7 +51,7 @@ def mention(description: str) -> KeyMention | None:
 
 @lru_cache(maxsize=16384)
 def opening_noun(description: str) -> Noun:
-    """A customer, for "The customer who ordered it"."""
+    """Returns the noun that a description opens with: customer, for "The customer who ordered it"."""
     return next(iter(_phrases(next(iter(_sentences(description)), ()))), ())
 
 
@@ -70,7 +70,7 @@ def offered_keys(description: str) -> tuple[str, ...]:
 
 
 def is_ignored(description: str) -> bool:
-    """A body that shares its schema with the result has members that only the server sets."""
+    """Whether only the server sets this member, as happens where a body shares its schema with the result."""
     return bool(_IGNORED.search(description, 0, _READ))
 
 
@@ -96,7 +96,7 @@ def _keys_in(tokens: Noun) -> tuple[str, ...]:
 
 
 def _kinds_after(tokens: Noun, at: int) -> tuple[Noun, ...]:
-    """As in "ID of a project, portfolio, or goal", and in "ID or name of the container"."""
+    """Returns the nouns whose key a sentence names, as in "ID of a project, portfolio, or goal"."""
     rest = list(tokens[at + 1 :])
     while len(rest) > 1 and rest[0] in _SEPARATORS and rest[1] in _KEYS:
         del rest[:2]

@@ -156,7 +156,7 @@ def routes_of(tools: list[ToolSchema]) -> list[Endpoint]:
 
 
 def _document(tool: ToolSchema) -> str:
-    """A function's file says nothing of its API."""
+    """Returns a tool's document. Functions have none, since their file says nothing of their API."""
     return tool.document if tool.metadata.openapi else ""
 
 
@@ -173,7 +173,7 @@ def _layout(paths: list[tuple[ToolSchema, list[str]]]) -> _Layout:
 
 
 def _is_call(segment: str) -> bool:
-    """As in `/getOrder/{id}`."""
+    """Whether a segment names an operation, as in `/getOrder/{id}`."""
     return len(said := words(segment)) > 1 and _is_verb(said[0]) and not segment.endswith("s")
 
 
@@ -211,7 +211,7 @@ def _segments(tool: ToolSchema) -> tuple[list[str], set[str]]:
 
 
 def name_collections(schema: Json) -> list[str]:
-    """Projects and topics, for a parameter of the form `projects/*/topics/*`."""
+    """Returns the collections in a resource name's format: projects and topics, for `projects/*/topics/*`."""
     if "/[^/]+" in (pattern := schema.get("pattern", "").replace("\\/", "/")):
         return re.findall(r"(\w+)/\[\^/\]\+", pattern)
     described = schema.get("description", "")
@@ -286,7 +286,7 @@ def _nouns_of(literals: list[str], tool: ToolSchema, layout: _Layout) -> tuple[b
 
 
 def _without_verb(said: list[str], tool: ToolSchema, *, is_alone: bool) -> list[str]:
-    """`listOrders`, `orders_list` and `get_order_details` all leave the order."""
+    """Returns the words without their verb: the order, for `listOrders`, `orders_list` and `get_order_details`."""
     api = tool.metadata.openapi
     places = range(len(said)) if api is None else (0, len(said) - 1) if said else ()
     verb = next((at for at in places if _is_verb(said[at])), None)
@@ -311,20 +311,20 @@ def _is_verb(word: str) -> bool:
 
 
 def _names_the_key(collection: str, segment: str, parameter: str) -> bool:
-    """As in `/dashboards/uid/{uid}` and `/users/by-email/{email}`."""
+    """Whether a segment only says which key follows, as in `/dashboards/uid/{uid}` and `/users/by-email/{email}`."""
     is_echo = words(segment) == words(parameter) and collection.endswith("s") and not segment.endswith("s")
     return is_echo or segment.lower() in lexicon.KEY_WORDS or words(segment)[:1] == ["by"]
 
 
 def _may_pick(name: str, tool: ToolSchema) -> bool:
-    """A choice, a date or a file format in a path is no key."""
+    """Whether a path's parameter can be a key. A choice, a date or a file format is none."""
     schema = tool.inputs.get(name, {})
     is_plain = schema.get("format") in ("date", "date-time") or lexicon.PLAIN_VALUES & {*name_words(name)[-1:]}
     return len(schema.get("enum", "")) < 2 and not is_plain and canonical(name) != "apiversion"
 
 
 def _filters(name: str, tool: ToolSchema) -> bool:
-    """`/tasks/priority/{priority}` lists the tasks that have this value."""
+    """Whether a path's last parameter filters a list, as in `/tasks/priority/{priority}`."""
     if split_key(name)[1] or tool.effect != "read":
         return False
     found = rows_in(tool.output_schema, (), picks_one=True)

@@ -187,7 +187,7 @@ def _holds_rows(schema: Json) -> bool:
 
 @lru_cache(maxsize=4096)  # an API repeats its schemas
 def _by_canonical_name(names: tuple[str, ...]) -> dict[str, str]:
-    """Of two with the same canonical name, the first without a leading underscore."""
+    """Returns each name by its canonical form. Of two, the first without a leading underscore is kept."""
     found: dict[str, str] = {}
     for name in names:
         if found.get(key := canonical(name), "_").startswith("_"):
@@ -219,5 +219,5 @@ def _is_trait(path: str) -> bool:
 
 
 def _is_payload(name: str, properties: Json) -> bool:
-    """A `data` that holds a list, or a row with an id."""
+    """Whether it is a `data` that holds a list, or a row with an id."""
     return canonical(name) in _PAYLOADS and _holds_rows(properties[name])

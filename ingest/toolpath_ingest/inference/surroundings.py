@@ -21,7 +21,7 @@ _FAMILY_TERMS = 100  # 30 gain nothing, and all of them no more than this
 
 
 def context_terms(tools: Sequence[ToolSchema], own_terms: Sequence[str]) -> list[str]:
-    """For each of a source's tools, given its `body_terms`. A family is the tools under one tag or first noun."""
+    """Returns each tool's context, given its `body_terms`. A family is the tools under one tag or first noun."""
     families = [(tool.tags or subject_terms(tool) or [""])[0] for tool in tools]
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for family, own in zip(families, own_terms, strict=True):

@@ -10,7 +10,7 @@ _SAME_NAME = 0.55
 
 
 def bind_values(tools: list[ToolSchema]) -> None:
-    """A specific name is one field for the whole API. A generic one, such as `status`, is its resource's own."""
+    """Gives plain values their fields. A specific name is one for the whole API, and `status` is per resource."""
     tools = [tool for tool in tools if not tool.metadata.openapi and not tool.metadata.graphql]
     wanted = set()
     for tool in tools:

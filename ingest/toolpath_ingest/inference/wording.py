@@ -12,7 +12,7 @@ _SERVER_WORDS = ("mcp", "server", "tool", "tools", "catalog")
 
 
 def name_the_server(tool: ToolSchema, server: str) -> None:
-    """`get_transcript` leaves it to its server's name to say that it is about YouTube."""
+    """Puts the server's topic before a tool's summary, since `get_transcript` does not say YouTube."""
     topic = [word for word in words(server) if word not in (*_SERVER_WORDS, *words(tool.operation))]
     tool.metadata.ai_metadata.search_summary = " ".join([*topic, tool.metadata.ai_metadata.search_summary])
 

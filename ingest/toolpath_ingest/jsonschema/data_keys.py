@@ -53,7 +53,7 @@ class _Masker:
     people: People
 
     def masked(self, value: Any, columns: Collection[str], level: int) -> Any:
-        """`columns` are the keys that several rows of the value's list have."""
+        """Returns the value with its data keys numbered. `columns` are the keys that several rows of its list have."""
         if level > _MAX_LEVELS:
             return None
         if isinstance(value, list):
@@ -84,7 +84,7 @@ class _Masker:
         return known | others if known and not is_pivot else known
 
     def _may_be_a_name(self, key: Any) -> bool:
-        """By its form. A call may well name a real member, so a plain name that it was given is no datum."""
+        """Whether a key has a name's form. A call may name a real member, so a plain name that it was given counts."""
         if not isinstance(key, str) or not key.isprintable() or (key in self.given and not _PLAIN_NAME.fullmatch(key)):
             return False
         if _IDENTIFIER.fullmatch(key):
@@ -101,7 +101,7 @@ class _Masker:
 
 
 def _names_rows(key: str, rows: list[Any]) -> bool:
-    """A plural that holds records, as in `{"colonies": [...]}`."""
+    """Whether it is a plural that holds records, as in `{"colonies": [...]}`."""
     is_plural = key[0].islower() and not key.lower().endswith(nouns(key)[-1])
     return is_plural and all(isinstance(row, dict) for row in rows)
 
@@ -114,7 +114,7 @@ def _identifies(key: str, child: Any) -> bool:
 
 
 def _is_map(value: Json, given: Collection[str]) -> bool:
-    """As in `{"AAPL": 189.2}` for a call with "AAPL", `{"Paris": {"city": "Paris"}}` and `{"h1": {}, "h2": {}}`."""
+    """Whether its keys are data, as in `{"AAPL": 189.2}` for a call with "AAPL", and `{"h1": {}, "h2": {}}`."""
     if value and all(key in given for key in value):
         return True
     if not value or not all(isinstance(child, dict) and child for child in value.values()):

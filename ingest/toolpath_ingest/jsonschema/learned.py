@@ -15,7 +15,7 @@ _HOLDERS = ("object", "array")
 
 
 def says_nothing(declared: Json | None) -> bool:
-    """No schema, plain text, or the `{"result": ...}` that an MCP SDK puts around a result of any type."""
+    """Whether it is no schema, plain text, or the `{"result": ...}` that an MCP SDK puts around any result."""
     return all(path in ("[]", "result", "result[]") for path, _ in leaves(declared or {}))
 
 
@@ -67,7 +67,7 @@ def widened(known: Json, seen: Json) -> Json:
 
 
 def _with_maps(both: Json, known: Json, seen: Json) -> Json:
-    """Keys that looked like names in one result may show in a second that they are data."""
+    """Returns `both` with a map wherever a second result shows that keys which looked like names are data."""
     if "items" in known and "items" in seen:
         both = both | {"items": _with_maps(both["items"], known["items"], seen["items"])}
     if _is_map(known, seen):
@@ -82,7 +82,7 @@ def _with_maps(both: Json, known: Json, seen: Json) -> Json:
 
 
 def _is_map(known: Json, seen: Json) -> bool:
-    """One is a map and the other is not, or they have no key in common and their values are all alike."""
+    """Whether only one is a map, or they have no key in common and their values are all alike."""
     first, second = known.get("properties", {}), seen.get("properties", {})
     if not first or not second:
         return bool(first or second) and "additionalProperties" in (seen if first else known)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from apis import Api, api, inferred
+from apis import Api, api, choice, inferred
 from helpers import SHOP, array, parameter, record
 
 USER = record("User", id="string", email="string", full_name="string", locale="string")

@@ -59,7 +59,7 @@ def add_paging(tools: list[ToolSchema], knowledge: Knowledge) -> None:
 
 
 def _is_list(tool: ToolSchema, facts: ToolFacts, at: str | None, paging: Paging) -> bool:
-    """A record with lists inside is none. A result that the document leaves out may be."""
+    """Whether a tool lists rows. A record with lists inside does not, and an undescribed result may."""
     if facts.returns:
         return all(each.covers != "one" for each in facts.returns)
     return at is not None or (bool(paging.size) and "properties" not in (tool.output_schema or {}))
@@ -100,7 +100,7 @@ def _inferred(tool: ToolSchema, at: str | None, arguments: list[Argument]) -> tu
 
 
 def _marks(tool: ToolSchema, at: str | None) -> list[Mark]:
-    """Where a tool has several lists, each has its own marks, and a scan finds them in the reply."""
+    """Returns the marks in a tool's result. With several lists each has its own, which a scan finds in the reply."""
     responses = mapping_of(tool.metadata.openapi.original.get("responses")) if tool.metadata.openapi else {}
     successes = [mapping_of(each) for code, each in responses.items() if code.startswith("2")]
     marks = header_marks(name for each in successes for name in mapping_of(each.get("headers")))

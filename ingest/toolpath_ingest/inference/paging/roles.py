@@ -16,31 +16,31 @@ _ENDS = ("to", "end", "until")
 TAKES_KEY = r"\b(id|key|identifier)\b"
 
 
-class Role(NamedTuple):
+class Spelling(NamedTuple):
     sure: str  # names that mean nothing else
     vague: str  # names that need their description, or another sign of paging
     described: str
 
 
-SIZE = Role(
+SIZE = Spelling(
     rf"({_PAGE} )?(limit|per ?page|page ?(size|len|length)|max(imum)? ?({_ROWS}|count|page size))"
     rf"|{_PAGE} (size|count|length)|\w+ per page|(num|number of) {_ROWS}|{_ROWS} limit|batch size",
     "size|count|max|top|take|first|last|rows|num|n|length|per",
     r"per page|page size|size of (a|the|each) page"
     r"|(number of|how many|at most)\b[^.]*\b(return|retriev|fetch|list|show|page)",
 )
-NUMBER = Role(
+NUMBER = Spelling(
     rf"({_PAGE} )?(page|page ?(number|num|no|nr|index|idx)|current page)|{_PAGE} number",
     "p|pg|pn",
     r"page (number|index)|(which|the) page\b(?! size)|number of the page|^page (of|to)\b",
 )
-OFFSET = Role(
+OFFSET = Spelling(
     rf"({_PAGE} )?(offset|skip( count)?|start ?(at|index|position|row|record)|first result)"
     rf"|{_PAGE} (start|from)|{_ROWS} offset",
     "start|from|first|index|position",
     r"\bskip(ped)?\b|\boffset\b|(index|position) of the first|(start|starting) (index|position)|pass over",
 )
-CURSOR = Role(
+CURSOR = Spelling(
     rf"({_PAGE} )?(cursor( mark)?|marker|bookmark|iterator|continue|continuation( token| key)?|(skip|page) ?token"
     r"|scroll id|next( page| record)?( token| cursor| marker| key| id)?|(start|after|starting) (cursor|token)"
     rf"|exclusive start \w+|start(ing)? after( id)?|(after|since) id)|{_PAGE} (token|key|after|info)",
@@ -50,7 +50,7 @@ CURSOR = Role(
 
 
 @dataclass
-class Roles:
+class PagingParameters:
     size: Argument | None
     number: Argument | None
     offset: Argument | None
@@ -59,11 +59,11 @@ class Roles:
     hinted: Argument | None  # its description speaks of paging, and it fits no role
 
 
-def roles_of(arguments: list[Argument], *, is_paged: bool) -> Roles:
-    """`is_paged`: the reply has a total, a flag or a cursor."""
+def roles_of(arguments: list[Argument], *, is_paged: bool) -> PagingParameters:
+    """Returns the parameter in each role. `is_paged`: the reply has a total, a flag or a cursor."""
     free = [each for each in arguments if _may_page(each)]
 
-    def take(role: Role, *, is_likely: bool) -> Argument | None:
+    def take(role: Spelling, *, is_likely: bool) -> Argument | None:
         fitting = [(rank, at) for at, each in enumerate(free) if (rank := _rank(each, role, is_likely=is_likely))]
         return free.pop(min(fitting)[1]) if fitting else None
 
@@ -85,7 +85,7 @@ def roles_of(arguments: list[Argument], *, is_paged: bool) -> Roles:
     backward = [each for each in free if _BACKWARD.search(phrase_of(each))]
     optional = (each for each in free if each not in backward and not each.is_required)
     hinted = (each for each in optional if each.says(r"^[^.]*(\bpagina|\bpaging|next page)") or _is_bare_start(each))
-    return Roles(size, number, offset, cursor, next(iter(backward), None), next(hinted, None))
+    return PagingParameters(size, number, offset, cursor, next(iter(backward), None), next(hinted, None))
 
 
 def _may_page(argument: Argument) -> bool:
@@ -115,7 +115,7 @@ def _is_bare_start(argument: Argument) -> bool:
 
 
 def _may_be_offset(arguments: list[Argument]) -> bool:
-    """A number called `start` or `from` is an offset beside a size, or if nothing makes it one end of a range."""
+    """Whether a `start` or `from` is an offset: it stands beside a size, or nothing makes it one end of a range."""
     offsets = {each.place for each in arguments if _rank(each, OFFSET, is_likely=True)}
     sizes = {each.place for each in arguments if _rank(each, SIZE, is_likely=True)}
     has_end = any(phrase_of(each) in _ENDS for each in arguments)
@@ -135,7 +135,7 @@ def _phrase(names: tuple[str, ...]) -> str:
     return last if is_paging else _WRAPPERS.sub("", " ".join(words(" ".join(names))))
 
 
-def _rank(argument: Argument, role: Role, *, is_likely: bool) -> int | None:
+def _rank(argument: Argument, role: Spelling, *, is_likely: bool) -> int | None:
     """How surely a parameter plays a role, from 1 on, or None if it does not."""
     name = phrase_of(argument)
     if role is CURSOR:
@@ -153,7 +153,7 @@ def _rank(argument: Argument, role: Role, *, is_likely: bool) -> int | None:
     return 4 if _is_described(argument, name, role) else None
 
 
-def _is_described(argument: Argument, name: str, role: Role) -> bool:
+def _is_described(argument: Argument, name: str, role: Spelling) -> bool:
     """Whether the start of its description alone gives a parameter this role."""
     if _is_named(name) or len(argument.names) > 1 or argument.location == "path":
         return False
@@ -165,7 +165,7 @@ def _is_described(argument: Argument, name: str, role: Role) -> bool:
 
 
 def _is_token(argument: Argument) -> bool:
-    """Documents often type a number as a string, so only the description tells."""
+    """Whether it takes an opaque text. Documents often type a number as a string, so only the description tells."""
     return argument.type in ("string", None) and argument.says("cursor|token|opaque|next_page|previous")
 
 

@@ -161,7 +161,7 @@ class ListTool:
         return name
 
     def _narrow(self, argument: Argument, default: Any) -> None:
-        """A list with a default filter that nothing lifts is the list of that name, or holds only some rows."""
+        """Records a default filter that nothing lifts: the list gets that value's name, or covers only some rows."""
         whole = [each.model_dump(exclude_none=True) for each in self.knowledge.map.tools[self.tool.name].returns or ()]
         is_name = isinstance(default, str) and default.isidentifier() and argument.words != ["exclude"]
         for returns in self.lists:

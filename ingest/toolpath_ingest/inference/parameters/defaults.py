@@ -149,7 +149,7 @@ def _widest_flag(
 
 
 def _adds_rows(said: list[str], rows: RowFields) -> bool:
-    """As "archived" does in `include_archived`, and "details" does not in `include_details`."""
+    """Whether these words name rows, as in `include_archived`, and not fields, as in `include_details`."""
     if not said or any(_ADDITION.match(word) for word in said):
         return False
     is_state = any(singular(word) in lexicon.HIDDEN or word.endswith("ed") for word in said)

@@ -44,7 +44,7 @@ class RowFields:
         return self._named(said) or (self._named(said[len(own) :]) if is_prefixed else None)
 
     def time(self, said: list[str]) -> str | None:
-        """`created`, `creation_date` and `createdAt` name one time."""
+        """Returns the time field that these words name. `created`, `creation_date` and `createdAt` are the same."""
         core = time_core(said)
         times = [path for path, each in self.entity.fields.items() if each.type == "time"]
         if found := [path for path in times if time_core(field_words(path)) == core]:
@@ -53,7 +53,7 @@ class RowFields:
         return self.entity.created if core in lexicon.CREATED else updated
 
     def foreign_key(self, said: list[str], key: str) -> str | None:
-        """`assignee` names `assignee.login`, and `customer_id` names `customer`, if that field holds this key."""
+        """Returns the field that holds this key: `assignee.login` for `assignee`, `customer` for `customer_id`."""
         relation = canonical(" ".join(word for word in said if singular(word) not in lexicon.ID_WORDS))
         holders = (path for path, field in self.entity.fields.items() if field.is_ and field.is_[0] == key)
         spelled = ((path, field_words(path)) for path in holders)

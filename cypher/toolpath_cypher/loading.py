@@ -5,6 +5,7 @@ from functools import cache
 from importlib.resources import files
 from typing import LiteralString
 
+_QUERIES = files("toolpath_cypher") / "queries"
 _INCLUDE = re.compile(r"@([a-z_]+)\(([^()]*)\)")
 
 
@@ -24,7 +25,7 @@ def sent_text(name: str, identifier: str = "") -> LiteralString:
 
 
 def queries_in(folder: str) -> list[str]:
-    names = sorted(file.name for file in (files("toolpath_cypher") / "queries" / folder).iterdir())
+    names = sorted(file.name for file in (_QUERIES / folder).iterdir())
     return [f"{folder}/{name.removesuffix('.cypher')}" for name in names if name.endswith(".cypher")]
 
 
@@ -38,5 +39,6 @@ def _fragment(include: re.Match[str]) -> str:
     return _with_fragments(re.sub(r"@(\d)", lambda place: arguments[int(place[1]) - 1], "\n".join(lines)))
 
 
+@cache
 def _file(name: str) -> str:
-    return (files("toolpath_cypher") / "queries" / f"{name}.cypher").read_text(encoding="utf-8")
+    return (_QUERIES / f"{name}.cypher").read_text(encoding="utf-8")

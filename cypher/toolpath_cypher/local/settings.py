@@ -51,7 +51,9 @@ def server_conf(version: str, bolt_port: int, http_port: int) -> str:
             f"frame-ancestors 'none'; connect-src 'self' ws://127.0.0.1:{bolt_port}"
         ),
     }
-    if not is_lts(version):  # these broadcast on the local network, and 5.26 refuses their names
+    if is_lts(version):  # or a query is planned again at its tenth use, for a compiler that only Enterprise has
+        settings["internal.cypher.expression_engine"] = "INTERPRETED"
+    else:  # these broadcast on the local network, and 5.26 refuses their names
         settings |= {"server.fleet_discovery.enabled": "false", "dbms.fleet_manager.enabled": "false"}
     lines = [f"{key}={value}" for key, value in settings.items()]
     return "\n".join(["# Toolpath rewrites this file at each start.", *lines, ""])

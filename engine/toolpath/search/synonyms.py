@@ -1,6 +1,5 @@
 """What APIs call the things and actions that people have other words for."""
 
-from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
@@ -9,44 +8,42 @@ from toolpath_ingest.text.words import stem
 _PARTICLES = frozenset("up down on off in into out away back over".split())
 _PARTICLE_REACH = 4  # words that may stand between a verb and its particle
 
-
-@dataclass(frozen=True)
-class _Entry:
-    stems: list[str]
-    meanings: list[str]
-
-    def opens(self, stems: list[str]) -> bool:
-        if self.stems[-1] in _PARTICLES and len(self.stems) == 2:
-            return self.stems[1] in stems[1 : 1 + _PARTICLE_REACH]
-        return self.stems == stems[: len(self.stems)]
+_Entry = tuple[list[str], list[str]]  # the words of an everyday wording, and their meanings
 
 
 def verb_meanings(opening: list[str]) -> list[str]:
     """The API verbs for the verb that these words start with. "Take it down" is read whole, and not as "take"."""
-    return _meanings("verbs.txt", [stem(word) for word in opening[: 1 + _PARTICLE_REACH]])
+    return _meanings("verbs.txt", opening)
 
 
 def noun_meanings(spoken: list[str]) -> list[list[str]]:
     """The API words for each of these words that has some."""
-    stems = [stem(word) for word in spoken]
-    found = (_meanings("nouns.txt", stems[at : at + 1 + _PARTICLE_REACH]) for at in range(len(stems)))
-    return [meanings for meanings in found if meanings]
+    return [meanings for at in range(len(spoken)) if (meanings := _meanings("nouns.txt", spoken[at:]))]
 
 
-def _meanings(word_list: str, stems: list[str]) -> list[str]:
-    entries = _entries(word_list).get(stems[0], []) if stems else []
-    return next((entry.meanings for entry in entries if entry.opens(stems)), [])
+def _meanings(word_list: str, spoken: list[str]) -> list[str]:
+    first = stem(spoken[0]) if spoken else ""
+    for wording, meanings in _by_first_stem(word_list, first[:1]).get(first, ()):
+        own, rest = [*map(stem, wording[1:])], [*map(stem, spoken[1 : 1 + _PARTICLE_REACH])]
+        is_particle = len(own) == 1 and own[0] in _PARTICLES
+        if own == rest[: len(own)] or (is_particle and own[0] in rest):
+            return meanings
+    return []
 
 
 @cache
-def _entries(word_list: str) -> dict[str, list[_Entry]]:
-    """By their first stem, the longest wording first."""
-    entries = []
-    for line in (files("toolpath.search") / word_list).read_text(encoding="utf-8").splitlines():
-        if line and not line.startswith("#"):
-            wordings, _, meanings = line.partition(": ")
-            entries += [_Entry([*map(stem, wording.split())], meanings.split()) for wording in wordings.split(", ")]
-    by_stem: dict[str, list[_Entry]] = {}
-    for entry in sorted(entries, key=lambda entry: -len(entry.stems)):
-        by_stem.setdefault(entry.stems[0], []).append(entry)
-    return by_stem
+def _by_first_stem(word_list: str, initial: str) -> dict[str, list[_Entry]]:
+    """The entries with one initial, the longest wording first. Stemming all would double a first search's time."""
+    found: dict[str, list[_Entry]] = {}
+    for wording, meanings in _entries(word_list):
+        if wording[0][0] == initial:
+            found.setdefault(stem(wording[0]), []).append((wording, meanings))
+    return found
+
+
+@cache
+def _entries(word_list: str) -> list[_Entry]:
+    text = (files("toolpath.search") / word_list).read_text(encoding="utf-8")
+    lines = [line.split(": ") for line in text.splitlines() if line and not line.startswith("#")]
+    entries = [(each.split(), meanings.split()) for wordings, meanings in lines for each in wordings.split(", ")]
+    return sorted(entries, key=lambda entry: -len(entry[0]))

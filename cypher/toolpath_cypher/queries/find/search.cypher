@@ -4,8 +4,8 @@
 // Step 1: the direct matches of each probe. A helper that scores under `leastListed` would not be in the answer.
 UNWIND $probes AS probe
 @ranking(probe)
-WITH collect({probe: probe, ranking: ranking[..$rows]}) AS rankings
-WITH coalesce(rankings[0].ranking[$rows - 1].probability, 0.0) AS leastListed, COLLECT {
+WITH collect({probe: probe, ranking: ranking[..$rows]}) AS rankings, collect([each IN ranking | each.tool])[0] AS pool
+WITH pool, coalesce(rankings[0].ranking[$rows - 1].probability, 0.0) AS leastListed, COLLECT {
   UNWIND rankings AS each
   UNWIND range(0, size(each.ranking) - 1) AS rank
   WITH each.probe AS probe, rank, each.ranking[rank] AS hit
@@ -13,7 +13,7 @@ WITH coalesce(rankings[0].ranking[$rows - 1].probability, 0.0) AS leastListed, C
 } AS direct
 
 // Step 2: the seeds, which are likely enough to be worth the room that their helpers take.
-WITH leastListed, direct, [
+WITH pool, leastListed, direct, [
   hit IN direct WHERE hit.rank < $limits.seeds AND hit.score >= $shares.leastSeed * direct[0].score
 ][..$limits.mostSeeds] AS seeds
 
@@ -82,18 +82,18 @@ CALL (direct, seeds, leastListed) {
 // Step 4: each tool once, with its best score. One record is cheaper for the driver than one for each hit.
 WITH * WHERE via IS NULL OR @visible(tool)
 ORDER BY score DESC
-WITH tool, max(score) AS score, collect(match)[0] AS match, collect(DISTINCT via) AS vias
+WITH tool, max(score) AS score, collect(match)[0] AS match, collect(DISTINCT via) AS vias, collect(pool)[0] AS pool
 ORDER BY score DESC, tool.name LIMIT $rows
 WITH collect(tool) AS listed, collect(CASE WHEN match IS NOT NULL THEN tool END) AS matched, collect({
   tool: @stored(tool), score: score, match: match, vias: vias, tokens: tool.tokens,
   terms: tool.body_terms
-}) AS hits
+}) AS hits, collect(pool)[0] AS pool
 
-// Step 5: the tools that act on the same entity as one of the best matches and are no hits, the closest first.
+// Step 5: the tools that act on the same entity as one of the best matches and are no hits.
+// Those that were ranked come first, and then those that need the fewest keys.
 RETURN hits, COLLECT {
   UNWIND matched[..$limits.entities] AS hit
   MATCH (hit)-[:ACTS_ON]->()<-[:ACTS_ON]-(tool:ToolSchema) WHERE NOT tool IN listed AND @visible(tool)
   WITH tool, collect(hit.name)[0] AS beside LIMIT $limits.neighbours
-  RETURN [tool.name, beside]
-  ORDER BY vector.similarity.cosine(tool.embedding, $probes[0].vector) DESC, tool.name LIMIT $limits.related
+  RETURN [tool.name, beside] ORDER BY NOT tool IN pool, tool.keys, tool.name LIMIT $limits.related
 } AS related, @revision() AS revision

@@ -10,19 +10,15 @@ from contextlib import suppress
 from functools import partial
 
 from toolpath.finder import Finder
-from toolpath.planning.resolver import PlanRequest, resolve
-from toolpath.query.call import Call
-from toolpath.repair.pipeline import Task, checked
 from toolpath_cypher.database import Database
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.loading import queries_in
 from toolpath_cypher.queries.catalog import listed
 from toolpath_cypher.store import Store
-from toolpath_ingest.graph.maps.facts import split
 from toolpath_ingest.model import ToolSchema
 
 _PROMPTS = ("list the open orders of a customer", 'find the user named "Ada" and delete her last comment')
-_SEARCHES = 16  # Neo4j compiles a query once more at its tenth reuse
+_SEARCHES = 16  # by default, Neo4j plans a query once more at its tenth use
 _LARGE = 100  # tools
 
 
@@ -30,24 +26,27 @@ def warm_up(catalog: Finder) -> None:
     """The likeliest request comes first."""
     if not _is_wanted():
         return
-    sessions = catalog.sessions
     hits = [catalog.search(prompt) for prompt in _PROMPTS * (_SEARCHES // 2)]
     for query in ("find/entities", "tools/by_key", *queries_in("plan")):
-        sessions.store.prepare(query)
-    for tool in (hit.tool for hit in hits[0] + hits[1]):
+        catalog.sessions.store.prepare(query)
+    for hit in hits[0]:
         with suppress(InputError):
-            plan = sessions.read(partial(resolve, request=PlanRequest([_with_finds(tool)])))
-            checked(Task.of(plan, None, None, None, False), {tool.name: tool})
+            _plan_a_call(catalog, hit.tool)
     for query in ("find/rank", "find/needs", *queries_in("repair")):
-        sessions.store.prepare(query)
+        catalog.sessions.store.prepare(query)
 
 
-def _with_finds(tool: ToolSchema) -> Call:
-    """A call to plan, and never to make."""
+def _plan_a_call(catalog: Finder, tool: ToolSchema) -> None:
+    """Plans and checks a call with a find for each key. It is never made."""
+    from toolpath.planning.resolver import PlanRequest, resolve
+    from toolpath.query.call import Call
+    from toolpath.repair.pipeline import Task, checked
+    from toolpath_ingest.graph.maps.facts import split
+
     keys = [each for each in tool.metadata.api_contract.consumes if each.is_key and each.required]
-    return Call(
-        name=tool.name, arguments={each.name: {"find": split(each.fields[0])[1], "name": "Ada"} for each in keys}
-    )
+    finds = {each.name: {"find": split(each.fields[0])[1], "name": "Ada"} for each in keys}
+    plan = catalog.sessions.read(partial(resolve, request=PlanRequest([Call(name=tool.name, arguments=finds)])))
+    checked(Task.of(plan, None, None, None, False), {tool.name: tool})
 
 
 def outdates_plans(store: Store, added: int) -> bool:

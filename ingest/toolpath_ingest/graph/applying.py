@@ -16,7 +16,7 @@ from toolpath_ingest.graph.maps.facts import LINKS, Flat, key_of, with_tool_name
 from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.maps.parameters import titles_of
 from toolpath_ingest.graph.maps.resolving import Remark
-from toolpath_ingest.graph.naming import document_name, is_tool_name
+from toolpath_ingest.graph.naming import is_tool_name, source_prefix
 from toolpath_ingest.graph.scope import changed_members
 from toolpath_ingest.graph.showing import facts_in_force
 from toolpath_ingest.graph.stored import Stored, source_names
@@ -192,7 +192,8 @@ class _SourceChange:
 
     def _keys_of_tools(self, former_names: dict[str, str]) -> dict[str, list[str]]:
         """The tools that each key may mean. A name beats an operation, and a present tool one that left."""
-        meanings = {document_name(row["first_name"], self.source): [row["name"]] for row in self._stored.present}
+        prefix = source_prefix(self.source)
+        meanings = {row["first_name"].removeprefix(prefix): [row["name"]] for row in self._stored.present}
         meanings |= {former: [name] for former, name in former_names.items()}
         for retired in (True, False):
             operations: dict[str, list[str]] = {}

@@ -107,9 +107,9 @@ def stored_names(
     return names
 
 
-def document_name(first_name: str, source: str) -> str:
-    """The name that a tool would have, had no other source taken it first."""
-    return first_name.removeprefix(_safe(f"{source}_"))
+def source_prefix(source: str) -> str:
+    """What stands before a tool's name if another source took that name first."""
+    return _safe(f"{source}_")
 
 
 def is_tool_name(name: str) -> bool:

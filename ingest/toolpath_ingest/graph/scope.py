@@ -10,7 +10,7 @@ from functools import cache
 
 from toolpath_ingest.graph.binding import ContractBinder
 from toolpath_ingest.graph.entity_rows import doubts_by_entity
-from toolpath_ingest.graph.maps.facts import member_of, members_of
+from toolpath_ingest.graph.maps.facts import member_of
 from toolpath_ingest.graph.maps.layers import Passing
 from toolpath_ingest.graph.maps.merging import Merged
 from toolpath_ingest.graph.maps.tools import Tools
@@ -28,11 +28,12 @@ class Scope:
 def changed_members(old: Merged, new: Merged) -> list[FactPath]:
     """The source itself, and each tool and entity whose facts or evidence differ."""
     restated = {member_of(path) for path, _ in old.evidence.items() ^ new.evidence.items()}
-    return [
-        member
-        for member in dict.fromkeys(members_of(old.map) + members_of(new.map))
-        if not member or member in restated or _differ(*(getattr(x.map, member[0]).get(member[1]) for x in (old, new)))
-    ]
+    members: list[FactPath] = [()]
+    for section in ("entities", "tools"):
+        was, now = getattr(old.map, section), getattr(new.map, section)
+        names = (name for name in was | now if (section, name) in restated or _differ(was.get(name), now.get(name)))
+        members += [(section, name) for name in names]
+    return members
 
 
 def scope_of(before: ContractBinder, after: ContractBinder, tools: Tools, passings: list[Passing]) -> Scope:

@@ -29,8 +29,8 @@ def documented_terms(tools: list[ToolSchema], title: str) -> list[Row]:
 
 def stated_terms(tool: ToolSchema, facts: ToolFacts, title: str, server: str, variant: str | None) -> Row:
     """Those that stated facts can change. `server` is the source's name if that is an MCP server."""
-    shown = tool.model_copy(deep=True)
-    shown.description = facts.description or tool.description
+    metadata = tool.metadata.model_copy(update={"ai_metadata": tool.metadata.ai_metadata.model_copy()})
+    shown = tool.model_copy(update={"description": facts.description or tool.description, "metadata": metadata})
     if facts.name and facts.name != tool.name:
         shown.name = facts.name
         if tool.metadata.openapi:

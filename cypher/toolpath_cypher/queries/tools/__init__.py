@@ -30,7 +30,7 @@ def all_tools(graph: Graph, *, source: str | None) -> list[Row]:
 
 
 def definitions(graph: Graph, *, names: list[str]) -> dict[str, bytes]:
-    return {row["name"]: row["definition"] for row in graph.rows("tools/definitions", names=names)} if names else {}
+    return dict(graph.rows("tools/definitions", names=names)[0]["definitions"]) if names else {}
 
 
 def vectors(graph: Graph, *, names: list[str]) -> dict[str, list[float]]:

@@ -1,4 +1,4 @@
 // The packed definitions of the tools of exactly these names.
 UNWIND $names AS name
 MATCH (tool:ToolSchema {toolpath_key: $catalog + name})
-RETURN name, tool.definition AS definition
+RETURN collect([name, tool.definition]) AS definitions

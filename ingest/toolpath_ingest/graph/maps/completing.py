@@ -21,6 +21,7 @@ from toolpath_ingest.model.map import (
     ParameterFacts,
     Returns,
     SourceMap,
+    ToolFacts,
 )
 from toolpath_ingest.model.schema import at_path, leaves, main_type
 from toolpath_ingest.text.words import canonical
@@ -227,7 +228,7 @@ def _add_pushdown(merged: Merged, tools: Tools, facts: list[FactPath], changed: 
     returned = {rows.entity for name in names for rows in known.tools[name].returns or ()} & known.entities.keys()
     trial = Knowledge()
     trial.map.entities = {name: merged.edit_entity(name) for name in returned}
-    trial.map.tools = {name: known.tools[name].model_copy(deep=True) for name in names}
+    trial.map.tools = {name: _copied(known.tools[name]) for name in names}
     read = [
         tools[name].model_copy(update={"name": name, "effect": known.tools[name].effect or tools[name].effect})
         for name in lists
@@ -240,6 +241,11 @@ def _add_pushdown(merged: Merged, tools: Tools, facts: list[FactPath], changed: 
         found.returns = [rows.model_copy(update={"lacks": tried.lacks}) for rows, tried in pairs]
         known.tools[name] = found
     merged.doubts += [doubt for doubt in trial.doubts if doubt.path[-1] == "paging" and doubt not in merged.doubts]
+
+
+def _copied(facts: ToolFacts) -> ToolFacts:
+    """A deep copy, several times quicker than pydantic's own."""
+    return ToolFacts.model_validate(facts.model_dump(exclude_none=True))
 
 
 def _carry_over_foreign_key(merged: Merged, tools: Tools, entity: str, field: str, returned: Returned) -> None:

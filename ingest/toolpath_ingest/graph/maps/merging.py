@@ -95,7 +95,8 @@ def merge(layers: Layers, tools: Tools, source: str) -> Merged:
     doubts = knowledge.doubts + [each for each in observed.doubts if each.entity in knowledge.map.entities]
     doubts += [_doubted_join(key, knowledge.map) for key in observed.keys if key.consumer in tools]
     renamed = [_renamed(doubt, merged) for doubt in doubts] if merges else doubts
-    merged.doubts = [doubt for doubt in renamed if not _is_settled(doubt, merged)]
+    touched = set(map(member_of, merged.origins))
+    merged.doubts = [each for each in renamed if not (member_of(each.path) in touched and _is_settled(each, merged))]
     blocked = {doubt.path[1] for doubt in merged.doubts if doubt.narrows}
     for doubt in reversed(doubts):  # a list is whole again once each of its default filters is lifted
         path = ("tools", doubt.path[1], "returns") if doubt.narrows else ()

@@ -49,7 +49,7 @@ class Intent:
         return "write" if self.reads else "read"
 
     def is_verb_of(self, tool: ToolSchema) -> bool:
-        """As "void" is of `POST /invoices/{id}/void`, and "cancel" of a DELETE whose summary says so."""
+        """Whether the tool's name, path or summary has the verb, as `POST /invoices/{id}/void` has "void"."""
         own = terms(f"{tool.name} {tool.operation.rpartition('/')[2]} {tool.summary}")
         return any(stem(verb) in own for verb in self.verbs)
 

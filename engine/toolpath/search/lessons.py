@@ -14,7 +14,7 @@ _MAX_IDENTIFIERS = 20
 
 
 def boosts_for(session: Session, text: str) -> dict[str, float]:
-    """By tool name, the least probability that each gets. A name that is no tool's does no harm."""
+    """The least probability that each tool gets, by name. A name that is no tool's does no harm."""
     if len(text.split()) <= 2 and (named := session.candidates([text])[text]):  # `getOrder` or `GET /orders`
         return {tool.name: 1.0 for tool in named}
     return preferred(session, text, "target") | dict.fromkeys(_IDENTIFIER.findall(text)[:_MAX_IDENTIFIERS], NAMED_BOOST)

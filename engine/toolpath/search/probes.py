@@ -17,7 +17,7 @@ _MAX_INDEXED_TAGS = 1000  # Lucene takes 1,024 clauses
 
 
 def probes_of(session: Session, wordings: Sequence[Wording], boosts: Mapping[str, float]) -> list[Probe]:
-    """For a whole prompt, and then for each of its parts, whose vectors lean towards the whole's."""
+    """The query's input for a whole prompt, and then for each of its parts, whose vectors lean towards the whole's."""
     whole, *parts = session.vectors([wording.gist for wording in wordings])
     vectors = [whole, *((np.array(part) + weights.PART_CONTEXT * np.array(whole)).tolist() for part in parts)]
     return [
@@ -44,7 +44,7 @@ def probes_of(session: Session, wordings: Sequence[Wording], boosts: Mapping[str
 
 
 def tuning_of(session: Session, at_least: int) -> Tuning:
-    """`at_least` is how many candidates the caller needs."""
+    """The tuned numbers, with limits that give `at_least` so many candidates."""
     limits: dict[str, float] = dict(weights.LIMITS)
     for name in ("pool", "neighbours", "matches"):
         limits[name] = max(limits[name], at_least)
@@ -72,7 +72,7 @@ def scope_of(session: Session) -> SearchScope:
 
 
 def _unasked_variants(wording: Wording) -> list[str]:
-    """Only a request for a change rules a dry run out: "is this address valid?" may want one."""
+    """The kinds of twin to hold back. Only a write rules a dry run out: "is this address valid?" may want one."""
     is_for_one = BULK_WORDS.isdisjoint(wording.words)
     is_for_real = wording.intent.writes and DRY_RUN_WORDS.isdisjoint(wording.words)
     return [BULK] * is_for_one + [DRY_RUN] * is_for_real

@@ -8,7 +8,7 @@ from toolpath_ingest.text.words import stem
 _PARTICLES = frozenset("up down on off in into out away back over".split())
 _PARTICLE_REACH = 4  # words that may stand between a verb and its particle
 
-_Entry = tuple[list[str], list[str]]  # the words of an everyday wording, and their meanings
+_Synonym = tuple[list[str], list[str]]  # the words of an everyday wording, and their meanings
 
 
 def verb_meanings(opening: list[str]) -> list[str]:
@@ -32,9 +32,9 @@ def _meanings(word_list: str, spoken: list[str]) -> list[str]:
 
 
 @cache
-def _by_first_stem(word_list: str, initial: str) -> dict[str, list[_Entry]]:
+def _by_first_stem(word_list: str, initial: str) -> dict[str, list[_Synonym]]:
     """The entries with one initial, the longest wording first. Stemming all would double a first search's time."""
-    found: dict[str, list[_Entry]] = {}
+    found: dict[str, list[_Synonym]] = {}
     for wording, meanings in _entries(word_list):
         if wording[0][0] == initial:
             found.setdefault(stem(wording[0]), []).append((wording, meanings))
@@ -42,7 +42,7 @@ def _by_first_stem(word_list: str, initial: str) -> dict[str, list[_Entry]]:
 
 
 @cache
-def _entries(word_list: str) -> list[_Entry]:
+def _entries(word_list: str) -> list[_Synonym]:
     text = (files("toolpath.search") / word_list).read_text(encoding="utf-8")
     lines = [line.split(": ") for line in text.splitlines() if line and not line.startswith("#")]
     entries = [(each.split(), meanings.split()) for wordings, meanings in lines for each in wordings.split(", ")]

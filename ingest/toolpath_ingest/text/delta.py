@@ -21,7 +21,7 @@ Holder = TypeVar("Holder")
 
 
 def fingerprint(matrix: Vectors) -> str:
-    """`matrix` has a row for each input."""
+    """A hash of the first row of a matrix that has a row for each input."""
     return hashlib.sha256(matrix[:1].tobytes()).hexdigest()[:12]
 
 

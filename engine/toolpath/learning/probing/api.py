@@ -92,7 +92,7 @@ class Api:
         ]
 
     def add_parent(self, entity: str, kind: str, parent: str, samples: int, reason: str) -> None:
-        """`kind` is `within` or `belongs_to`."""
+        """Record a new parent of an entity. `kind` is `within` or `belongs_to`."""
         path, facts = ("entities", short(entity), kind), self.entities[entity]
         if parent in self.entities and parent not in (*(facts.within or ()), *(facts.belongs_to or ())):
             self.settle(path, [*self.facts.get(path, ()), short(parent)], samples, reason)

@@ -143,7 +143,7 @@ def _follow(crawl: Crawl, api: Api, path: FactPath, name: str, values: dict[str,
 
 
 def _values(rows: list[Record], path: str) -> dict[str, Any]:
-    """By their text, since "101" meets 101."""
+    """A field's values by their text, since "101" meets 101."""
     return {str(value): value for row in rows for value in row.values(path) if type(value) in (str, int)}
 
 

@@ -59,7 +59,7 @@ def check_envelopes(crawl: Crawl, api: Api) -> None:
 
 
 def check_times(crawl: Crawl, api: Api) -> None:
-    """A shape does not say that a text is a time, nor whether a time counts seconds."""
+    """Finds the texts that are times, and the unit of each time that is a number. A shape shows neither."""
     for entity, facts in api.entities.items():
         for field, known in facts.fields.items():
             path = ("entities", entity.rpartition("/")[2], "fields", field)
@@ -96,7 +96,7 @@ def check_names(crawl: Crawl, api: Api) -> None:
 
 
 def check_omissions(crawl: Crawl, api: Api) -> None:
-    """A list may leave empty the fields that the single read shows. A condition on one would then match nothing."""
+    """Finds the fields that a list leaves empty and the single read shows. A predicate on one would match nothing."""
     fillers: dict[str, str] = {}  # each flag that filled them in, with a list that showed it
     for base, *_ in sorted(crawl.lists(api), key=lambda samples: not samples[0].rows):
         name, returns = base.tool.name, main_returns(base.tool)

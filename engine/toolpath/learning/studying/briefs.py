@@ -39,7 +39,7 @@ def instructions() -> str:
 
 
 def briefs_of(draft: Draft, entities: dict[str, EntityFacts], studied: Collection[str], size: int) -> Iterator[Brief]:
-    """For the tools whose digests are not `studied`, `size` at a time. `entities` go by `source/entity`."""
+    """The briefs for the tools whose digests are not `studied`, `size` in each. `entities` go by `source/entity`."""
     source, titles, known = draft.stored.name, titles_of(draft.named), draft.merged.map
     facts = as_in_file(facts_in_force(draft, with_defaults=True), draft.named)
     layers, writer = draft.stored.layers, DoubtWriter(source, draft.named)
@@ -88,7 +88,7 @@ def _digest(source: str, tool: ToolSchema) -> str:
 
 
 def _own_fields(entity: EntityFacts) -> list[str]:
-    """Of another entity that its rows embed, only the key is its own."""
+    """An entity's fields, without those of the entities that its rows embed. Their keys stay."""
     links = [
         path
         for path, each in entity.fields.items()
@@ -100,7 +100,7 @@ def _own_fields(entity: EntityFacts) -> list[str]:
 
 
 def _described(tool: ToolSchema, facts: ToolFacts, texts: set[str]) -> Iterator[str]:
-    """`texts` are the parameters' descriptions that the brief has given so far."""
+    """The lines about one tool. `texts` are the parameters' descriptions that the brief has given so far."""
     summary, description = _shortened(tool.summary), _shortened(tool.description)
     is_new = squashed(summary) not in squashed(description)
     yield " ".join(filter(None, ["Says:", "Deprecated." * tool.deprecated, summary * is_new, description]))

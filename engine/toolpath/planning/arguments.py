@@ -202,8 +202,7 @@ class Arguments:
 
         settings = {str(each[0]): source for each, source in self._values.items() if len(each) == 1}
         favoured = {**self._favoured, **linked}
-        removes = self.signature.tool.metadata.ai_metadata.action == "delete"
-        adds = self.signature.effect != "read" and not removes and not self._is_in_path(place)
+        adds = self.signature.effect != "read" and not self.signature.removes and not self._is_in_path(place)
         scope = Scope(self._known, parents, self.signature, settings, favoured, adds=adds, is_banned=is_banned)
         return Routes(self._entities, scope)
 

@@ -80,6 +80,10 @@ class Signature:
         return self.keys[self.in_order(self.required)[-1]][0] if self.required else None
 
     @property
+    def removes(self) -> bool:
+        return self.tool.metadata.ai_metadata.action == "delete"
+
+    @property
     def parameters(self) -> dict[str, ParameterFacts]:
         return self.tool.metadata.facts.parameters
 

@@ -81,6 +81,9 @@ class Joins:
         entity, other = self._bound.entity, tie.other.entity
         path, target = next((each for each in join if self._column(each[1])), join[0])
         whole = whole_join(other, path, entity, target)
+        if tie.relation.inverse == "" and entity.key in other.within:  # its lists know the key, even if its rows do not
+            keys = [Key(entity.key, own) for _, own in whole]
+            return self._semi_join([(key.as_parent_of(other), self._shown(key)) for key in keys], tie.other, entity.key)
         pairs = [(Key(other.key, each), self._shown(Key(entity.key, own))) for each, own in whole]
         return self._semi_join(pairs, referring_to(tie.other, path, entity), entity.key)
 

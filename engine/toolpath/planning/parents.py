@@ -7,7 +7,7 @@ from toolpath.planning.known import Known
 from toolpath.planning.missing_facts import of_one_parent
 from toolpath.planning.parameters import preset
 from toolpath.planning.pushdown import of_kind
-from toolpath.planning.relations import MINE, Relation, belonging, foreign_keys
+from toolpath.planning.relations import MINE, ROOTS, Relation, belonging, foreign_keys
 from toolpath.planning.route import Cost, NoRoute, RouteFinder
 from toolpath.planning.scans import PlannedScan
 from toolpath.planning.sources import Constant, Source, UserInput
@@ -173,8 +173,11 @@ def _unnamed(router: RouteFinder, bound: Bound, access: AccessPath, place: str) 
     parent = router.entities[key.entity]
     if stated := _in_condition(bound, signature, place):
         return Bound(parent, given={key.field: stated})
+    # A user's groups are no place to look for the group that the user is to join.
+    is_tree = any(each.name == ROOTS for each in bound.entity.lists) and not access.name and not scope.removes
     for each in signature.keys[place]:
-        if each.entity in scope.parents and each.entity != bound.entity.key:
+        is_parent = each.entity in bound.entity.parents or not is_tree
+        if each.entity in scope.parents and each.entity != bound.entity.key and is_parent:
             return scope.parents[each.entity]
     has_value = signature.facts(place).value is not None
     mapped = (router.of_me(signature, place) or preset(signature, place)) if has_value else None

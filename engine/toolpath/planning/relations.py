@@ -8,6 +8,7 @@ from toolpath_ingest.text.words import canonical, words
 Join = tuple[tuple[str, str], ...]  # a foreign key's paths, each with the field that it refers to
 
 MINE = "mine"  # the list of the signed-in user's own
+ROOTS = "roots"  # the top level of a tree
 
 
 @dataclass(frozen=True)

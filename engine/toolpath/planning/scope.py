@@ -24,6 +24,10 @@ class Scope:
     adds: bool = False  # the found row is added to what the call is about, and so need not be there yet
     is_banned: Callable[[str, str], bool] = lambda _tool, _path: False
 
+    @property
+    def removes(self) -> bool:
+        return self.call is not None and self.call.removes
+
     def allows(self, access: AccessPath, fields: list[str]) -> bool:
         paths = [join(access.returns.at, each) for each in fields] or [access.returns.at]
         return not any(self.is_banned(access.signature.name, path) for path in paths)
@@ -87,7 +91,7 @@ def shared_scopes(entity: Entity, call: Signature) -> dict[str, Key]:
 def _is_shared(entity: Entity, access: AccessPath, parameter: Input, call: Signature) -> bool:
     """Whether it is a scope of both. A write that needs a group, where the list of users does not, adds to it."""
     is_needed = call.namesake(parameter) in call.tool.parameters.get("required", ())
-    adds = call.effect != "read" and call.tool.metadata.ai_metadata.action != "delete"
+    adds = call.effect != "read" and not call.removes
     return entity.is_scope(access, parameter.name) and not (adds and is_needed and not parameter.required)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from toolpath.planning.entities import AccessPath, Entities, Entity
 from toolpath.planning.fields import paths_of
 from toolpath.planning.likeness import is_spelled_in, likely, nearest, ranked
-from toolpath.planning.relations import MINE, Relation, foreign_keys
+from toolpath.planning.relations import MINE, ROOTS, Relation, foreign_keys
 from toolpath.query.finds import Find, Where
 from toolpath.query.ordering import moment, number
 from toolpath.query.predicates import leaves, mapped
@@ -210,8 +210,10 @@ def by_description(session: Session, find: Find, texts: Sequence[str]) -> list[F
 def named_lists(entity: Entity, find: Find | None) -> list[Find]:
     """Returns the find in each named list of an entity that has no plain one. A ranked list is no stand-in for all."""
     names = {each.name for each in entity.lists if each.returns.order != "rank" and each.returns.covers != "one"}
-    if find is None or find.relation or find.take == "all" or "" in names:
+    if find is None or find.relation or find.take == "all":
         return []
+    if ROOTS in names or "" in names:
+        return [replace(find, relation=ROOTS)] if ROOTS in names else []
     is_oldest = find.sort is not None and not find.sort.startswith("-")  # a list of the recent ones would lack it
     return [replace(find, relation=name) for name in names if len(names) == 1 and not is_oldest]
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from toolpath.planning.binding import Binder
-from toolpath.planning.bound import Bound, Comparison, Picked
+from toolpath.planning.bound import Bound, Comparison, Projection
 from toolpath.planning.entities import Entity, Key, Signature
 from toolpath.planning.known import Known
 from toolpath.planning.missing import Missing
@@ -15,10 +15,10 @@ from toolpath.planning.parameters import in_form, is_field_reference, with_state
 from toolpath.planning.passing import picked
 from toolpath.planning.route import Route
 from toolpath.planning.routes import Routes
-from toolpath.planning.scope import Scope, scoped, shared_scopes, under_one_kind
+from toolpath.planning.scope import CallScope, scoped, shared_scopes, under_one_kind
 from toolpath.planning.sources import Constant, Source
 from toolpath.planning.subjects import check_finds, subjects
-from toolpath.planning.suggestions import Misfit
+from toolpath.planning.suggestions import FixableError
 from toolpath.query.call import Call
 from toolpath.query.finds import Find, finds_in, read_find
 from toolpath_cypher.queries.plan import CalledRow
@@ -40,7 +40,7 @@ class Arguments:
         self._favoured = favoured
         self._parameters = self.signature.tool.parameters
         self._values: dict[Place, Source] = {}  # each plain value in the arguments
-        self._finds: dict[Place, Picked] = {}
+        self._finds: dict[Place, Projection] = {}
 
     def bind(self, call: Call, missing: Missing) -> None:
         written = [(place, read_find(each)) for place, each in finds_in(call.arguments, self._parameters)]
@@ -72,7 +72,7 @@ class Arguments:
         self.keys = {key: self._values[place] for place, key in self._own_keys().items() if place in self._values}
 
     def _key_inside(self, place: Place, find: Find) -> Place:
-        """A find that stands for an object, as for `service: {id, type}`, gives the key inside it."""
+        """Returns the place of the key, where a find stands for an object such as `service: {id, type}`."""
         schema = schema_at(self._parameters, place)
         inner = item_schema(schema) or schema
         members = properties_of(inner)
@@ -82,7 +82,9 @@ class Arguments:
         keys = {name: self.signature.keys.get(path_of((*within, name)), ()) for name in members}
         names = [name for name in members if keys[name]] or [name for name in members if name.lower() == "id"]
         if not names:
-            raise Misfit(f"{path_of(place)} is an object with {', '.join(members)}. Put the find on one of them.", find)
+            raise FixableError(
+                f"{path_of(place)} is an object with {', '.join(members)}. Put the find on one of them.", find
+            )
         constants = {name: each["enum"][0] for name, each in members.items() if len(each.get("enum", ())) == 1}
         self.sources[place] = Constant(constants if inner is schema else [constants], "default")
         kind = canonical(find.kind)
@@ -92,18 +94,18 @@ class Arguments:
         )
 
     def _read_given_rows(self) -> None:
-        """A plain key stands for a find where the map fills another parameter from its row, as with a version."""
+        """Turns a plain key into a find, where the map fills another parameter from its row, as with a version."""
         if not any(is_field_reference(self.signature.facts(name).value) for name in self._lacking()):
             return
         for place, key in self._own_keys().items():
             if place in self._values and self._row_fields(entity := self._entities[key.entity]):
-                self._finds[place] = Picked(Bound(entity, given={key.field: self._values.pop(place)}), key.field)
+                self._finds[place] = Projection(Bound(entity, given={key.field: self._values.pop(place)}), key.field)
 
     def _own_keys(self, beside: Place = ()) -> dict[Place, Key]:
         return subjects(self._entities, self.signature, self._finds, {*self._values, *self._finds}, beside)
 
     def _narrow(self) -> None:
-        """The parts of one compound key, as a repository's owner and name, describe one row."""
+        """Makes the parts of a compound key, such as a repository's owner and name, describe one row."""
         for place, pick in list(self._finds.items()):
             keys = self._own_keys(place)
             key = keys.get(place)
@@ -119,7 +121,7 @@ class Arguments:
                 for other, each in partners.items()
                 if other not in self._finds or self._finds[other].rows != pick.rows
             ]
-            self._finds[place] = Picked(replace(pick.bound, where=(*tests, *pick.bound.where)), pick.field)
+            self._finds[place] = Projection(replace(pick.bound, where=(*tests, *pick.bound.where)), pick.field)
 
     def _is_partner(self, place: Place, key: Key, of: Key) -> bool:
         return key.entity == of.entity and key != of and path_of(place) in self.signature.required
@@ -162,7 +164,7 @@ class Arguments:
         return parents
 
     def _is_destination(self, other: Place, key: Key, place: Place) -> bool:
-        """Where a thing is moved to is not where it is looked for."""
+        """Whether another key says where the thing is moved to, and so not where it is looked for."""
         side_of, taken = self.signature.tool.metadata.api_contract.side_of, self.signature.keys.get(path_of(place), ())
         is_in_body = self._is_in_path(place) and self._location(other) not in ("path", "header")
         is_target = side_of(path_of(other)) == "to" and side_of(path_of(place)) != "to"
@@ -179,7 +181,7 @@ class Arguments:
         return pick is not None and pick.bound.entity.key == entity
 
     def _value(self, place: Place, parents: Mapping[str, Bound]) -> Source:
-        """A find that gives a key of another entity than its own is routed before the finds that depend on it."""
+        """Returns a place's value. Its find is routed now if that has not happened yet."""
         if place not in self._values:
             pick = self._finds[place]
             key = Key(pick.bound.entity.key, pick.field)
@@ -203,10 +205,10 @@ class Arguments:
         settings = {str(each[0]): source for each, source in self._values.items() if len(each) == 1}
         favoured = {**self._favoured, **linked}
         adds = self.signature.effect != "read" and not self.signature.removes and not self._is_in_path(place)
-        scope = Scope(self._known, parents, self.signature, settings, favoured, adds=adds, is_banned=is_banned)
+        scope = CallScope(self._known, parents, self.signature, settings, favoured, adds=adds, is_banned=is_banned)
         return Routes(self._entities, scope)
 
-    def _route(self, place: Place, pick: Picked) -> None:
+    def _route(self, place: Place, pick: Projection) -> None:
         """Fills the place, and every other that the same row settles."""
         for other in self._finds:
             if other != place and self._location(other) == "header":
@@ -253,7 +255,7 @@ class Arguments:
         return {each: parents[each] for each in above if each in parents}
 
     def _optional_parents(self, route: Route) -> dict[Place, Key]:
-        """A row that was read in one calendar is written there, although the call has a default one."""
+        """Returns the optional parameters that take the row's parent, so that it is written where it was read."""
         signature, within = self.signature, self._entities.enclosing(route.entity.key)
         taken = Counter(keys[0].entity for keys in signature.keys.values())
         sole = {name: keys[0] for name, keys in signature.keys.items() if taken[keys[0].entity] == 1}
@@ -307,7 +309,7 @@ class Arguments:
         return found
 
     def _keep_as_it_is(self, place: Place, route: Route) -> None:
-        """An update that requires an order's `shop_id` is not meant to move the order."""
+        """Fills a required foreign key from the row, since an update is not meant to move it."""
         if self.signature.tool.metadata.ai_metadata.action != "update" or not self._is_in_path(place):
             return
         for name in self._lacking():

@@ -1,4 +1,4 @@
-"""The first pass: binds each name in a find to the map, or raises Misfit with the nearest real names."""
+"""The first pass: binds each name in a find to the map, or raises FixableError with the nearest real names."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from toolpath.planning.conditions import Conditions
 from toolpath.planning.entities import Entities, Entity
 from toolpath.planning.relations import MINE, Relation, ancestry, default_relation, foreign_keys, relations
 from toolpath.planning.sources import Constant, Source, UserInput
-from toolpath.planning.suggestions import Misfit, by_description, fact, other_entities, other_relations
+from toolpath.planning.suggestions import FixableError, by_description, fact, other_entities, other_relations
 from toolpath.query.finds import Find
 from toolpath.query.ordering import number
 from toolpath.query.references import literal, references_in
@@ -20,7 +20,7 @@ from toolpath_ingest.text.words import canonical
 
 
 class Binder:
-    """`source` is where a name is looked for first, or "" for anywhere. `expected` entities win a shared name."""
+    """Binds finds. A name is sought in `source` first ("" is anywhere), and `expected` entities win a shared one."""
 
     def __init__(self, entities: Entities) -> None:
         self.entities = entities
@@ -31,7 +31,9 @@ class Binder:
         _check_has_name(self.entities.session, find, entity)
         conditions = self.conditions(entity, find)
         if any(map(self._is_reference, (find.name, find.search))):
-            raise Misfit("A find's `name` or `search` cannot refer to an earlier call. Test a field in `where`.", find)
+            raise FixableError(
+                "A find's `name` or `search` cannot refer to an earlier call. Test a field in `where`.", find
+            )
         ties, listed = self._ties(find, entity)
         return Bound(
             entity,
@@ -54,7 +56,7 @@ class Binder:
         return any(each.label in self.labels for each in references_in(value))
 
     def entity(self, find: Find, source: str, expected: Sequence[str] = (), outer: str = "") -> Entity:
-        """Of namesakes in other sources, one that refers to the `outer` find's entity is meant."""
+        """Returns the entity that a find means. Of namesakes in other sources, it is one that refers to `outer`."""
         if find.is_me:
             return self.entities.me(find.kind.rpartition("/")[0] or source)
         stated, _, name = find.kind.rpartition("/")
@@ -74,8 +76,8 @@ class Binder:
         nearest, fixes = other_entities(self.entities, find, sources[0], expected)
         if keys := [each.key for each in found]:
             own = [] if expected else [replace(find, kind=key) for key in keys]
-            raise Misfit(f"`{find.kind}` could be any of several entities.", find, keys, own or fixes)
-        raise Misfit(f"The map has no entity `{find.kind}`.", find, nearest, fixes)
+            raise FixableError(f"`{find.kind}` could be any of several entities.", find, keys, own or fixes)
+        raise FixableError(f"The map has no entity `{find.kind}`.", find, nearest, fixes)
 
     def _ties(self, find: Find, entity: Entity) -> tuple[list[Tie], str]:
         """Returns a tie for each `of`, and the named list, if `as` is one and no relation."""
@@ -104,7 +106,7 @@ class Binder:
         if found:
             names = list(dict.fromkeys(each.label for each in sorted(found, key=lambda each: _rarity(each, entity))))
             fixes = [replace(find, relation=name) for name in names if find.relation is None]
-            raise Misfit(f"Say with `as` which relation of {pair} is meant.", find, names, fixes)
+            raise FixableError(f"Say with `as` which relation of {pair} is meant.", find, names, fixes)
         assert other.find is not None
         nearest, namesakes = other_entities(self.entities, other.find, entity.source, _above(entity), is_bound=True)
         options = [*namesakes, *self._between(entity, other)]
@@ -112,7 +114,7 @@ class Binder:
         line = fact("SOURCE", "entities", "ENTITY", "fields", "FIELD", "is", "SOURCE/OTHER.KEY")
         nearest = [each for each in nearest if each not in (entity.name, other.entity.name)]
         advice = map_advice(f"If a field of one holds the other's key, state: {line}")
-        raise Misfit(f"The map knows no relation between {pair}. {advice}", find, nearest, fixes)
+        raise FixableError(f"The map knows no relation between {pair}. {advice}", find, nearest, fixes)
 
     def _between(self, entity: Entity, other: Bound) -> list[Find]:
         """A find for the one entity that both are related to, if there is one."""
@@ -125,7 +127,7 @@ class Binder:
 
 
 def _check_has_name(session: Session, find: Find, entity: Entity) -> None:
-    """With no name field the key serves. A name that can be no key would silently match nothing."""
+    """Raises if the entity has no name field and the name can be no key, since it would silently match nothing."""
     if find.name is None or entity.facts.name:
         return
     is_numbered = any(map(entity.is_numeric, entity.name_fields))
@@ -136,7 +138,7 @@ def _check_has_name(session: Session, find: Find, entity: Entity) -> None:
     if (is_numbered and number(find.name) is None) or (texts and " " in find.name.strip()):
         line = fact(entity.source, "entities", entity.name, "name", "FIELD")
         message = f"The map knows no name of {entity.name}. Test a field in `where`. {map_advice(f'Or state: {line}')}"
-        raise Misfit(message, find, texts, by_description(session, find, texts))
+        raise FixableError(message, find, texts, by_description(session, find, texts))
 
 
 def _given(find: Find, entity: Entity) -> dict[str, Source]:
@@ -157,7 +159,7 @@ def _above(entity: Entity) -> list[str]:
 
 
 def _relations(entity: Entity, other: Bound) -> list[Relation]:
-    """To the signed-in user, those of the own lists too."""
+    """Returns the entity's relations to another. For the signed-in user, they include that user's own lists."""
     found = relations(entity, other.entity)
     own = [each.name for each in entity.lists if each.returns.own] if other.is_me else []
     for name in dict.fromkeys("" if each == MINE else each for each in own):
@@ -168,6 +170,6 @@ def _relations(entity: Entity, other: Bound) -> list[Relation]:
 
 
 def _rarity(relation: Relation, entity: Entity) -> tuple[bool, bool, bool]:
-    """A relation named for the other entity is likeliest to be meant, and then one with an address of its own."""
+    """Returns a sort key: first a relation named for the other entity, then one with an address of its own."""
     has_address = any(each.name == relation.listed and each.signature.required for each in entity.lists)
     return not relation.is_called(short(relation.other)), not has_address, not relation.forward

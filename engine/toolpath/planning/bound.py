@@ -29,7 +29,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Tie:
-    """The row is related to one of another find's rows."""
+    """A semi-join: the row is related to one of another find's rows."""
 
     relation: Relation
     other: "Bound"
@@ -109,7 +109,7 @@ class Bound:
         return ", ".join([*parts, f"take {self.take}"])
 
 
-class Picked(NamedTuple):
+class Projection(NamedTuple):
     """One field of a find's rows."""
 
     bound: Bound
@@ -136,7 +136,7 @@ def allowing_none(test: Leaf) -> Leaf:
             bound, where=mapped(bound.where, allowing_none), take="any" if bound.take == "all" else bound.take
         )
 
-    if isinstance(test, Comparison) and isinstance(test.value, Picked):
+    if isinstance(test, Comparison) and isinstance(test.value, Projection):
         return replace(test, value=test.value._replace(bound=relaxed(test.value.bound)))
     return replace(test, other=relaxed(test.other)) if isinstance(test, Tie) else test
 

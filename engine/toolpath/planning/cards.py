@@ -30,7 +30,7 @@ def cards_for(entities: Entities, tool: ToolSchema, *, brief: bool = True) -> li
 
 
 def card(entities: Entities, entity: Entity, source: str = "", *, brief: bool = True) -> str:
-    """As in `order: id int, status paid|refunded; of customer; as recent`. Entities of `source` go by bare names."""
+    """Returns a card, such as `order: id int, status paid|refunded; of customer`. `source` is left off names."""
 
     def name(key: str) -> str:
         return short(key) if key.startswith(f"{source or entity.source}/") else key
@@ -73,7 +73,7 @@ def _needed(entity: Entity) -> list[str]:
 
 
 def ranked_fields(entity: Entity, *, brief: bool) -> list[str]:
-    """Those that finds are likeliest to use come first."""
+    """Returns the entity's fields, with those that finds are likeliest to use first."""
     facts = entity.facts
     named = [path for each in facts.name or () for path in fields_in(each)]
     filtered = {each.filters for access in entity.lists[:3] for each in access.signature.parameters.values()}

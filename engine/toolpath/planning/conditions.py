@@ -10,7 +10,7 @@ from toolpath.planning.bound import (
     ChildCount,
     Comparison,
     ListArgument,
-    Picked,
+    Projection,
     Sort,
     Test,
     Tie,
@@ -21,7 +21,7 @@ from toolpath.planning.fields import fields_called, fields_ending, leaves_below
 from toolpath.planning.parameters import plain_required
 from toolpath.planning.relations import Relation, default_relation, foreign_keys, relations
 from toolpath.planning.sources import Constant
-from toolpath.planning.suggestions import Fix, Misfit, fact, other_fields, other_values, with_condition
+from toolpath.planning.suggestions import Fix, FixableError, fact, other_fields, other_values, with_condition
 from toolpath.query.columns import TALLY
 from toolpath.query.finds import Find, Where
 from toolpath.query.ordering import YEAR_OR_MONTH, moment, number
@@ -86,7 +86,7 @@ class Conditions:
         return (*mapped(self._find.where, test), *([counted] if counted else []))
 
     def _counted_for_sort(self) -> ChildCount | None:
-        """A sort by the number of children needs them counted, by a test that every row passes."""
+        """Returns a test that every row passes and that counts its children, if the find sorts by their number."""
         name = (self._find.sort or "").lstrip("+-")
         is_count = name.endswith(".count") and not fields_called(self._entity, name)
         return self._tally(Where(name.removesuffix(".count"), "gte", 0)) if is_count else None
@@ -109,7 +109,7 @@ class Conditions:
         is_role = canonical(name) == "name" and self._entity.facts.name and not fields_called(self._entity, name)
         path = self._entity.name_fields[0] if is_role else self.field(name, fix, also=orders)
         if below := leaves_below(self._entity, path):
-            raise Misfit(f"`{name}` is an object, and has no order.", self._find, *self._others(name, fix, below))
+            raise FixableError(f"`{name}` is an object, and has no order.", self._find, *self._others(name, fix, below))
         self._check_order(path)
         return Sort(path, is_descending)
 
@@ -121,8 +121,8 @@ class Conditions:
         nearest, fixes = self._others(name, fix, (), also, where)
         if found:
             message = f"`{name}` could be several fields of {self._entity.name}."
-            raise Misfit(message, self._find, sorted(found, key=len), fixes)
-        raise Misfit(f"{self._entity.name} has no field `{name}`.", self._find, nearest, fixes)
+            raise FixableError(message, self._find, sorted(found, key=len), fixes)
+        raise FixableError(f"{self._entity.name} has no field `{name}`.", self._find, nearest, fixes)
 
     def _others(
         self, name: str, fix: Fix, among: Sequence[str], also: Iterable[str] = (), where: Where | None = None
@@ -137,7 +137,9 @@ class Conditions:
 
         if self._is_reference([*where.value] if isinstance(where.value, tuple) else where.value):
             if where.counts or not whole_reference(where.value):
-                raise Misfit(f"`{name}` can be compared with an earlier call's value only as a whole.", self._find)
+                raise FixableError(
+                    f"`{name}` can be compared with an earlier call's value only as a whole.", self._find
+                )
             return Comparison(self._members(self.field(name, fix), where, fix), where.operator, Constant(where.value))
         if where.counts:
             return self._tally(where) or self._size(where, fix)
@@ -159,17 +161,17 @@ class Conditions:
         return self._comparison(self._members(path, where, fix), where)
 
     def _check_no_rival(self, name: str, keyed: list[Relation], fix: Fix) -> None:
-        """A relation's name does not outrank another path that ends so and lies no deeper."""
+        """Raises if another path ends in a relation's name and lies no deeper."""
         paths = [path for each in keyed for path, _ in each.forward]
         others = [each for each in fields_ending(self._entity, name) if not _holds(each, paths)]
         if rivals := [path for path in others if path.count(".") <= paths[0].count(".")]:
             found = sorted({*rivals, *paths}, key=len)
-            raise Misfit(
+            raise FixableError(
                 f"`{name}` could be several fields of {self._entity.name}.", self._find, found, map(fix, found)
             )
 
     def _members(self, path: str, where: Where, fix: Fix) -> tuple[str, ...]:
-        """An object compares by its name or its id."""
+        """Returns the fields to compare: the path itself, or an object's name and id."""
         below = leaves_below(self._entity, path)
         if not below or where.value is None:
             return (path,)
@@ -179,12 +181,14 @@ class Conditions:
         if labels and where.operator not in _RANGES:
             return labels
         message = f"`{where.field}` is an object. Name one of its fields."
-        raise Misfit(message, self._find, *self._others(where.field, fix, below, where=where))
+        raise FixableError(message, self._find, *self._others(where.field, fix, below, where=where))
 
     def _check_no_count(self, path: str, where: Where) -> None:
         if path.endswith("[]") and type(where.value) in (int, float):
             message = f"`{where.field}` is a list of things. To test its size, write `count`."
-            raise Misfit(message, self._find, fixes=[with_condition(self._find, where, replace(where, counts=True))])
+            raise FixableError(
+                message, self._find, fixes=[with_condition(self._find, where, replace(where, counts=True))]
+            )
 
     def _comparison(self, fields: tuple[str, ...], where: Where) -> Comparison:
         if where.operator in _RANGES:
@@ -197,18 +201,18 @@ class Conditions:
             return Comparison(fields, "in", tuple(self._value(fields[0], where, each) for each in where.value))
         return Comparison(fields, where.operator, self._value(fields[0], where, where.value))
 
-    def _picked(self, find: Find, path: str) -> Picked:
+    def _picked(self, find: Find, path: str) -> Projection:
         other = self._bind(find, self._entity.source, ())
         inner = replace(self, _entity=other.entity, _find=find)
         if find.get:
-            return Picked(other, inner.field(find.get, lambda name: replace(find, get=name)))
+            return Projection(other, inner.field(find.get, lambda name: replace(find, get=name)))
         if other.entity is self._entity:
-            return Picked(other, path)
+            return Projection(other, path)
         message = (
             f"{self._entity.name}.{path} is no foreign key to {other.entity.name}. Say with `get` what to compare."
         )
         guesses = [*fields_called(other.entity, path.rpartition(".")[2]), *other.entity.keys, *other.entity.name_fields]
-        raise Misfit(message, find, fixes=[replace(find, get=name) for name in guesses])
+        raise FixableError(message, find, fixes=[replace(find, get=name) for name in guesses])
 
     def _value(self, path: str, where: Where, value: Any) -> Any:
         """The value as the API spells it, if the field can hold it."""
@@ -227,14 +231,14 @@ class Conditions:
         return value
 
     def _check_no_name(self, path: str, value: Any) -> None:
-        """A name would silently match no row of a `project_id` that the map joins to nothing."""
+        """Raises for a name that is compared with a key of no known entity, since it would silently match nothing."""
         entity = self._entity
         is_unjoined = entity.field(path).format == "key" and path not in (*entity.foreign_keys, *entity.keys)
         if is_unjoined and isinstance(value, str) and (" " in value or (value.isalpha() and value.istitle())):
             line = fact(entity.source, "entities", entity.name, "fields", path, "is", "SOURCE/ENTITY.KEY")
             message = f"{value!r} looks like a name, and the map does not say whose key {entity.name}.{path} holds."
             advice = map_advice(f"Or state: {line}")
-            raise Misfit(f"{message} Give the key, or test the text with `starts`. {advice}", self._find)
+            raise FixableError(f"{message} Give the key, or test the text with `starts`. {advice}", self._find)
 
     def _check_type(self, path: str, where: Where, value: Any) -> None:
         kind = self._entity.field(path).type
@@ -248,17 +252,17 @@ class Conditions:
             wanted = {"time": "a time, such as 2024-05-31", "boolean": "true or false"}.get(kind or "", "a number")
             is_set = replace(where, operator="ne" if value is True else "eq", value=None)
             fixes = [with_condition(self._find, where, is_set)] if isinstance(value, bool) else []
-            raise Misfit(f"{self._entity.name}.{path} is {wanted}, and not {value!r}.", self._find, fixes=fixes)
+            raise FixableError(f"{self._entity.name}.{path} is {wanted}, and not {value!r}.", self._find, fixes=fixes)
 
     def _check_order(self, path: str) -> None:
         facts = self._entity.field(path)
         if facts.values and not facts.order and any(number(each) is None for each in facts.values if each is not None):
             order = fact(self._entity.source, "entities", self._entity.name, "fields", path, "order", facts.values)
             message = f"The values of {self._entity.name}.{path} have no known order. Use `in`."
-            raise Misfit(f"{message} {map_advice(f'Or state it: {order}')}", self._find)
+            raise FixableError(f"{message} {map_advice(f'Or state it: {order}')}", self._find)
 
     def _on_foreign_key(self, where: Where, keyed: list[Relation], own: list[str]) -> Test:
-        """A foreign key, or an object that holds one, compares by its entity's name or key."""
+        """Returns the test on a foreign key, which compares by its entity's name or key."""
         value = where.value
         if isinstance(value, Find) and not value.get and where.operator in (*_EQUALITIES, "contains"):
             return self._to_find(where, value, keyed)
@@ -285,11 +289,11 @@ class Conditions:
         other = self._bind(find, self._entity.source, [each.other for each in keyed])
         if not (same := [each for each in keyed if each.other == other.entity.key]):
             names = [short(each.other) for each in keyed]
-            raise Misfit(f"`{where.field}` refers to {names[0]}, and not to {other.entity.name}.", find, names)
+            raise FixableError(f"`{where.field}` refers to {names[0]}, and not to {other.entity.name}.", find, names)
         return _negated(Tie(self._whole(same[0]), other), where)
 
     def _equal_to(self, key: _ForeignKey, where: Where, operator: Operator, values: tuple[Any, ...]) -> Test:
-        """Keys are compared as they are. A name is tested in the row where it stands there, and is else looked up."""
+        """Returns the test that a foreign key has these keys or names. A name is looked up unless the row shows it."""
         value, other, labels = where.value, key.other, key.labels(self._entity)
         if key.takes(values):
             if isinstance(value, tuple):
@@ -347,7 +351,7 @@ class Conditions:
         return ListArgument(place, where.value) if place and is_given else None
 
     def _tally(self, where: Where) -> ChildCount | None:
-        """A child's own list outranks a list inside the row, which may be shortened."""
+        """Returns a count of children. Their own list outranks a list inside the row, which may be shortened."""
         children = self._entities.children(self._entity)
         wanted = canonical(where.field)
         keys = [key for key, name in children if wanted == canonical(name or short(key))]
@@ -375,7 +379,9 @@ class Conditions:
 
     def _list(self, path: str, fix: Fix) -> str:
         if "[]" not in path:
-            raise Misfit(f"{self._entity.name}.{path} is no list, so it has no count.", self._find, fixes=[fix(path)])
+            raise FixableError(
+                f"{self._entity.name}.{path} is no list, so it has no count.", self._find, fixes=[fix(path)]
+            )
         return path
 
 

@@ -32,7 +32,7 @@ class Key(NamedTuple):
         return cls(f"{source}/{entity}", path)
 
     def as_parent_of(self, entity: "Entity") -> "Key":
-        """As its children know it. Where folders are listed under a folder, that key is not their own."""
+        """Returns this key as a parent's, which keeps a folder's own id apart from that of the folder above it."""
         return Key(f"^{self.entity}", self.field) if self.entity == entity.key else self
 
     def __str__(self) -> str:
@@ -100,7 +100,7 @@ class Signature:
         return next((each.name for each in inputs if (each.location == "header") == (other.location == "header")), None)
 
     def in_order(self, places: Iterable[str]) -> list[str]:
-        """As the path has them, which puts parents before their children, and then as the tool lists them."""
+        """Returns the places in the path's order, which puts parents first, and then in the tool's order."""
         wires = {each.name: each.wire_name for each in self.tool.metadata.api_contract.consumes}
         positions = {name: at for at, name in enumerate(wires)}
 
@@ -129,7 +129,7 @@ class AccessPath:
         return place in self.signature.required or self.signature.facts(place).widest is not None
 
     def scopes(self, place: str) -> bool:
-        """An optional key that tests no field is taken to narrow the list only if it is the sole one of its kind."""
+        """Whether a key parameter narrows the list. An optional one does only if no other takes the same key."""
         facts, entity = self.signature.facts(place), self.signature.keys[place][0].entity
         bare = [each for each in self.places_of(entity) if not self.signature.facts(each).filters]
         return self.is_address(place) or (bare == [place] and facts.op in (None, "eq", "in"))
@@ -250,7 +250,7 @@ class EntityMap:
         return iter([*self._by_key.values()])
 
     def __getitem__(self, key: str) -> Entity:
-        """One that the caller may not see has no facts."""
+        """Returns the entity. It has no facts if it is unknown, or hidden from the caller."""
         if key not in self._by_key:
             self.load([key])
         return self._by_key[key]
@@ -321,7 +321,7 @@ class Entities(EntityMap):
         super().load(missing)
 
     def all_keys(self, source: str, limit: int = _MOST_NAMES) -> list[str]:
-        """Of a source, or with "" of the catalog, the most used first."""
+        """Returns the keys of a source's entities ("" is every source), the most used first."""
         return queries.names(self.session.reader, prefix=source and f"{source}/", limit=limit, only=self.session.only)
 
     def children(self, entity: Entity) -> list[tuple[str, str | None]]:
@@ -357,7 +357,7 @@ def entity_from(row: queries.EntityRow, tools: ToolCache) -> Entity:
 
 
 def _access(row: queries.AccessRow, entity: str, tools: ToolCache) -> AccessPath:
-    """The edge's own properties win over its `facts`, since they can be edited in Neo4j Browser."""
+    """Returns an access path. The edge's own properties win over its `facts`, since Neo4j Browser edits those."""
     edge = row["rows"]
     returns = _returns(edge["facts"]) if edge["facts"] else Returns(entity=entity)
     edited = {"at": edge["at"] or "", "covers": edge["covers"] or "some", "as_": edge["as"]}

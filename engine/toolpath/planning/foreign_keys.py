@@ -40,7 +40,7 @@ def kind_test(holder: Bound, path: str, other: Entity) -> Comparison | None:
 
 
 def referring_to(holder: Bound, path: str, other: Entity) -> Bound:
-    """Only the rows whose key at this path means that entity."""
+    """Returns the find, narrowed to the rows whose polymorphic key at this path means that entity."""
     if (test := kind_test(holder, path, other)) is None:
         return holder
     if holder.skip or isinstance(holder.take, int):  # the test would change which rows are the first

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from toolpath.planning import pushdown
-from toolpath.planning.bound import Bound, ChildCount, Comparison, Leaf, ListArgument, Picked, Test, Tie
+from toolpath.planning.bound import Bound, ChildCount, Comparison, Leaf, ListArgument, Projection, Test, Tie
 from toolpath.planning.entities import Key
 from toolpath.planning.foreign_keys import kind_test, referring_to, whole_join
 from toolpath.planning.pushdown import condition
@@ -38,7 +38,7 @@ class Joins:
             return self._tie(test)
         if isinstance(test, ChildCount):
             return self._tally(test)
-        if isinstance(test, ListArgument) or not isinstance(test.value, Picked):
+        if isinstance(test, ListArgument) or not isinstance(test.value, Projection):
             return test
         key = Key(test.value.bound.entity.key, test.value.field)
         return replace(test, value=self._route(test.value.bound, {key}).source(key))
@@ -100,7 +100,7 @@ class Joins:
         pairs, other = self._own_key(), tie.other.entity
         back = Tie(tie.relation.turned(self._bound.entity.key), self._candidates())
         if len(key := usual_key(other.facts)) == 1 and not other.within:
-            children = Bound(other, (back, Comparison((key[0],), "eq", Picked(tie.other, key[0]))), "any")
+            children = Bound(other, (back, Comparison((key[0],), "eq", Projection(tie.other, key[0]))), "any")
         else:
             children = replace(tie.other, where=(back, *tie.other.where))
         return self._semi_join([(key.as_parent_of(other), at) for key, at in pairs], children, self._bound.entity.key)
@@ -138,7 +138,7 @@ class Joins:
         return self._matched(pairs, self._route(other, {key for key, _ in pairs}), referred)
 
     def _matched(self, pairs: list[tuple[Key, str]], right: Route, referred: str) -> pushdown.Test:
-        """A key that is unique only within a parent is compared together with that parent's."""
+        """Returns the test that columns match another route's keys, and its parents' where keys repeat under those."""
         entity = self._entities[referred]
         if not any(entity.is_full_name(each) for key, column in pairs for each in (key.field, column)):
             pairs = pairs + [(key, self._shown(key)) for key in self._shared_parents(right, referred)]

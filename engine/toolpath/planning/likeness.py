@@ -106,7 +106,7 @@ def _spelling(written: str, word: str) -> float:
 
 
 def _meanings(session: Session, written: Sequence[str], phrases: Sequence[str]) -> list[list[float]]:
-    """For each written phrase, its likeness in meaning to each of the others. It stays below that of a spelling."""
+    """Returns each written phrase's likeness in meaning to each of the others, capped below that of a spelling."""
     if not phrases:
         return [[] for _ in written]
     import numpy as np

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from toolpath.planning.bound import Picked
+from toolpath.planning.bound import Projection
 from toolpath.planning.entities import Entities, Key, Signature
 from toolpath.planning.known import Known
 from toolpath.planning.parameters import preset, schema_of
@@ -73,7 +73,7 @@ class Missing:
         return source
 
     def _of_same_side(self, signature: Signature, name: str, hints: Mapping[str, Hint]) -> Source | None:
-        """An origin's second value is looked up by the origin's name, and never taken from the destination's lookup."""
+        """Returns an origin's further value, looked up by the origin's name and never by the destination's."""
         side_of = signature.tool.metadata.api_contract.side_of
         names = {side_of(other): hint.name for other, hint in hints.items() if hint.name and side_of(other)}
         side = side_of(name)
@@ -111,9 +111,9 @@ class Missing:
         name: str,
         links: list[queries.LinkRow],
         is_scope: bool,
-        route: Callable[[Picked], None],
+        route: Callable[[Projection], None],
     ) -> Source | None:
-        """None if `route` has filled the parameter, by a find for whichever row the user picks."""
+        """Returns a source for a required parameter, or None if `route` has filled it with a find."""
         keys = signature.keys.get(name, ())
         evidence = {each["evidence"] for each in links if each["parameter"] == name}
         if evidence - {"declared"} and (linked := self._produced(signature, name, ())):
@@ -124,7 +124,7 @@ class Missing:
         if keys:
             entity = self.entities[keys[0].entity]
             try:
-                route(Picked(implied(entity, self.given, "one" if is_scope else "ask"), keys[0].field))
+                route(Projection(implied(entity, self.given, "one" if is_scope else "ask"), keys[0].field))
             except NoRoute as failure:
                 reason = (str(failure), "no_producer")
             else:
@@ -146,7 +146,7 @@ class Missing:
         *,
         only_linked: bool = False,
     ) -> Column | None:
-        """From the best producer whose inputs can all be given, one of them `text`. The others are its alternatives."""
+        """Returns the value from the best producer whose inputs can all be given, one of them as `text`."""
         fitting = []
         for offer in self._offers(consumer, name) if len(trail) < LONGEST_CHAIN else ():
             producer, is_linked = Signature(offer["signature"], self.entities.session.tools), offer["confidence"] > 1
@@ -172,7 +172,7 @@ class Missing:
         return Column(replace(rows, alternatives=tuple(rivals)), tail.removeprefix(".") or "@", offer["field"])
 
     def _offers(self, consumer: Signature, name: str) -> list[queries.ProducerRow]:
-        """The best first. A longitude comes from the same call as its latitude."""
+        """Returns a parameter's producers, the best first. A call that is already made outranks a new one."""
         session = self.entities.session
         if (consumer.name, name) not in self.offered:
             wanted = queries.Wanted(

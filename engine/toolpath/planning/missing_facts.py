@@ -36,7 +36,7 @@ class MissingFact:
 
 
 def unsound(entity: Entity, access: AccessPath) -> MissingFact:
-    """For a list that may write, covers only some, or has a name."""
+    """Returns the fact that would make a route of a list that may write, covers only some, or has a name."""
     tool = access.signature.name
     if access.returns.covers != "some" and not access.name:
         path = ("tools", tool, "effect")
@@ -65,7 +65,7 @@ def unfilled(entity: Entity, access: AccessPath, place: str) -> MissingFact:
 
 
 def unshown(entity: Entity, access: AccessPath, key: Key) -> MissingFact:
-    """For a list whose rows lack one of their own fields, or a parent's key."""
+    """Returns the fact for a list whose rows lack one of their own fields, or a parent's key."""
     problem = f"The rows of {access.signature.name} lack {key}."
     if key.entity != entity.key:
         path, guess = ("entities", entity.name, "fields", "PATH", "is"), [f"{key.entity}.{key.field}"]
@@ -84,7 +84,7 @@ def of_one_parent(entity: Entity, access: AccessPath, parent: str) -> MissingFac
 
 
 def unlisted(entity: str, undescribed: str | None) -> MissingFact:
-    """For an entity with no list. `undescribed` is a tool that is about it and has no result schema."""
+    """Returns the fact for an entity with no list. `undescribed` is a tool about it that has no result schema."""
     rows = [{"entity": short(entity), "at": "PATH[]", "covers": "all"}]
     join = "`parameters: {NAME: {is: SOURCE/ENTITY.KEY}}`"
     problem = "No read lists them. " + map_advice(f"If the key is another entity's, state {join}.")

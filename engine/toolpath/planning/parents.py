@@ -156,7 +156,7 @@ def _tie_for(bound: Bound, ties: list[Tie], access: AccessPath, place: str) -> T
 
 
 def _has_surer_way(entity: Entity, relation: Relation, access: AccessPath) -> bool:
-    """An optional key may only rank the rows. Their foreign key, or a list at the parent's address, leaves no doubt."""
+    """Whether a foreign key or a parent's own list serves a relation. An optional parameter may only rank rows."""
     plain = (each for each in entity.plain_lists)
     is_shown = any(entity.column(path, access.returns) for path, _ in relation.forward)
     return is_shown or any(each.is_address(place) for each in plain for place in each.places_of(relation.other))

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from toolpath.planning.binding import Binder
-from toolpath.planning.bound import Bound, Picked, Tie
+from toolpath.planning.bound import Bound, Projection, Tie
 from toolpath.planning.entities import Entity, EntityMap, Key, Signature
 from toolpath.planning.fields import fields_called, leaves_below
 from toolpath.planning.foreign_keys import referring_to
 from toolpath.planning.parameters import schema_of
 from toolpath.planning.relations import Relation, foreign_keys, relations
-from toolpath.planning.suggestions import Misfit, fact, other_entities
+from toolpath.planning.suggestions import FixableError, fact, other_entities
 from toolpath.query.finds import Find
 from toolpath.query.items import is_several
 from toolpath_cypher.errors import map_advice
@@ -18,7 +18,7 @@ from toolpath_ingest.model.schema import item_schema
 from toolpath_ingest.text.words import canonical, words
 
 
-def picked(binder: Binder, find: Find, signature: Signature, path: str) -> Picked:
+def picked(binder: Binder, find: Find, signature: Signature, path: str) -> Projection:
     """The find bound for one parameter, with the field to pass."""
     source, accepted = signature.tool.source, list(signature.accepts.get(path, ()))
     accepted += [target for key in accepted for target in binder.entities[key.entity].foreign_keys.get(key.field, ())]
@@ -43,8 +43,8 @@ def picked(binder: Binder, find: Find, signature: Signature, path: str) -> Picke
     else:
         field = _for_plain(find, entity, signature, path)
     if "[]" in field and item_schema(schema_of(signature, path)) is None:
-        raise Misfit(f"{entity.name}.{field} is a list, and `{path}` takes one value.", find)
-    return Picked(bound, field)
+        raise FixableError(f"{entity.name}.{field} is a list, and `{path}` takes one value.", find)
+    return Projection(bound, field)
 
 
 def _asked_for(binder: Binder, find: Find, entity: Entity, accepted: Sequence[Key]) -> str:
@@ -57,23 +57,23 @@ def _asked_for(binder: Binder, find: Find, entity: Entity, accepted: Sequence[Ke
     if below := leaves_below(entity, path):
         if not paths:
             fixes = [replace(find, get=below[0])] * (len(below) == 1)
-            raise Misfit(f"`{name}` is an object. Name one of its fields.", find, below, fixes)
+            raise FixableError(f"`{name}` is an object. Name one of its fields.", find, below, fixes)
         path = paths[0][0]
     meant = [*entity.foreign_keys.get(path, ()), *[Key(entity.key, path)] * (path in entity.keys)]
     if accepted and meant and not set(meant) & set(accepted) and Key(entity.key, path) not in accepted:
         message = f"The parameter takes {accepted[0]}, and `{name}` is {meant[0]}."
-        raise Misfit(message, find, fixes=[replace(find, get=None)] * (accepted[0].entity == entity.key))
+        raise FixableError(message, find, fixes=[replace(find, get=None)] * (accepted[0].entity == entity.key))
     return path
 
 
 def _for_plain(find: Find, entity: Entity, signature: Signature, path: str) -> str:
-    """A parameter that is no key takes the field of its own name, or else the key."""
+    """Returns the field for a parameter that is no key: the one of its own name, or else the entity's key."""
     name = path.rpartition(".")[2]
     short_name = "_".join(word for word in words(name) if canonical(word) not in {*map(canonical, words(entity.name))})
     fields = [*fields_called(entity, name), *(fields_called(entity, short_name) if short_name else ())]
     found = next((each for each in [*fields, *entity.keys] if not leaves_below(entity, each)), None)
     if found is None:
-        raise Misfit(f"The map knows no key of {entity.name}. Say with `get` which field to pass.", find)
+        raise FixableError(f"The map knows no key of {entity.name}. Say with `get` which field to pass.", find)
     doubt = next((each for each in entity.doubts if each["path"][1:4] == [signature.name, "parameters", path]), None)
     if found in entity.keys and (doubt or entity.source != signature.tool.source):
         line = fact(signature.tool.source, "tools", signature.name, "parameters", path, "is", f"{entity.key}.{found}")
@@ -81,14 +81,14 @@ def _for_plain(find: Find, entity: Entity, signature: Signature, path: str) -> s
         is_likely = bool(doubt or {*map(canonical, words(name))} & entity.names)
         fixes = [replace(find, get=found)] * is_likely
         advice = map_advice(f"Or state:\n{doubt['yaml'] if doubt else line}\n")
-        raise Misfit(f"{message} {advice}", find, fixes=fixes)
+        raise FixableError(f"{message} {advice}", find, fixes=fixes)
     return found
 
 
 def _link(
     binder: Binder, find: Find, entity: Entity, accepted: Sequence[Key], signature: Signature, path: str
 ) -> Relation:
-    """The foreign key by which a membership may stand for its user. A task never stands for its project."""
+    """Returns the foreign key by which a membership may stand for its user. A task never stands for its project."""
     keyed = [each for each in foreign_keys(entity) if each.other in {key.entity for key in accepted}]
     is_link = not entity.facts.name and find.name is None
     if len(keyed) == 1 and not _is_parent(binder.entities, entity, keyed[0], signature, is_link=is_link):
@@ -100,19 +100,19 @@ def _link(
     nearest, fixes = other_entities(binder.entities, find, due.source, [key.entity for key in accepted], is_bound=True)
     if keyed or relations(due, entity):
         message, nearest = f"{message} For its {due.name}, put this find under `of` in one for {due.name}.", [due.name]
-    raise Misfit(message, find, nearest, fixes)
+    raise FixableError(message, find, nearest, fixes)
 
 
-def _by_foreign_key(binder: Binder, bound: Bound, link: Relation, accepted: Sequence[Key]) -> Picked:
+def _by_foreign_key(binder: Binder, bound: Bound, link: Relation, accepted: Sequence[Key]) -> Projection:
     direct = [path for path, target in link.forward if Key(link.other, target) in accepted and "[]" not in path]
     if direct:
-        return Picked(referring_to(bound, direct[0], binder.entities[link.other]), direct[0])
+        return Projection(referring_to(bound, direct[0], binder.entities[link.other]), direct[0])
     key, tie = next(key for key in accepted if key.entity == link.other), Tie(link.turned(bound.entity.key), bound)
-    return Picked(Bound(binder.entities[key.entity], (tie,), "all" if is_several(bound.take) else "one"), key.field)
+    return Projection(Bound(binder.entities[key.entity], (tie,), "all" if is_several(bound.take) else "one"), key.field)
 
 
 def _is_parent(entities: EntityMap, entity: Entity, key: Relation, call: Signature, *, is_link: bool) -> bool:
-    """For a write, a `project_id` is taken for a parent even where the map does not say so."""
+    """Whether a foreign key leads to the row's parent. For a write, a `project_id` does even if the map is silent."""
     other = entities[key.other]
     if any(path in entity.keys for path, _ in key.forward):  # it is the row's own key too
         return False

@@ -47,7 +47,7 @@ class Pushed:
     is_sort_late: bool
 
 
-class Target(NamedTuple):
+class ScanTarget(NamedTuple):
     """What a find is pushed down to. Rows that lie inside other rows have no `signature`."""
 
     returns: Returns
@@ -56,7 +56,7 @@ class Target(NamedTuple):
     start: Item  # which further lists are read with this one
 
 
-def push_down(bound: Bound, tests: list[Test], target: Target, wanted: list[str]) -> Pushed:
+def push_down(bound: Bound, tests: list[Test], target: ScanTarget, wanted: list[str]) -> Pushed:
     scan = _Pushdown(bound.entity, target)
     tested = [path for each in leaves(tests) if isinstance(each, Comparison) for path in each.fields]
     scan.select([*wanted, *tested, *([bound.sort.field] if bound.sort else [])], is_whole=bound.is_whole)
@@ -78,7 +78,7 @@ def of_kind(returns: Returns) -> tuple[Predicate, ...]:
 
 
 def condition(column: str, operator: Operator, value: Any) -> Condition:
-    """A Column stays the value until its step has a label."""
+    """Returns a test on a column. A Column stays its value until its step has a label."""
     if not isinstance(value, Constant):
         return Condition(column, operator, value, refers=isinstance(value, Column | UserInput))
     if reference := whole_reference(value.value):
@@ -98,7 +98,7 @@ def batched(source: Source, signature: Signature, place: str, most: int = BATCH_
 
 
 class _Pushdown:
-    def __init__(self, entity: Entity, target: Target) -> None:
+    def __init__(self, entity: Entity, target: ScanTarget) -> None:
         returns, signature, arguments, start = target
         self.arguments = dict(arguments)
         self.item = replace(start, conditions=of_kind(returns))
@@ -121,7 +121,7 @@ class _Pushdown:
             self.arguments[place] = Constant(literal(value), "default", f"so that it returns {entity.name}")
 
     def select(self, paths: list[str], *, is_whole: bool) -> None:
-        """A server that takes a list of fields may show some only when asked, and then shows no others."""
+        """Sends the fields that are read, to a server that shows some only when asked and then shows no others."""
         entity, facts = self._entity, self._entity.facts
         usual = [*entity.keys, *fields_in(",".join(entity.name_fields)), *entity.foreign_keys, facts.created]
         further = [each for each in paths if each not in usual and (each in facts.fields or "." in each)]
@@ -172,7 +172,7 @@ class _Pushdown:
             self._send(place, text, "the search")
 
     def search_for(self, tests: list[Test]) -> None:
-        """Where only a search lists the rows, a text that a field must equal is searched for, as a name is."""
+        """Sends a text that a field must equal to the search, where only a search lists the rows."""
         texts = [
             each
             for each in tests
@@ -202,7 +202,7 @@ class _Pushdown:
                 self._send_each(place, values, "default", "so that no row is missed")
 
     def sort(self, bound: Bound, sort: Sort) -> bool:
-        """The server's order lets a scan stop early, and serves alone where the rows lack the field."""
+        """Returns whether the sort is answered. The server's order lets a scan stop early, or serves alone."""
         if sort.field == TALLY:
             self.item = replace(self.item, sort=str(sort))
             return any(each.tally for each in leaves(self.item.conditions[-1:]))
@@ -254,7 +254,7 @@ class _Pushdown:
         self.item = replace(self.item, conditions=(*self.item.conditions, predicate))
 
     def _scale(self, column: str, path: str) -> None:
-        """Only what the values cannot show by themselves is written."""
+        """Notes how a column is ordered, where its values cannot show that by themselves."""
         facts = self._entity.field(path)
         output = self._signature.tool.output_schema if self._signature else None
         spelled = main_type(at_path(output or {}, join(self._returns.at, path)) or {})
@@ -281,7 +281,7 @@ class _Pushdown:
         return any(list(sent) if is_window else sent)
 
     def _filter(self, place: str, facts: ParameterFacts, test: Comparison, is_shown: bool) -> bool:
-        """A filter that lets more through than the condition does will serve if the rows can be tested."""
+        """Returns whether a condition was sent. A wider filter will serve if the rows can be tested too."""
         own, field, schema = facts.op or "eq", self._entity.field(test.fields[0]), self._schema(place)
         if isinstance(test.value, Column | Constant | UserInput):
             if test.value.is_several or test.operator != "eq" or own not in ("eq", "in"):
@@ -315,7 +315,7 @@ class _Pushdown:
         return value is not None
 
     def _send_keys(self, join: Condition) -> None:
-        """A join's keys go to a filter that takes a list, so that only the rows that they mean are read."""
+        """Sends a join's keys to a filter that takes a list, so that only the rows that they mean are read."""
         if self._signature is None or any(each.is_several for each in self.arguments.values()):
             return
         for place, facts in self._open():

@@ -12,10 +12,10 @@ from toolpath.planning.known import Known
 from toolpath.planning.resolver import suggestion
 from toolpath.planning.route import Route
 from toolpath.planning.routes import Routes
-from toolpath.planning.scope import Scope
+from toolpath.planning.scope import CallScope
 from toolpath.planning.sources import Column, Constant, Invocation, Source
 from toolpath.planning.steps import Steps
-from toolpath.planning.suggestions import Misfit
+from toolpath.planning.suggestions import FixableError
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.columns import usual_key
 from toolpath.query.finds import MAX_PARTS, Find, read_find
@@ -36,7 +36,7 @@ _COUNT = re.compile(r"\s*select\s+(count\(\*\))(?:\s+(?:as\s+)?(\w+))?\s+from\s+
 def plan_question(
     session: Session, written: Any, sql: str | None, kept: Mapping[str, Any] | None = None, known: Known | None = None
 ) -> Question:
-    """`written` is a find, or maps each table's name to a find or to rows, as `kept` does. Raises FindError."""
+    """Returns the plan for a find, or for SQL over tables that are finds or rows, as in `kept`. Raises FindError."""
     is_lone = not isinstance(written, Mapping) or isinstance(written.get("find"), str)
     tables = {_table_name(read_find(written)): written} if is_lone else dict(written)
     if not (tables or kept) or len(tables) > MAX_PARTS or (sql is None and len(tables) != 1):
@@ -46,18 +46,18 @@ def plan_question(
     tables.update(kept or {})
     given = {name: Table.of(rows) for name, rows in tables.items() if isinstance(rows, list) and sql is not None}
     finds = {name: read_find(each, take="all") for name, each in tables.items() if name not in given}
-    planner = _Planner(Binder(Entities(session)), Scope(known or Known()))
+    planner = _QuestionPlanner(Binder(Entities(session)), CallScope(known or Known()))
     try:
         return planner.question(finds, given, sql)
-    except Misfit as misfit:
-        mended = suggestion(misfit, finds, planner.routes, _with_find) or {}
+    except FixableError as error:
+        mended = suggestion(error, finds, planner.routes, _with_find) or {}
         offer = {name: each.written(take="all") for name, each in mended.items()}
         suggested = (next(iter(offer.values())) if is_lone else offer) if offer else None
-        raise FindError(f"{misfit}{planner.card_for(misfit.find)}", misfit.nearest, suggested) from None
+        raise FindError(f"{error}{planner.card_for(error.find)}", error.nearest, suggested) from None
 
 
-class _Planner:
-    def __init__(self, binder: Binder, scope: Scope) -> None:
+class _QuestionPlanner:
+    def __init__(self, binder: Binder, scope: CallScope) -> None:
         self._binder, self._entities, self._scope = binder, binder.entities, scope
 
     def question(self, finds: Finds, given: dict[str, Table], sql: str | None) -> Question:
@@ -97,7 +97,7 @@ class _Planner:
         sources = sorted({key.partition("/")[0] for key in self._entities.all_keys("")})
         known = [each for each in sources if self._entities.me(each).me] or sources
         if len(known) != 1:
-            raise Misfit("Say whose signed-in user is meant.", find, [f"{each}/me" for each in known])
+            raise FixableError("Say whose signed-in user is meant.", find, [f"{each}/me" for each in known])
         return known[0]
 
     def _got(self, entity: Entity, find: Find) -> str | None:
@@ -126,7 +126,7 @@ class _Planner:
         return Fetch(entity.key, columns, parents, entity.facts.fields, lacks, _narrowing(route), is_open, got)
 
     def _records(self, route: Route, fetch: Fetch, steps: Steps, *, counts: bool) -> Any:
-        """A list's element is repeated for each row, and its references then all mean that row."""
+        """Returns the references that gather a table's rows, each with its parents' keys."""
 
         def written(source: Source | None) -> Any:
             assert isinstance(source, Constant | Column)

@@ -131,7 +131,7 @@ def _one_way(entity: Entity, other: Entity) -> list[Relation]:
 
 
 def _with_belonging(keys: list[Relation], entity: Entity, other: Entity, filters: set[str | None]) -> list[Relation]:
-    """A foreign key is the same as belonging only if the map says so, or nothing else can be meant."""
+    """Returns the relations with the one to a parent marked. It is a foreign key if nothing else can be meant."""
     stated = [each for each in keys if any(path in filters for path, _ in each.forward)]
     namesakes = [each for each in keys if canonical(each.name) in other.names]
     same = namesakes or (keys if len(keys) == 1 and (stated or other.key in entity.parents) else [])

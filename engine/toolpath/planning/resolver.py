@@ -16,7 +16,7 @@ from toolpath.planning.plan import Diagnostic, Plan, Step
 from toolpath.planning.saved.expanding import expanded
 from toolpath.planning.sources import Column, Invocation
 from toolpath.planning.steps import Role, Steps
-from toolpath.planning.suggestions import Misfit
+from toolpath.planning.suggestions import FixableError
 from toolpath.planning.wires import wires_of
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.finds import Find, finds_in, read_find
@@ -53,16 +53,16 @@ def needs_planning(call: Call, tool: ToolSchema) -> bool:
     return lacks_a_value or any(True for _ in finds_in(call.arguments, tool.parameters))
 
 
-def suggestion(misfit: Misfit, work: T, plan: Callable[[T], Any], mend: Callable[[T, Find, Find], T]) -> T | None:
+def suggestion(error: FixableError, work: T, plan: Callable[[T], Any], mend: Callable[[T, Find, Find], T]) -> T | None:
     """The first version of `work` that can be planned once each name that does not bind is replaced."""
-    stack = [mend(work, misfit.find, fix) for fix in reversed(misfit.fixes) if misfit.find]
+    stack = [mend(work, error.find, fix) for fix in reversed(error.fixes) if error.find]
     for _ in range(MOST_ATTEMPTS):
         if not stack:
             break
         work = stack.pop()
         try:
             plan(work)
-        except Misfit as further:
+        except FixableError as further:
             stack += [mend(work, further.find, fix) for fix in reversed(further.fixes) if further.find]
         else:
             return work
@@ -102,11 +102,11 @@ class Planner:
         calls, tools = expanded(self._session, calls)
         try:
             return self._plan(calls, tools)
-        except Misfit as misfit:
-            message = f"{self._current}: {misfit}"
-            mended = suggestion(misfit, calls, partial(self._plan, tools=tools), partial(_with_find, tools))
+        except FixableError as error:
+            message = f"{self._current}: {error}"
+            mended = suggestion(error, calls, partial(self._plan, tools=tools), partial(_with_find, tools))
             suggested = [call.model_dump(exclude_none=True) for call in mended] if mended else None
-            raise FindError(message, misfit.nearest, suggested) from None
+            raise FindError(message, error.nearest, suggested) from None
 
     def _plan(self, calls: list[Call], tools: dict[str, ToolSchema]) -> Plan:
         if not tools:

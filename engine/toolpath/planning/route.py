@@ -7,9 +7,9 @@ from typing import NamedTuple, Protocol
 from toolpath.planning.bound import Bound, Tie
 from toolpath.planning.entities import Entity, EntityMap, Key, Signature
 from toolpath.planning.missing_facts import MissingFact
-from toolpath.planning.scope import Scope
+from toolpath.planning.scope import CallScope
 from toolpath.planning.sources import Column, SelectedRows, Source
-from toolpath.planning.suggestions import Misfit
+from toolpath.planning.suggestions import FixableError
 from toolpath.query.finds import Find
 from toolpath_ingest.model.map import Returns
 
@@ -26,7 +26,7 @@ class Cost(NamedTuple):
     unpushed: int = 0  # the number of conditions that servers test, negated
 
     def after(self, earlier: "Cost") -> "Cost":
-        """With the requests of a route that comes before."""
+        """Returns this cost with the requests of an earlier route added."""
         return self._replace(
             borrowed=max(self.borrowed, earlier.borrowed),
             fan_outs=self.fan_outs + earlier.fan_outs,
@@ -60,14 +60,14 @@ class Route:
         return shown or self.columns.get(key)
 
     def source(self, key: Key) -> Source | None:
-        """Where a key differs from row to row, each row gives its own."""
+        """Returns where a key's value comes from. Where it differs from row to row, each row gives its own."""
         held, column = self.held.get(key), self.column(key)
         if self.rows and column and (held is None or held.is_several):
             return Column(self.rows, column, str(key))
         return held
 
     def through_its_row(self) -> "Route":
-        """A row that must pass a test gives its own keys, since a key in hand would be used whatever the test says."""
+        """Returns the route with its own keys read from the row, so that a row which fails a test gives none."""
         held = {key: each for key, each in self.held.items() if key.entity != self.entity.key or each.is_several}
         return replace(self, held=held)
 
@@ -82,7 +82,7 @@ class Route:
         return {key: source for key in (*self.keys, *also) if (source := self.source(key))}
 
 
-class NoRoute(Misfit):
+class NoRoute(FixableError):
     """No sound route reaches a find's rows. `missing` is the fact that would make one."""
 
     def __init__(
@@ -100,7 +100,7 @@ class RouteFinder(Protocol):
     """What the parts of a route need of the whole, since a parent or a join has a route of its own."""
 
     entities: EntityMap
-    scope: Scope
+    scope: CallScope
 
     def to(self, bound: Bound, wanted: set[Key]) -> Route: ...
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import get_args
 
-from toolpath.planning.bound import ANY_KEY, Bound, Comparison, Picked, Tie, with_ties
+from toolpath.planning.bound import ANY_KEY, Bound, Comparison, Projection, Tie, with_ties
 from toolpath.planning.entities import AccessPath, Entity, EntityMap, Key, Signature
 from toolpath.planning.missing_facts import unshown
 from toolpath.planning.parameters import is_field_reference
@@ -15,7 +15,7 @@ from toolpath.planning.refusals import no_route
 from toolpath.planning.relations import MINE
 from toolpath.planning.route import Cost, NoRoute, Route
 from toolpath.planning.scans import PlannedScan, scanned
-from toolpath.planning.scope import Scope, retied, scoped, with_shared_parents
+from toolpath.planning.scope import CallScope, retied, scoped, with_shared_parents
 from toolpath.planning.sources import Constant, Source
 from toolpath.query.columns import OUTER, usual_key
 from toolpath.query.items import Take
@@ -29,7 +29,7 @@ Attempt = Callable[[], Route]
 class Routes:
     """Routes the finds of one argument, each once."""
 
-    def __init__(self, entities: EntityMap, scope: Scope) -> None:
+    def __init__(self, entities: EntityMap, scope: CallScope) -> None:
         self.entities = entities
         self.scope = scope
         self._found: dict[tuple[Bound, frozenset[Key], bool], Route | NoRoute] = {}
@@ -111,7 +111,7 @@ class Routes:
         raise no_route(bound, failures)
 
     def _tiers(self, bound: Bound, wanted: set[Key], reads_rows: bool) -> Iterator[Iterable[Attempt]]:
-        """Each tier takes more requests than the one before, and is tried only if that one has no sound route."""
+        """Yields the routes to try, in tiers. Each takes more requests, and is tried only if the last has none."""
         entity = bound.entity
         if bound.given:
             yield [partial(self._in_hand, bound, wanted, reads_rows)]
@@ -144,7 +144,7 @@ class Routes:
             yield [partial(self._in_hand, replace(bound, name=None, given=given), wanted, reads_rows)]
 
     def _in_hand(self, bound: Bound, wanted: set[Key], reads_rows: bool) -> Route:
-        """The key is given, so at most the row itself is read."""
+        """Returns the route for a find whose key is given. It reads the row itself at most."""
         entity = bound.entity
         held = {Key(entity.key, path): source for path, source in bound.given.items()}
         within = self.entities.enclosing(entity.key)
@@ -172,7 +172,7 @@ class Routes:
         return self._read(base, replace(bound, where=rest, given={}, sort=None), wanted)
 
     def _mention(self, bound: Bound, wanted: set[Key], reads_rows: bool, tie: Tie, path: str, target: str) -> Route:
-        """The other's rows hold the key, or the thing itself, as an issue holds its labels."""
+        """Returns the route through another entity's rows that hold this one, as an issue holds its labels."""
         entity, other = bound.entity, tie.other.entity
         is_object = path.endswith(f".{target}") and not other.field(path).last_segment_of
         holder = path.removesuffix(f".{target}") if is_object else path
@@ -262,7 +262,7 @@ class Routes:
 
 
 def _may_serve(access: AccessPath, bound: Bound) -> bool:
-    """A named list serves only a find that names it, and one row stands for all only where there is no other."""
+    """Whether a list may serve a find. A named one must be named, and a single row must be the only list."""
     entity, relations = bound.entity, [each.relation for each in bound.ties]
     is_mine = any(each.is_own for each in relations)
     if bound.under and not access.places_of(bound.under) and any(map(access.places_of, entity.within)):
@@ -280,12 +280,12 @@ def _may_serve(access: AccessPath, bound: Bound) -> bool:
 def _as_join(bound: Bound) -> Bound:
     """The find for the plain list's rows that are on its named list, which may show too little to be tested."""
     named = Bound(bound.entity, tuple(bound.ties), "any", listed=bound.listed, find=bound.find)
-    is_on_it = Comparison((bound.entity.keys[0],), "eq", Picked(named, bound.entity.keys[0]))
+    is_on_it = Comparison((bound.entity.keys[0],), "eq", Projection(named, bound.entity.keys[0]))
     return replace(bound, listed="", where=(is_on_it, *(each for each in bound.where if each not in bound.ties)))
 
 
 def _key_in_name(bound: Bound) -> dict[str, Source]:
-    """A name such as `acme/site` is a compound key that ends in the name."""
+    """Returns the parts of a compound key that a name such as `acme/site` spells out."""
     parts, facts = (bound.name or "").split("/"), bound.entity.facts
     keys = (each for each in facts.key or () if isinstance(each, list) and each[-1] in (facts.name or ()))
     key = next((each for each in keys if len(each) == len(parts) > 1 and all(parts)), [])
@@ -299,7 +299,7 @@ def _shows_me(access: AccessPath, entity: Entity) -> bool:
 
 
 def _id_field(bound: Bound, wanted: set[Key]) -> str:
-    """The usual key, or else the first that a value of this type can be. The route must not change its meaning."""
+    """Returns the key that an `id` means: the usual one, or else the first that can hold its value."""
     entity, source = bound.entity, bound.given[ANY_KEY]
     asked = [key.field for key in sorted(wanted) if key.entity == entity.key]
     if not isinstance(source, Constant) and asked:  # the user will be asked for just that

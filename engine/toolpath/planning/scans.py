@@ -8,7 +8,7 @@ from toolpath.planning.entities import AccessPath, Entity, EntityMap, Key, Signa
 from toolpath.planning.joins import Joins, Untestable
 from toolpath.planning.missing_facts import only_searches, unfilled
 from toolpath.planning.parameters import in_form, preset, required_places
-from toolpath.planning.pushdown import Target, batched, push_down
+from toolpath.planning.pushdown import ScanTarget, batched, push_down
 from toolpath.planning.relations import foreign_keys
 from toolpath.planning.route import Cost, NoRoute, Route, RouteFinder
 from toolpath.planning.sources import Column, Constant, Invocation, SelectedRows, Source
@@ -76,7 +76,7 @@ def scanned(router: RouteFinder, bound: Bound, scan: PlannedScan, wanted: set[Ke
         except Untestable:
             late.append(test)
     fields = sorted(key.field for key in wanted if key.entity == bound.entity.key)
-    target = Target(scan.returns, scan.signature, scan.arguments, _with_parts(bound.entity, scan))
+    target = ScanTarget(scan.returns, scan.signature, scan.arguments, _with_parts(bound.entity, scan))
     pushed = push_down(bound, [each for _, each in lowered], target, fields)
     late += [test for test, each in lowered if each in pushed.late]
     unanswered = [*map(described, late), *["the name"] * pushed.is_name_late, *["the sort"] * pushed.is_sort_late]
@@ -158,7 +158,7 @@ def _identity(router: RouteFinder, shape: Route, wanted: set[Key]) -> str | None
 
 
 def _parent_columns(entity: Entity, scan: PlannedScan) -> dict[Key, str]:
-    """Where each row has its parents' keys. A server may ignore a filter, but never a part of its path."""
+    """Returns where each row has its parents' keys. A key in the path wins, since no server ignores that."""
     keys = [each for each in foreign_keys(entity) if each.other != entity.key]
     shown: dict[Key, str] = {}
     for each in keys:

@@ -8,13 +8,13 @@ from toolpath.planning.entities import AccessPath, Entity, EntityMap, Key, Signa
 from toolpath.planning.known import Known
 from toolpath.planning.relations import belonging
 from toolpath.planning.sources import Source
-from toolpath.planning.suggestions import Misfit
+from toolpath.planning.suggestions import FixableError
 from toolpath_ingest.model import Input
 from toolpath_ingest.model.paths import join
 
 
 @dataclass(frozen=True)
-class Scope:
+class CallScope:
     known: Known = field(default_factory=Known)
     parents: Mapping[str, Bound] = field(default_factory=dict)  # by entity
     call: Signature | None = None
@@ -96,7 +96,7 @@ def _is_shared(entity: Entity, access: AccessPath, parameter: Input, call: Signa
 
 
 def under_one_kind(entities: EntityMap, bound: Bound, taken: Iterable[Key]) -> Bound:
-    """Where secrets lie within organisations or projects, a call that takes a project means a project's secret."""
+    """Returns the find under the kind of parent that the call takes, where its entity has several kinds."""
     within, given = bound.entity.within, {key.entity for key in taken}
     kinds = [each for each in within if each in given and len(within) > 1]
     kinds = [each for each in kinds if not any(each in entities.ancestors(other) for other in kinds)]
@@ -105,12 +105,12 @@ def under_one_kind(entities: EntityMap, bound: Bound, taken: Iterable[Key]) -> B
     (kind,) = kinds
     for tie in _ties_to(set(within) - {kind, *entities.ancestors(kind)}, bound):
         message = f"The call takes a {bound.entity.name} within a `{entities[kind].name}`"
-        raise Misfit(f"{message}, and the find is for one within a `{tie.other.entity.name}`.", bound.find)
+        raise FixableError(f"{message}, and the find is for one within a `{tie.other.entity.name}`.", bound.find)
     return replace(bound, under=kind)
 
 
 def with_shared_parents(entities: EntityMap, bound: Bound) -> Bound:
-    """An issue and its milestone lie within one repository, so the one that names it names it for both."""
+    """Returns the find with a parent shared between related finds, as an issue and its milestone share one."""
     within = set(entities.enclosing(bound.entity.key))
     for tie in (each for each in bound.ties if within and not each.relation.is_belonging):
         ends = ((tie.other.entity, tie.relation.forward), (bound.entity, tie.relation.backward))

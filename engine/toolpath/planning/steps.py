@@ -115,7 +115,7 @@ class Steps:
         return Reference(outer.label, outer.path + inner + (str(item) if item and not is_list else ""))
 
     def _settled(self, condition: Condition) -> Condition:
-        """With the text of a reference in place of each source."""
+        """Returns the condition with the text of a reference in place of each source."""
         if isinstance(condition.tally, Column):
             return replace(condition, tally=str(self.reference(condition.tally))[1:-1])
         if isinstance(condition.value, Column):

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from toolpath.planning.bound import Picked
+from toolpath.planning.bound import Projection
 from toolpath.planning.entities import EntityMap, Key, Signature
 from toolpath.planning.sources import Constant, Source
-from toolpath.planning.suggestions import Misfit
+from toolpath.planning.suggestions import FixableError
 from toolpath.query.items import is_several
 from toolpath_ingest.model.paths import Place, path_of
 from toolpath_ingest.model.schema import item_schema, place_of, schema_at
@@ -14,7 +14,11 @@ from toolpath_ingest.text.words import canonical, words
 
 
 def subjects(
-    entities: EntityMap, signature: Signature, finds: Mapping[Place, Picked], present: Collection[Place], beside: Place
+    entities: EntityMap,
+    signature: Signature,
+    finds: Mapping[Place, Projection],
+    present: Collection[Place],
+    beside: Place,
 ) -> dict[Place, Key]:
     """The places that say what the call is about, as the find at `beside` sees it, each with its key.
 
@@ -35,9 +39,9 @@ def subjects(
 
 
 def check_finds(
-    entities: EntityMap, signature: Signature, finds: Mapping[Place, Picked], values: Mapping[Place, Source]
+    entities: EntityMap, signature: Signature, finds: Mapping[Place, Projection], values: Mapping[Place, Source]
 ) -> None:
-    """Raises Misfit for a find that the call's other arguments contradict, or whose writes would undo each other."""
+    """Raises for a find that the call's other arguments contradict, or whose writes would undo each other."""
     addressed = [pick.rows for place, pick in finds.items() if signature.location(path_of(place)) == "path"]
     is_update = signature.tool.metadata.ai_metadata.action == "update" and "{" in signature.tool.operation
     for place, pick in finds.items():
@@ -48,20 +52,22 @@ def check_finds(
         is_single = item_schema(schema_at(signature.tool.parameters, place)) is None and not signature.facts(path).joins
         is_setting = is_single and signature.location(str(place[0])) == "body" and int not in map(type, place)
         if is_update and is_setting and is_several(pick.bound.take) and pick.rows not in addressed:
-            raise Misfit(f"`{path}` holds one value, so each row would overwrite the last. Take one.", pick.bound.find)
+            raise FixableError(
+                f"`{path}` holds one value, so each row would overwrite the last. Take one.", pick.bound.find
+            )
 
 
-def _check_kind(entities: EntityMap, call: Signature, place: Place, pick: Picked, other: Place, kind: str) -> None:
-    """In `{type: people, id: FIND}`, the find must be for a person."""
+def _check_kind(entities: EntityMap, call: Signature, place: Place, pick: Projection, other: Place, kind: str) -> None:
+    """Raises if a sibling argument names another entity, as in `{type: people, id: FIND}` with a team's find."""
     entity, choices = pick.bound.entity, schema_at(call.tool.parameters, other).get("enum", ())
     taken = {key.entity for key in call.accepts.get(path_of(place), ())}
     kinds = {*(canonical(str(each)) for each in choices), *(name for key in taken for name in entities[key].names)}
     is_another = canonical(kind) in kinds - entity.names and not kinds.isdisjoint(entity.names)
     if is_another and len(taken) != 1 and pick.field in entity.keys and entities.named(kind, entity.source):
-        raise Misfit(f"{path_of(other)} is {kind!r}, and the find is for {entity.name}.", pick.bound.find)
+        raise FixableError(f"{path_of(other)} is {kind!r}, and the find is for {entity.name}.", pick.bound.find)
 
 
-def _single_keys(signature: Signature, finds: Mapping[Place, Picked], beside: Place) -> dict[Place, Key]:
+def _single_keys(signature: Signature, finds: Mapping[Place, Projection], beside: Place) -> dict[Place, Key]:
     """The places that take one key, outside any list or in the list's element that holds `beside`."""
     parameters, keys = signature.tool.parameters, dict[Place, Key]()
     element = beside[: max((at + 1 for at, part in enumerate(beside[:-1]) if isinstance(part, int)), default=0)]
@@ -81,9 +87,9 @@ def _of_one_side(
     in_path: set[Place],
     present: Collection[Place],
     beside: Place,
-    pick: Picked,
+    pick: Projection,
 ) -> dict[Place, Key]:
-    """Where a call takes two projects, `target_issue` lies in `target_project`, and not in the other one."""
+    """Returns the keys of one side of a call that takes two, as `target_issue` goes with `target_project`."""
     entity, said = keys[beside].entity, words(path_of(beside))
     dropped: set[Place] = set()
     for each in (entity, *entities.ancestors(entity)):
@@ -99,5 +105,5 @@ def _of_one_side(
             elif each in entities.enclosing(entity) and not pick.bound.ties:
                 names = " and ".join(sorted(map(path_of, nearest)))
                 message = f"{names} could each be the parent of {path_of(beside)}. Name the parent under `of`."
-                raise Misfit(message, pick.bound.find)
+                raise FixableError(message, pick.bound.find)
     return {place: key for place, key in keys.items() if place not in dropped}

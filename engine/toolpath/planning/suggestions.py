@@ -35,7 +35,7 @@ Fix = Callable[[str], Find]  # the find with a real name in the place of a writt
 _DESCRIBED = 300  # characters of a description
 
 
-class Misfit(FindError):
+class FixableError(FindError):
     """`fixes` are finds that could stand in for `find`, the likeliest first."""
 
     def __init__(
@@ -129,8 +129,8 @@ def other_fields(
     return list(scores), fixes + [fix(f"{path}.{name}") for path in _open_maps(entity, name) if not among]
 
 
-def other_values(entities: Entities, entity: Entity, find: Find, where: Where, path: str, value: Any) -> Misfit:
-    """For a value that an enum lacks. It may be another word for one, or belong to a field of a like name."""
+def other_values(entities: Entities, entity: Entity, find: Find, where: Where, path: str, value: Any) -> FixableError:
+    """Returns the error for a value that an enum lacks. It may be a synonym, or belong to another field."""
     facts = entity.field(path)
     scores = nearest(entities.session, str(value), map(str, facts.values or facts.order or ()))
 
@@ -146,7 +146,7 @@ def other_values(entities: Entities, entity: Entity, find: Find, where: Where, p
         if canonical(where.field) != canonical(path)
     ]
     message = f"{value!r} is no value of {entity.name}.{path}."
-    return Misfit(message, find, list(scores), [*moved[:1], *map(fix, likely(scores))])
+    return FixableError(message, find, list(scores), [*moved[:1], *map(fix, likely(scores))])
 
 
 def other_entities(
@@ -185,8 +185,8 @@ def other_entities(
     return [*map(named, best)], [each for each in fixes if canonical(each.kind) != canonical(find.kind)]
 
 
-def other_relations(entities: Entities, find: Find, entity: Entity, found: list[Relation]) -> Misfit:
-    """For an `as` that is no relation or list. It may be a field's value, or the API's own word for one."""
+def other_relations(entities: Entities, find: Find, entity: Entity, found: list[Relation]) -> FixableError:
+    """Returns the error for an `as` that is no relation or list. It may be a value, or a word of the document."""
     role = find.relation or ""
     names = [*(each.label for each in found), *(each.name for each in entity.lists if each.name)]
     scores = nearest(entities.session, role, names)
@@ -197,7 +197,7 @@ def other_relations(entities: Entities, find: Find, entity: Entity, found: list[
         is_told = any(_has_phrase(text, nouns(role)) for text in texts)
         fixes += [replace(find, relation=each.label)] * is_told
     fixes += [replace(find, relation=name) for name in likely(scores)]
-    return Misfit(f"{entity.name} has no relation or list `{role}`.", find, list(scores), fixes)
+    return FixableError(f"{entity.name} has no relation or list `{role}`.", find, list(scores), fixes)
 
 
 def by_description(session: Session, find: Find, texts: Sequence[str]) -> list[Find]:
@@ -231,7 +231,7 @@ def under_parents(entity: Entity, find: Find | None, parent: Entity, *, is_me: b
 
 
 def _through_relation(entity: Entity, find: Find, name: str, where: Where | None) -> list[Find]:
-    """`author.email` is a field of the author's own row, so it needs a find for the author."""
+    """Returns the fix for `author.email`, which is a field of the author's own row and so needs a find."""
     head, _, rest = name.partition(".")
     found = [each for each in foreign_keys(entity) if rest and each.is_called(head)]
     if len(found) != 1:

@@ -32,7 +32,7 @@ def wires_of(steps: Iterable[Step], signatures: Mapping[str, Signature]) -> dict
 
 
 def _url(tool: ToolSchema, origin: str) -> str:
-    """A plan is passed around, and so says nothing of this machine's folders."""
+    """Returns a document's address. Of a file it is only the name, since plans are passed around."""
     if is_url(origin):
         return origin
     return "./" + quote(tool.document or PurePath(origin).name or f"{tool.source}.json")

@@ -29,7 +29,7 @@ class Duplicate(BaseModel):
 
 
 def duplicates_among(tools: list[ToolSchema], vectors: Vectors, baseline: float) -> dict[str, list[Duplicate]]:
-    """By the source of `tool`, the most alike first. `vectors` are the tools' own, in their order."""
+    """Returns each source's duplicates, the most alike first. `vectors` are the tools' own, in their order."""
     found: dict[str, list[Duplicate]] = {}
     sources = np.unique([tool.source for tool in tools], return_inverse=True)[1]
     for start in range(0, len(tools), _BLOCK):
@@ -60,7 +60,7 @@ def _twins(tool: ToolSchema, tools: list[ToolSchema], likeness: Vectors) -> Iter
 
 
 def _may_do_the_same(tool: ToolSchema, other: ToolSchema) -> bool:
-    """The descriptions of `create_user` and `delete_user` are much alike."""
+    """Whether their actions agree, since `create_user` and `delete_user` are described much alike."""
     actions = {tool.metadata.ai_metadata.action, other.metadata.ai_metadata.action}
     if {tool.effect, other.effect} == {"read", "write"}:
         return False
@@ -68,7 +68,7 @@ def _may_do_the_same(tool: ToolSchema, other: ToolSchema) -> bool:
 
 
 def _name_terms(tool: ToolSchema) -> set[str]:
-    """Without the source's name, which a catalog puts in front of a name that is taken."""
+    """Returns a name's terms, without the source's name that a catalog puts in front of a taken one."""
     return set(terms(tool.name)) - set(terms(tool.source))
 
 

@@ -54,7 +54,7 @@ class Survey:
         self.blocked = [(tool, place, supply.missing) for tool, place, supply in supplies if supply.missing]
 
     def entities(self) -> list[EntityReadiness]:
-        """The most taken first. Each is judged by the key that most of its tools take."""
+        """Returns a verdict for each entity, the most taken first, by the key that most of its tools take."""
         takers: dict[str, list[tuple[str, Key]]] = defaultdict(list)
         for tool in self._tools:
             for take in tool.takes:
@@ -64,7 +64,7 @@ class Survey:
         return sorted(verdicts, key=lambda each: (-len(each.tools), each.entity))
 
     def gaps(self) -> list[Gap]:
-        """A doubt that would settle a missing fact stands in its place."""
+        """Returns the missing and doubted facts. A doubt that would settle a missing fact stands in its place."""
         lacks = {(lack.entity, lack.path): lack for _, _, lack in self.blocked}
         blocks: dict[str, set[str]] = defaultdict(set)
         for tool, _, lack in self.blocked:

@@ -77,7 +77,7 @@ class Impact(BaseModel):
 
 
 def impact_of(sessions: Sessions, sources: list[Source], name: str | None) -> Impact:
-    """Each source is set against the catalog as it is."""
+    """Returns what ingesting the sources would do. Each is set against the catalog as it is."""
     impact = Impact()
     for source, own_name in named(sources, name):
         impact += sessions.store.read(partial(_of_source, sessions, source=source, name=own_name))

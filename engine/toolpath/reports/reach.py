@@ -11,7 +11,7 @@ from toolpath.planning.missing_facts import MissingFact, Shortfall, unlisted
 from toolpath.planning.relations import belonging
 from toolpath.planning.route import NoRoute
 from toolpath.planning.routes import Routes
-from toolpath.planning.scope import Scope
+from toolpath.planning.scope import CallScope
 from toolpath.query.finds import Find
 from toolpath.reports.snapshot import Snapshot, Take, ToolSnapshot
 from toolpath_ingest.jsonschema.learned import says_nothing
@@ -42,7 +42,7 @@ class Reach:
         self._found: dict[Key, Reached | MissingFact] = {}
 
     def by_name(self, key: Key) -> Reached | MissingFact:
-        """The find names the row alone, or else its parent too."""
+        """Returns a find by name that gives the key, alone or under a named parent, or else the missing fact."""
         if key not in self._found:
             entity = self._entities[key.entity]
             self._found[key] = self._unlisted(entity)  # this stands meanwhile, for an entity among its own parents
@@ -56,7 +56,7 @@ class Reach:
         return self._found[key]
 
     def supply(self, tool: ToolSnapshot, take: Take) -> Supply:
-        """Links and unlinks count, and a tool that needs a value does not supply it."""
+        """Returns the tools that supply a parameter. Links and unlinks count, and one that needs the value does not."""
         snapshot = self._snapshot
 
         def is_allowed(producer: str, path: str | None) -> bool:
@@ -89,7 +89,7 @@ class Reach:
 
     def _planned(self, bound: Bound, key: Key) -> Reached | MissingFact:
         try:
-            rows = Routes(self._entities, Scope(may_ask=False)).to(bound, {key}).rows
+            rows = Routes(self._entities, CallScope(may_ask=False)).to(bound, {key}).rows
         except NoRoute as failure:
             return failure.missing or self._unlisted(bound.entity)
         lookups = dict.fromkeys(each.invocation.signature.name for each in scans_of(rows)) if rows else ()

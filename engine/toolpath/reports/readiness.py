@@ -77,7 +77,7 @@ def assess(
     findings: list[Finding],
     options: Sequence[str] = (),
 ) -> Readiness:
-    """`findings` are those of the source's reader and validator. `options` name the catalog in a command."""
+    """Returns a source's report. `findings` are its reader's, and `options` name the catalog in a command."""
     issues = findings + [issue for tool in tools for issue in _tool_issues(tool)]
     places = {tool.name: _where(tool) for tool in tools}
     for tool, place, _ in survey.blocked:
@@ -135,7 +135,7 @@ def _tool_issues(tool: ToolSchema) -> Iterator[Finding]:
 
 
 def validator_issues(document: Json) -> list[Finding]:
-    """The validator runs apart, since it can take minutes."""
+    """Returns openapi-spec-validator's findings. It runs in a process of its own, since it can take minutes."""
     command = [sys.executable, "-P", "-m", "toolpath.reports.validate"]
     try:
         done = subprocess.run(

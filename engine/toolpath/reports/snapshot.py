@@ -85,7 +85,7 @@ class Snapshot:
 
     @classmethod
     def drafted(cls, draft: Draft, stored: "Snapshot | None" = None) -> "Snapshot":
-        """As it would be with this version of a source. The links and unlinks that people made stay."""
+        """Returns the snapshot with this version of a source. The links and unlinks that people made stay."""
         source, formers = draft.stored.name, stored.tools if stored else {}
         tools = {name: tool for name, tool in formers.items() if tool.source != source}
         for rows in draft.tools:

@@ -28,7 +28,7 @@ _VECTORS_PER_QUERY = 2000
 
 
 def survey_reading(sources: list[Source], embedder: Callable[[], Embedder], *, validate: bool) -> list[Readiness]:
-    """The embedder is loaded only if there are several sources to compare."""
+    """Returns the reports of sources that are not stored. Only several sources need the embedder."""
     reports: list[Readiness] = []
     taken: set[str] = set()
     for source in sources:
@@ -55,7 +55,7 @@ def survey_reading(sources: list[Source], embedder: Callable[[], Embedder], *, v
 
 
 def survey_catalog(session: Session, source: str | None, options: Sequence[str]) -> list[Readiness]:
-    """Of each source, or of one. `options` name the catalog in a command."""
+    """Returns the report of each stored source, or of one. `options` name the catalog in a command."""
     graph, tools = session.reader, session.all_tools()
     by_source: dict[str, list[ToolSchema]] = {}
     for tool in tools:

@@ -11,16 +11,16 @@ from company import MAP, ingest_company
 from toolpath.planning.binding import Binder
 from toolpath.planning.entities import Entities, Key
 from toolpath.planning.routes import Routes
-from toolpath.planning.scope import Scope
-from toolpath.planning.suggestions import Misfit
+from toolpath.planning.scope import CallScope
+from toolpath.planning.suggestions import FixableError
 from toolpath.query.finds import read_find
 
 
 def is_planned(session, find, key):
     binder = Binder(Entities(session))
     try:
-        Routes(binder.entities, Scope(may_ask=False)).to(binder.bind(read_find(find), ""), {Key(find["find"], key)})
-    except Misfit:
+        Routes(binder.entities, CallScope(may_ask=False)).to(binder.bind(read_find(find), ""), {Key(find["find"], key)})
+    except FixableError:
         return False
     return True
 

@@ -229,6 +229,8 @@ class Arguments:
             lacking = {other: each for other, each in own.items() if not self._is_present(other)}
             wanted = {other: each for other, each in lacking.items() if each.entity in shared}
         route = self._routes(place, parents).to(bound, {key, *wanted.values()})
+        if taken and key.entity not in taken and not wanted and bound.take == "all" and len(self._finds) == 1:
+            route = route.once_for_each(key)  # two messages of one thread stand for one thread
         self.routes.append((path_of(place), bound, route))
         wanted |= self._optional_parents(route) if key.entity in taken else {}
         named = {each for tie in bound.ties for each in (tie.relation.other, *entities.ancestors(tie.relation.other))}

@@ -71,6 +71,12 @@ class Route:
         held = {key: each for key, each in self.held.items() if key.entity != self.entity.key or each.is_several}
         return replace(self, held=held)
 
+    def once_for_each(self, key: Key) -> "Route":
+        """Returns the route with one row for each value of a field."""
+        if not (self.rows and self.rows.item and (column := self.column(key))) or "[]" in key.field:
+            return self
+        return replace(self, rows=replace(self.rows, item=replace(self.rows.item, distinct=column)))
+
     def given(self, key: Key) -> Source:
         """A key that the route was asked for."""
         source = self.source(key)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from toolpath.planning.bound import Projection
+from toolpath.planning.bound import Bound, Projection
 from toolpath.planning.entities import EntityMap, Key, Signature
 from toolpath.planning.sources import Constant, Source
 from toolpath.planning.suggestions import FixableError
@@ -30,8 +30,10 @@ def subjects(
         if place in present or path_of(place) in signature.required or "[]" in path_of(place)
     }
     in_path = {place for place in keys if signature.location(path_of(place)) == "path"}
-    if beside in finds and beside in keys.keys() - in_path:
-        keys = _of_one_side(entities, keys, in_path, present, beside, finds[beside])
+    if beside in finds and beside not in in_path and (taken := signature.keys.get(path_of(beside))):
+        entity = keys.get(beside, taken[0]).entity
+        dropped = _of_other_side(entities, keys, in_path, present, beside, entity, finds[beside].bound)
+        keys = {place: key for place, key in keys.items() if place not in dropped}
     addressed = {keys[place].entity for place in in_path & keys.keys()}
     keys = {place: key for place, key in keys.items() if place in in_path or key.entity not in addressed}
     counts = Counter(keys.values())
@@ -81,16 +83,17 @@ def _single_keys(signature: Signature, finds: Mapping[Place, Projection], beside
     return {place: key for place, key in keys.items() if item_schema(schema_at(parameters, place)) is None}
 
 
-def _of_one_side(
+def _of_other_side(
     entities: EntityMap,
     keys: dict[Place, Key],
     in_path: set[Place],
     present: Collection[Place],
     beside: Place,
-    pick: Projection,
-) -> dict[Place, Key]:
-    """Returns the keys of one side of a call that takes two, as `target_issue` goes with `target_project`."""
-    entity, said = keys[beside].entity, words(path_of(beside))
+    entity: str,
+    bound: Bound,
+) -> set[Place]:
+    """Returns the places that are not on the find's side of a call. `target_issue` goes with `target_project`."""
+    said = words(path_of(beside))
     dropped: set[Place] = set()
     for each in (entity, *entities.ancestors(entity)):
         places = {place for place, key in keys.items() if key.entity == each}
@@ -102,8 +105,8 @@ def _of_one_side(
             nearest = [place for place in apart if apart[place] == min(apart.values())]
             if len(nearest) == 1:
                 dropped |= apart.keys() - nearest
-            elif each in entities.enclosing(entity) and not pick.bound.ties:
+            elif each in entities.enclosing(entity) and not bound.ties:
                 names = " and ".join(sorted(map(path_of, nearest)))
                 message = f"{names} could each be the parent of {path_of(beside)}. Name the parent under `of`."
-                raise FixableError(message, pick.bound.find)
-    return {place: key for place, key in keys.items() if place not in dropped}
+                raise FixableError(message, bound.find)
+    return dropped

@@ -27,7 +27,7 @@ OPERATIONS = {
         "updateIssue", body=record(tag="integer", blocker="integer", rev="integer", owner=OWNER, cc="string")
     ),
     "POST /projects/{project}/issues/{issue}/links": operation(
-        "link", body=record(target_project="integer", target_issue="integer")
+        "link", body=record(target_project="integer", target_issue="integer", target_issues=array("integer"))
     ),
     "GET /notes": operation("listNotes", returns=array(NAMED), parameters=[*SCOPES, parameter("q", minLength=3)]),
     "DELETE /notes/{note}": operation("deleteNote", parameters=SCOPES),
@@ -42,6 +42,7 @@ parameters:
   user: {is: user.id}
   target_project: {is: project.id}
   target_issue: {is: issue.id}
+  target_issues: {is: issue.id}
   blocker: {is: issue.id}
   left: {is: project.id}
   right: {is: project.id}
@@ -113,6 +114,8 @@ def run(catalog, made):
     [
         (call("link", project=1, issue=1, target_project=2, target_issue=find("issue", "Bug")), [[1, 1, 2, 2]]),
         (call("link", project=1, issue=1, target_project=2, target_issue=SLOW), []),
+        (call("link", project=1, issue=1, target_project=2, target_issues=[find("issue", "Bug")]), [[1, 1, 2, [2]]]),
+        (call("link", project=1, issue=1, target_project=2, target_issues=find("issue", "Typo")), [[1, 1, 2, [1]]]),
         (call("link", project=2, issue=1, target_issue=find("issue", "Bug")), [[2, 1, 2]]),
         (
             call("link", issue=SLOW, target_project=find("project", "Blog"), target_issue=find("issue", "Typo")),
@@ -127,6 +130,7 @@ def run(catalog, made):
         (call("deleteNote", region="eu", note=find("note", "x")), [[11, "eu"]]),
         (call("deleteNote", note=find("note", "x", of=find("project", "Blog"))), [[2, 2]]),
         (call("deleteNote", project=1, note=find("note", "x", of=find("project", "Blog"))), []),
+        (call("deleteLabel", project=1, tag=find("issue", get="label_id", take="all")), [[1, 1]]),
         (call("removeUser", project=1, user=GUEST), [[1, 3]]),
         (call("removeUser", project=1, user=find("user", "Cy") | {"as": "watchers"}), [[1, 3]]),
         (call("removeUser", project=1, user=find("user", "Ada") | {"as": "watchers"}), []),

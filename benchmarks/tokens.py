@@ -243,7 +243,7 @@ async def make_calls(client, goal):
 
 def answer_in(text, goal):
     with contextlib.suppress(ValueError):
-        result = json.loads(text)
+        result, _ = json.JSONDecoder().raw_decode(text)  # notes and earlier steps' results may follow
         return shown(goal, result.get("rows", result) if isinstance(result, dict) else result)
 
 

@@ -54,10 +54,10 @@ class AnswerWriter:
     def completed(self, end: PlanCompleted, select: Select, beside: list[Json]) -> Answer:
         """Returns the last step's result, with what the writes touched and the earlier `results` beside it."""
         if end.results:
-            half = replace(self, max_tokens=self.max_tokens // 2)
             results = {label: "done" if says_nothing(each) else each for label, each in end.results.items()}
-            earlier = half.result(results, Select(), [], [])
-            last = half.completed(end.model_copy(update={"results": {}}), select, beside)
+            earlier = replace(self, max_tokens=self.max_tokens // 2).result(results, Select(brief=select.brief), [], [])
+            rest = replace(self, max_tokens=self.max_tokens - len(str(earlier)) // weights.CHARACTERS_PER_TOKEN)
+            last = rest.completed(end.model_copy(update={"results": {}}), select, beside)
             note = f"{last.note}\nEarlier steps: {earlier.text}".strip()
             return Answer(last.text, note, earlier.blocks + last.blocks)
         touched = leading(end.touched, self.room // (2 * _NOTE_SHARE))
@@ -70,7 +70,7 @@ class AnswerWriter:
         return replace(answer, note=f"{answer.note} Touched: {', '.join(touched)}.".strip()) if touched else answer
 
     def result(self, result: Any, select: Select, notes: list[str], beside: list[Json]) -> Answer:
-        """`beside` has the blocks that an MCP server sent with its value. Media never reach a model as base64."""
+        """Returns a result's selected part, and its media as blocks. `beside` has those that a server sent with it."""
         value, blocks = split_media(result)
         blocks += beside
         value = _lifted(value, blocks)
@@ -177,7 +177,7 @@ def _payload(block: Json) -> str | None:
 
 
 def _preview(selected: Excerpt, select: Select, handle: str | None, room: int, note: str = "") -> str:
-    """Without a `handle` the result was not kept, so there is no `next` part to offer."""
+    """Returns the start of a large value. Without a `handle` it was not kept, so there is no `next` part to offer."""
     if not select.is_narrowing:
         room = min(room, max(weights.PREVIEW_LEAST, int(room * weights.PREVIEW_SHARE)))
     head: Json = {"handle": handle} if handle else {"kept": False}

@@ -80,7 +80,7 @@ class Audit:
         return {"keys": keys_in(tool, arguments), "result_keys": keys_in(tool, own) or None, **self.decision}
 
     def line(self, tool: ToolSchema | str, outcome: str, consent: Consent = "none", **more: Any) -> None:
-        """`tool` is only a name where the catalog has no such tool."""
+        """Writes one line. `tool` is only a name where the catalog has no such tool."""
         if isinstance(tool, str):
             about = {"tool": tool[:_LONGEST_NAME], "source": None, "effect": None, "approval": consent}
         else:

@@ -82,7 +82,7 @@ class Gateway(Access):
             raise ReturnableError(error.error_type, without_map_advice(error.message)) from error
 
     def call_tool(self, name: str, arguments: Json, select: Select, options: RunOptions) -> Answer:
-        """A `$` in the arguments is plain text, unless it refers to a kept result."""
+        """Returns one call's answer. A `$` in the arguments is plain text, unless it refers to a kept result."""
         wanted = ReplyOptions(select=self._settled(select, options))
         with _returnable(is_literal=True), self.audited(name) as audit:
             visible = self.view.look_up([name])
@@ -104,7 +104,7 @@ class Gateway(Access):
         return self._answer(_ended(run, wanted), wanted)
 
     def resume(self, handle: str, answer: Any, select: Select, options: RunOptions) -> Answer:
-        """For a write that waits for a person, the answer is ignored, and the reply says how it stands."""
+        """Continues a paused run. A write that waits for a person ignores the answer, and says how it stands."""
         select = self._settled(select, options)
         if handle.startswith(APPROVAL):
             return self.standing(handle, select)
@@ -178,7 +178,7 @@ class Gateway(Access):
             return select.with_values(values)
 
     def _checked(self, calls: list[Call], visible: VisibleTools, options: RunOptions) -> PreparedRun:
-        """A repair is offered and never run unseen, since a dropped filter could change what a call does."""
+        """Returns valid calls ready to run. A repair is only offered, since a dropped filter could change a call."""
         memory, calls = self.kept_for(calls), self.policy.applied(calls, visible.tools)
         refuse_writes(() if self.allow_writes else visible.tools.values())
         verdict = checked(Task.of(calls, memory, options.goal, None, False), visible.tools)

@@ -39,7 +39,7 @@ def _readable(entities: Entities, keys: list[str]) -> list[Entity]:
 
 
 def _columns(entities: Entities, entity: Entity, said: dict[str, str]) -> Iterator[str]:
-    """`said` has the values that each name was last listed with, which are not repeated."""
+    """Returns an entity's columns. `said` has the values that each name was last listed with, which are left out."""
 
     def target(key: str) -> str:
         return key.removeprefix(f"{entity.source}/")

@@ -96,7 +96,7 @@ def _link(
     due = binder.entities[accepted[0].entity]
     message = f"The parameter takes {accepted[0]}, and the find is for {entity.key}."
     if doubts := [each for each in (*entity.doubts, *due.doubts) if each["path"][-2:] == [path, "is"]]:
-        message += f" In doubt: {doubts[0]['reason']} If so, state:\n{doubts[0]['yaml']}\n"
+        message += " " + map_advice(f"In doubt: {doubts[0]['reason']} If so, state:\n{doubts[0]['yaml']}\n")
     nearest, fixes = other_entities(binder.entities, find, due.source, [key.entity for key in accepted], is_bound=True)
     if keyed or relations(due, entity):
         message, nearest = f"{message} For its {due.name}, put this find under `of` in one for {due.name}.", [due.name]

@@ -9,7 +9,7 @@ from toolpath.query.predicates import Condition, leaves
 from toolpath.query.selecting import matching, named, ordered, passing, ranks_of
 from toolpath.running.events import Paused, RunState
 from toolpath.running.naming import Naming
-from toolpath_cypher.errors import RunError
+from toolpath_cypher.errors import RunError, map_advice
 from toolpath_ingest.text.names import nearest_values
 
 _NEAREST = 5
@@ -57,7 +57,7 @@ class Chooser:
             if (row := passing(item, rows.take([at]), naming.where)) and not named(item, row):
                 message = f"A {naming.thing} of {naming.where} has {item.value!r} in `{field}`, which the map lacks."
                 advice = "State that field's `type`, and add it to the entity's `name` if it names the row."
-                raise RunError("binding", "unknown_field", f"{message} {advice}")
+                raise RunError("binding", "unknown_field", f"{message} {map_advice(advice)}")
 
     def _top(self, item: Item, rows: Rows) -> Rows:
         """The first of the sorted rows. A tie at either end of a write's selection is not broken by chance."""

@@ -29,7 +29,7 @@ def refusal(status: int, message: str, headers: dict[str, str] | None = None) ->
 
 
 def audit_refusal(scope: Scope, caller: str | None = None) -> None:
-    """`caller` is known where the token is valid, and lacks a scope or a view."""
+    """Audits a refused request. `caller` is known where the token is valid, and lacks a scope or a view."""
     outcome = "refused/Token" if "authorization" in Headers(scope=scope) else "refused/NoToken"
     Audit(caller).line("", outcome, address=(scope.get("client") or [None])[0])
 

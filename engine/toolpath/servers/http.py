@@ -40,9 +40,10 @@ def create_app(
     token: str | None = None,
     allowed_hosts: Collection[str] = (),
 ) -> FastAPI:
-    """Without an `executor`, `/run` makes dry runs only. Without `allow_writes`, it approves no write.
+    """Returns the HTTP service. Without an `executor`, `/run` makes dry runs only.
 
-    A Team in place of the catalog brings its own executors, views and tokens.
+    Without `allow_writes`, it approves no write. A Team in place of the catalog brings its own executors, views and
+    tokens.
     """
     service = service_of(catalog, executor, allow_writes, token=token)
     app = operating_app(service, _routes(service), title="Toolpath", version=version("toolpath"))

@@ -28,9 +28,9 @@ def create_mcp_server(
     allow_writes: bool = False,
     max_tokens: int = ANSWER_TOKENS,
 ) -> "MCPServer[Any]":
-    """With an `executor` the server is a gateway, which also makes calls. `max_tokens` bounds each answer.
+    """Returns the MCP server. With an `executor` it is a gateway, which also makes calls.
 
-    A Team in place of the catalog brings its own executors, views and budget.
+    `max_tokens` bounds each answer. A Team in place of the catalog brings its own executors, views and budget.
     """
     from toolpath.servers.mcp_server import ToolpathServer
 

@@ -30,7 +30,7 @@ class GatewayTools:
     options: RunOptions
 
     def decide(self, id: str, is_approved: bool | None) -> Answer:
-        """No tool: this takes the answer of the person at the client. With None, they are asked again."""
+        """Takes the answer of the person at the client, who is asked again after None. This is not a listed tool."""
         write, _ = self.gateway.own_write(id)
         if is_approved is not None and write.status == "waiting" and not write.for_approvers:
             self.gateway.decide(id, is_approved, write.caller, self.options)

@@ -129,10 +129,10 @@ class Rows:
 
     def plain(self, column: str) -> list[Any] | None:
         """The column, if it is a member of every row or an argument of every call."""
-        with suppress(KeyError):
+        with suppress(LookupError, TypeError):
             if column[:1] == "^":
                 return list(map(itemgetter(column[1:]), self.arguments))
-            if column != "@" and not is_computed(column) and kinds(self.values) == {dict}:
+            if column != "@" and not is_computed(column) and kinds(self.values[:1]) == {dict}:
                 return list(map(itemgetter(column), self.values))
         return None
 

@@ -49,11 +49,12 @@ class Fetch:
             return [{name: each} for each in self.table(records, name.__eq__).values[name]]
         if not self.parents:
             return records
-        rows = [dict(row) if type(row := each[ROW]) is dict or isinstance(row, Mapping) else row for each in records]
+        rows = [each[ROW] for each in records]
+        rows = [row.copy() if type(row) is dict else dict(row) if isinstance(row, Mapping) else row for row in rows]
         for name in self.parents:
             for row, record in zip(rows, records, strict=True):
-                if type(row) is dict and name not in row:
-                    row[name] = record[name]
+                if type(row) is dict:
+                    row.setdefault(name, record[name])
         return rows
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from toolpath.query.columns import COUNT, TALLY, Rows, Several, are_keys, parts_of
@@ -62,7 +63,7 @@ def named(item: Item, rows: Rows) -> Rows:
 
 def ordered(item: Item, rows: Rows, where: str) -> Rows:
     """The rows sorted, and each thing once. A row with no value to sort by comes last."""
-    rows = _distinct(item, rows)
+    rows = _distinct(rows, parts_of(item.distinct)) if item.distinct else rows
     if not item.sort:
         return rows
     found = ranks_of(item, rows, where)
@@ -73,11 +74,12 @@ def ordered(item: Item, rows: Rows, where: str) -> Rows:
     return rows.take(valued + [at for at, rank in enumerate(found) if rank is None])
 
 
-def _distinct(item: Item, rows: Rows) -> Rows:
-    columns = parts_of(item.distinct) if item.distinct else []
-    cells = [rows.cells(column) for column in columns]
-    if not columns or (all(map(are_keys, cells)) and any(len(set(each)) == len(rows) for each in cells[::-1])):
-        return rows
+def _distinct(rows: Rows, columns: list[str]) -> Rows:
+    keys = []
+    for cells in takewhile(are_keys, map(rows.cells, reversed(columns))):  # the last is often enough
+        keys.append(cells)
+        if len(set(zip(*keys, strict=True) if len(keys) > 1 else cells)) == len(rows):
+            return rows
     first: dict[Hashable, int] = {}
     for at, parts in enumerate(zip(*map(rows.scalars, columns), strict=True)):
         key = tuple(tuple(map(str, part)) for part in parts)

@@ -157,7 +157,7 @@ class _GuardedFunction:
         return functions.get(self.function.__module__, [*functions.values()][-1])
 
     def _partial(self, arguments: Json, further: tuple[Any, ...]) -> Callable[[], Any]:
-        """`further` are the values for `*args`."""
+        """The call, ready to be made. `further` are the values for `*args`."""
         only = inspect.Parameter.POSITIONAL_ONLY
         by_position = [name for name in self._positional if further or self._parameters[name].kind is only]
         leading = [arguments.pop(name) for name in by_position if name in arguments]

@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 
 def plan_by_model(sessions: Sessions, reader: Reader, goal: Goal) -> Plan:
-    """No session is open while the model thinks, since a session may be run again."""
+    """The model's plan. No session is open while the model thinks, since a session may be run again."""
     chat = Chat(reader, instructions.INSTRUCTIONS)
     said = _object_in(chat.say(instructions.asking_for_phrases(goal.prompt))) if goal.target is None else {}
     phrases = [each[:200] for each in _listed(said.get("phrases"))][:MOST_PHRASES]

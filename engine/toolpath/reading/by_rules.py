@@ -62,7 +62,7 @@ def _likely(ranking: list[Target]) -> list[Target]:
 
 
 def _best(probabilities: dict[ToolMatch, float]) -> tuple[ToolMatch, Account]:
-    """Of the likely tools, the one that has a place for most of the request. The gate refuses a write not ordered."""
+    """The tool that has a place for most of the request, and its account for the gate."""
     first = next(iter(probabilities))
     writes = [each for each in probabilities if changes_data(each.tool) and is_ordered(each)]
     # Where several tools do the action, the request says what kind of thing it means, or else the user is asked.

@@ -131,7 +131,7 @@ def _is_skipped(repair: GraphRepair, label: str) -> bool:
 
 
 def _says_the_same(repair: GraphRepair, call: Call, broken: Reference, mended: Reference, values: list[Value]) -> bool:
-    """Not so if a choice of items or a telling word is lost, or if a write now takes a value that others have too."""
+    """Whether no selection or telling word is lost, and a write takes a value that only one call has."""
     best, written = values[0], leaf_of(broken.contract_path)
     if any(item not in mended.parts for item in _selections(broken)):
         return False

@@ -76,7 +76,7 @@ def _mended(repair: Repair, call: Call, fault: str, remedy: str) -> None:
 
 
 def _unescape(repair: Repair, written: Written) -> None:
-    r"""In a value alone, `\_` may be meant, as in an SQL pattern. In a name it shows that all is escaped."""
+    r"""Undo Markdown escapes if a name has one. In a value alone, `\_` may be meant, as in an SQL pattern."""
     call = written.call
     if not any("\\_" in name for name in (call.name, *call.arguments)):
         return
@@ -111,7 +111,7 @@ def _name_arguments(repair: Repair, call: Call, values: list[Any], tool: ToolSch
 
 
 def _listed_members(values: list[Any], tool: ToolSchema) -> Json:
-    """As in `"parameters": [{"name": "city", "value": "Bern"}]`."""
+    """The arguments that are written as `[{"name": "city", "value": "Bern"}]`, if they are."""
     known = [*tool.parameters["properties"]]
     if all(isinstance(each, dict) and each.keys() == {"name", "value"} and each["name"] in known for each in values):
         return members_once((each["name"], each["value"]) for each in values)
@@ -119,7 +119,7 @@ def _listed_members(values: list[Any], tool: ToolSchema) -> Json:
 
 
 def _is_the_arguments(value: Any, tool: ToolSchema | None) -> bool:
-    """Not so in `create_user({"name": "Ada"})`, where the first parameter is an object."""
+    """Whether an object holds the arguments. In `create_user({"name": "Ada"})`, it is the first one."""
     if not isinstance(value, dict):
         return False
     properties = tool.parameters["properties"] if tool else {}
@@ -133,7 +133,7 @@ def _is_the_arguments(value: Any, tool: ToolSchema | None) -> bool:
 
 
 def _names_by_position(call: Call, values: list[Any], tool: ToolSchema) -> list[str]:
-    """In the order of the definition. As many values as are required go to the required parameters."""
+    """The parameters for unnamed values: the required ones if they are as many, or else the first ones."""
     unset = [name for name in tool.parameters["properties"] if name not in call.arguments]
     required = [name for name in unset if name in tool.parameters.get("required", ())]
     names = required if len(values) == len(required) else unset[: len(values)]
@@ -147,7 +147,7 @@ def _names_by_position(call: Call, values: list[Any], tool: ToolSchema) -> list[
 
 
 def _unwrap(repair: Repair, call: Call, tool: ToolSchema) -> None:
-    """As in `{"type": "object", "properties": {"order_id": 12}}`."""
+    """Take the arguments out of a wrapper, as in `{"type": "object", "properties": {"order_id": 12}}`."""
     known = tool.parameters["properties"]
     for name in [name for name in call.arguments if name not in known]:
         inner = call.arguments.get(name)

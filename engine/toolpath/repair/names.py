@@ -52,7 +52,7 @@ def unwrap_name(repair: Repair, call: Call, lookup: Lookup) -> None:
 
 
 def guess_name(repair: GraphRepair, call: Call) -> None:
-    """Only a clear winner is taken, and never one that does something else than the name says."""
+    """Rename the call to the one tool that it clearly means, which does what its name says."""
     prefix, _, rest = (name := _unquoted(call.name)).partition(".")
     name = rest if prefix in _PLAIN_PREFIXES and rest else name
     options = sorted(_options(repair, call, name), key=lambda option: option[0])
@@ -130,7 +130,7 @@ def _may_paraphrase(call: Call, written: str, tool: ToolSchema) -> bool:
 
 
 def _does_the_same(written: str, tool: ToolSchema) -> bool:
-    """`get_user` is one letter from `set_user`."""
+    """Whether the name's verb is the tool's action: `get_user` is one letter from `set_user`."""
     verb, own_words = next(iter(words(written)), ""), words(tool.name)
     if verb not in ACTION_OF or verb in own_words:
         return True
@@ -210,7 +210,7 @@ def _nearest_in_meaning(session: Session, name: str, tool: ToolSchema, missing: 
 
 
 def path_likeness(written: str, actual: str) -> float:
-    """From 0 to 1. A model writes `ID`, `geo_id` or `data.geoId` for `geoId`."""
+    """How like two paths are, from 0 to 1. A model writes `ID`, `geo_id` or `data.geoId` for `geoId`."""
     parents, actual_parents = (path.replace("[]", "").split(".")[:-1] for path in (written, actual))
     share = weights.OTHER_PARENTS_SHARE - weights.PER_PARENT_LOSS * min(len(actual_parents), weights.MOST_PARENTS)
     return _name_likeness(leaf_of(written), leaf_of(actual)) * (1.0 if parents == actual_parents else share)

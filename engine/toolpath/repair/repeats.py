@@ -59,7 +59,7 @@ def _settle(repair: Repair, first: Call, repeats: list[Call]) -> list[Call]:
 
 
 def _is_idle_between(repair: Repair, first: Call, repeats: list[Call]) -> bool:
-    """Not so in lock, unlock, lock: without the last, it would end unlocked. A block that recurs whole is idle."""
+    """Whether the repeats can go: no other write is between them, as in lock, unlock, lock, or all recur."""
     writes = [call for call in repair.calls if not repair.only_reads(call)]
     block = writes[: len(writes) // (len(repeats) + 1)]
     if writes == block * (len(repeats) + 1):

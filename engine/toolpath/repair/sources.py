@@ -121,7 +121,7 @@ class Sources:
         return Reference.to(label, value.path, *items or [Item()])
 
     def _is_free(self, value: Value) -> bool:
-        """Not unlinked, and not the value of another argument: the destination cannot be the origin too."""
+        """Whether it is neither unlinked nor another argument's value: the destination cannot be the origin."""
         return not value.is_banned and (value.label, _bare(value.path)) not in self._taken
 
     def _could_mean(self, written: Reference, value: Value) -> bool:

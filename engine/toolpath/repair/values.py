@@ -83,7 +83,7 @@ def _rewrite(repair: Repair, call: Call, problem: ValueProblem) -> bool:
 
 
 def _changes_text(value: Any, mended: Any) -> bool:
-    """Only case and separators are sure to mean nothing in a choice, and not even they in a unit."""
+    """Whether the meaning may differ. Case and separators are safe in a choice, unless it is a unit."""
     if isinstance(value, str) and isinstance(mended, str):
         return not is_same_spelling(value, mended) or may_be_a_unit(mended)
     if isinstance(value, str) and isinstance(mended, list):

@@ -23,7 +23,7 @@ _TIME = re.compile(r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?|\b1\d{9}\b")
 
 
 def checked_account(prompt: str, tool: ToolSchema, calls: list[Call], unread: list[str]) -> Account:
-    """`calls` are those of this tool. Where the rules cannot confirm an order, the user is asked."""
+    """The account of one tool's calls. Where the rules cannot confirm an order, the user is asked."""
     requests, match = requests_of(prompt), ToolMatch(whole_request(prompt), tool, Known(), {})
     finds = [read_find(each) for call in calls for _, each in finds_in(call.arguments, tool.parameters)]
     held = f"{held_by(calls)}{' '.join(_time_words(calls))} "

@@ -74,7 +74,7 @@ def asking_for_phrases(prompt: str) -> str:
 
 
 def asking_for_calls(prompt: str, tools: Sequence[ToolSchema], cards: Json, known: Sequence[str]) -> str:
-    """`known` are the names of the values that the caller holds. The values themselves never reach the model."""
+    """The second message. `known` names the caller's values, which never reach the model themselves."""
     now = datetime.now().astimezone().isoformat(timespec="minutes")
     signatures = [_signature(tool, is_detailed=at < TOOLS_DETAILED) for at, tool in enumerate(tools)]
     return f"{_data(tools=signatures, cards=cards, filled_in_for_you=known, now=now, request=prompt)}\n{_CALLS}"

@@ -53,7 +53,7 @@ def is_ordered(match: ToolMatch) -> bool:
 
 
 def says_subject(match: ToolMatch, *, by_guess: bool = True) -> bool:
-    """Not so for "delete product 3" and a tool that deletes its image. `by_guess` counts a name that has no noun."""
+    """Whether the request names what the tool acts on. `by_guess` counts a name that has no noun."""
     tool, subject = match.tool, stems(" ".join(nouns(match.about.resource)[-1:]))
     if tool.summary and not subject <= stems(f"{tool.name} {tool.summary}"):  # only its address has that word
         return True

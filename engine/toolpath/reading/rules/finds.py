@@ -17,7 +17,7 @@ from toolpath.planning.suggestions import qualified
 from toolpath.query.call import Call
 from toolpath.query.finds import Find, Where
 from toolpath.reading.rules.matching import Description, ToolMatch
-from toolpath.reading.rules.parameters import PEOPLE, Parameter, senses, stems
+from toolpath.reading.rules.parameters import PEOPLE, ToolParameter, senses, stems
 from toolpath.reading.rules.phrases import LINKS, QUANTIFIERS, Phrase, Token
 from toolpath.repair.filling import top_hit_doubts
 from toolpath.search.mentions import ORDINALS
@@ -60,14 +60,14 @@ def planned(planner: Planner, matches: list[ToolMatch]) -> tuple[Plan, list[str]
     return plan if plan and len(calls) == 1 else planner.plan(calls), questions
 
 
-def _variants(match: ToolMatch) -> Iterator[dict[Parameter, list[Any]]]:
+def _variants(match: ToolMatch) -> Iterator[dict[ToolParameter, list[Any]]]:
     """The values of each call. Several values for a parameter that takes one repeat the call."""
     given = {each: match.values[each] for each in match.parameters if match.values.get(each)}
     options = [[values] if each.is_list else [[value] for value in values] for each, values in given.items()]
     return (dict(zip(given, chosen, strict=True)) for chosen in product(*options))
 
 
-def _call(tool: ToolSchema, values: dict[Parameter, list[Any]], meant: dict[Description, Find | Hint]) -> Call:
+def _call(tool: ToolSchema, values: dict[ToolParameter, list[Any]], meant: dict[Description, Find | Hint]) -> Call:
     """Descriptions that are not read yet are left out. A hint stands for a whole argument, so no part is sent alone."""
     arguments, hints = dict[str, Any](), dict[str, Hint]()
     for parameter, own in values.items():
@@ -179,7 +179,7 @@ class _Readings:
                 )
 
     def _qualified(self, finds: list[Find], entity: Entity, word: str) -> list[Find]:
-        """A write does not choose between two fields that have the word as a value."""
+        """The finds with the word as a condition or list. A write does not choose between two fields."""
         found = [each for find in finds for each in qualified(find, entity, word)]
         return (
             [] if self._writes and len({each.where for each in found} - {each.where for each in finds}) > 1 else found

@@ -8,7 +8,15 @@ from typing import Any
 from toolpath.planning.known import Known
 from toolpath.query.finds import Where
 from toolpath.query.references import literal
-from toolpath.reading.rules.parameters import PEOPLE, Aliases, Parameter, own_words, parameters_of, stems, with_meanings
+from toolpath.reading.rules.parameters import (
+    PEOPLE,
+    Aliases,
+    ToolParameter,
+    own_words,
+    parameters_of,
+    stems,
+    with_meanings,
+)
 from toolpath.reading.rules.phrases import (
     INTRODUCING,
     LINKS,
@@ -39,7 +47,7 @@ _SHORTEST_BARE_ID = 7  # digits; a shorter number with no noun beside it is as l
 class Description:
     """What a request says of the thing that a parameter identifies, before it is held against the map."""
 
-    parameter: Parameter
+    parameter: ToolParameter
     phrase: Phrase = field(default_factory=Phrase)
     name: Token | None = None
     is_guessed: bool = False  # no noun says what the name is of
@@ -70,11 +78,11 @@ class ToolMatch:
             [self._as_read(request, each) for each in part] for part in (request.tokens, request.remarks)
         )
         self.request = request = replace(request, tokens=tokens, remarks=remarks)
-        self.values: dict[Parameter, list[Any]] = {}  # literals or Descriptions, and none if the caller knows it
+        self.values: dict[ToolParameter, list[Any]] = {}  # literals or Descriptions, and none if the caller knows it
         self.used = {each for each in tokens if each not in request.body or each is request.verb}
         self.placed: list[Token] = []  # the values that the plan must hold in the end
-        self.guessed: dict[Parameter, str] = {}  # the names with no noun to say which key they are
-        self.state: Parameter | None = None  # the one that the verb gives
+        self.guessed: dict[ToolParameter, str] = {}  # the names with no noun to say which key they are
+        self.state: ToolParameter | None = None  # the one that the verb gives
         self._has_earlier = has_earlier
         self._comparisons = request.comparisons()
         aside = self.used.union(*self._comparisons.values())
@@ -95,12 +103,12 @@ class ToolMatch:
         return [each for values in self.values.values() for each in values if isinstance(each, Description)]
 
     @property
-    def open_keys(self) -> list[Parameter]:
+    def open_keys(self) -> list[ToolParameter]:
         """An optional key is closed by another of the same entity. What a tool makes has no key yet."""
         taken = {(each.entity, each.side) for each in self.values}
         makes = self.about.action == "create" and not self.tool.operation.endswith("}")
 
-        def is_open(key: Parameter) -> bool:
+        def is_open(key: ToolParameter) -> bool:
             is_made = makes and nouns(key.noun)[-1:] == nouns(self.about.resource)[-1:] and not key.is_list
             if is_made and (key.field == "name" or not key.is_required):
                 return False
@@ -109,7 +117,7 @@ class ToolMatch:
         return [each for each in self._open if each.entity and is_open(each)]
 
     @property
-    def _open(self) -> list[Parameter]:
+    def _open(self) -> list[ToolParameter]:
         return [each for each in self.parameters if each not in self.values]
 
     @property
@@ -147,7 +155,7 @@ class ToolMatch:
                 if key.is_required or says_which:
                     self._read_key(key, phrase, noun)
 
-    def _read_key(self, key: Parameter, phrase: Phrase, noun: Token) -> None:
+    def _read_key(self, key: ToolParameter, phrase: Phrase, noun: Token) -> None:
         introducing = phrase.saying(*INTRODUCING) + [each for each in phrase.saying("no") if each not in phrase.words]
         self._use([noun, *introducing, *(each for each in phrase.words if each.stem in stems(key.noun))])
         has_parent = any(each.is_needed and each.entity != key.entity for each in self.parameters)
@@ -168,7 +176,7 @@ class ToolMatch:
             self._fill(key, [Description(key, phrase, refers_back=True)])
 
     def _read_named_values(self) -> None:
-        """As in "with color #ff0000", "6 replicas" and "set its title to X", and the name or text of what is made."""
+        """Read "with color #ff0000", "6 replicas", "set its title to X", and the name or text of what is made."""
         for phrase in [each for each in self.free if each.values]:
             fitting = [each for each in self._open if self._can_take(each, phrase)]
             plain = [each for each in fitting if not each.entity]
@@ -188,7 +196,7 @@ class ToolMatch:
             for parameter, words in found[:1]:
                 self._give(parameter, phrase.values, words)
 
-    def _content(self, phrase: Phrase, fitting: list[Parameter]) -> list[Parameter]:
+    def _content(self, phrase: Phrase, fitting: list[ToolParameter]) -> list[ToolParameter]:
         """Where the value of `post "Hello"` or "add a Playtester role" goes. "Make Ada a Developer" has none."""
         kind, made = phrase.values[0].kind, self.about.resource
         is_new = kind == "quoted" or phrase.saying(*NAMING) or (phrase.words and phrase.saying("a", "an", "new"))
@@ -221,7 +229,7 @@ class ToolMatch:
                 tokens, choice = max(said, key=lambda pair: len(pair[0]))
                 self._fill(each, [choice], tokens + [t for t in self.request.tokens if t.stem in stems(each.name)])
 
-    def _spelling(self, choice: str, parameter: Parameter) -> list[Token]:
+    def _spelling(self, choice: str, parameter: ToolParameter) -> list[Token]:
         """The tokens that spell a choice, unless they are denied, or are only the tool's own words."""
         wanted, tokens = stems(choice), self.request.tokens
         found = [e for e in tokens if e not in self.used and e.word not in STOP_WORDS and stems(e.text) & wanted]
@@ -234,7 +242,7 @@ class ToolMatch:
     def _read_loose_values(self) -> None:
         """A required argument, or a search's text, takes the one value that could be it."""
 
-        def could_be(value: Token, parameter: Parameter) -> bool:
+        def could_be(value: Token, parameter: ToolParameter) -> bool:
             if parameter.is_number:
                 return sum(each.is_required and each.is_number for each in self._open) == 1
             if kind := format_of(parameter.name, parameter.schema):
@@ -268,7 +276,7 @@ class ToolMatch:
             if not value.is_id and not (key.is_person and (is_joined or value.kind == "email")):  # "add Ada to Sales"
                 self.guessed[key] = value.text
 
-    def _can_name(self, phrase: Phrase, key: Parameter) -> bool:
+    def _can_name(self, phrase: Phrase, key: ToolParameter) -> bool:
         if not phrase.values or phrase.saying("saying") or (value := phrase.values[0]).kind in ("date", "url"):
             return False
         is_new_value = key.is_required and only_updates(self.tool) and phrase.link in ("to", "as")  # "set Ada to Away"
@@ -322,7 +330,7 @@ class ToolMatch:
             if each.is_bare and each.parameter.is_needed and not each.phrase.saying("a", "an", "my", *QUANTIFIERS):
                 del self.values[each.parameter]  # "and list related artists": the planner takes the earlier request's
 
-    def _name(self, key: Parameter, phrase: Phrase, names: list[Token], **more: Any) -> None:
+    def _name(self, key: ToolParameter, phrase: Phrase, names: list[Token], **more: Any) -> None:
         """An id or a login needs no lookup. A repository's name does, since its owner must come from somewhere."""
         self._use(names)
         if phrase.is_plural and all(each.kind == "number" for each in names):  # "orders 101,102" are two
@@ -335,14 +343,14 @@ class ToolMatch:
         else:
             self._fill(key, [Description(key, phrase, name, **more) for name in names])
 
-    def _can_take(self, parameter: Parameter, phrase: Phrase) -> bool:
-        """By its type. The 5 of "raise it by 5" is no new value."""
+    def _can_take(self, parameter: ToolParameter, phrase: Phrase) -> bool:
+        """Whether the value has the parameter's type. The 5 of "raise it by 5" is no new value."""
         value, kind = phrase.values[0], main_type(parameter.schema)
         if "enum" in parameter.schema or kind in ("object", "boolean") or (self.writes and phrase.link == "by"):
             return False
         return not parameter.is_number or (value.kind == "number" and (kind == "number" or "." not in value.text))
 
-    def _give(self, parameter: Parameter, values: list[Token], beside: Iterable[Token] = ()) -> None:
+    def _give(self, parameter: ToolParameter, values: list[Token], beside: Iterable[Token] = ()) -> None:
         types = {main_type(each) for each in parameter.schema.get("anyOf", [parameter.schema])}
         is_numeric = types & {"integer", "number", None}
         written = [
@@ -350,7 +358,7 @@ class ToolMatch:
         ]
         self._fill(parameter, written, [*values, *beside])
 
-    def _fill(self, parameter: Parameter, values: list[Any], tokens: Iterable[Token] = ()) -> None:
+    def _fill(self, parameter: ToolParameter, values: list[Any], tokens: Iterable[Token] = ()) -> None:
         self.values[parameter] = values
         self._use(tokens)
 
@@ -370,7 +378,7 @@ class ToolMatch:
         return replace(token, kind="word") if is_new_name and token.kind == "plain" else token
 
 
-def _noun_for(phrase: Phrase, key: Parameter) -> Token | None:
+def _noun_for(phrase: Phrase, key: ToolParameter) -> Token | None:
     """The word beside its value, or its last word, that the key's thing is called by. "3 products" is no product 3."""
     if not phrase.values:
         beside = phrase.before[::-1]
@@ -379,7 +387,7 @@ def _noun_for(phrase: Phrase, key: Parameter) -> Token | None:
     return next((each for each in beside if key.is_called(each.word)), None)
 
 
-def _suitability(phrase: Phrase, key: Parameter) -> tuple[bool, bool, bool]:
+def _suitability(phrase: Phrase, key: ToolParameter) -> tuple[bool, bool, bool]:
     value = phrase.values[0]
     is_bare = not phrase.link and not phrase.saying("a", "an", "the") and value.kind != "quoted"
     return (

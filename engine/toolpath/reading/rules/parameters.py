@@ -41,7 +41,7 @@ _KEY_WORDS = stems("id uuid gid sid key name login username number any in")
 
 
 @dataclass(frozen=True, eq=False)
-class Parameter:
+class ToolParameter:
     path: str
     schema: Json  # of one value, even where it takes a list
     is_list: bool
@@ -86,7 +86,7 @@ class Parameter:
         return is_person or bool(own & senses(word)) or (canonical(word) in self.aliases and not self.is_qualifier)
 
 
-def parameters_of(tool: ToolSchema, aliases: Aliases) -> list[Parameter]:
+def parameters_of(tool: ToolSchema, aliases: Aliases) -> list[ToolParameter]:
     """Its parameters but for headers, and the members of an object that only wraps them, as `data` does."""
     contract, facts, entities = tool.metadata.api_contract, tool.metadata.facts.parameters, key_entities(tool)
     inputs = {each.name: each for each in contract.consumes if each.role != "auth" and each.location != "header"}
@@ -98,7 +98,7 @@ def parameters_of(tool: ToolSchema, aliases: Aliases) -> list[Parameter]:
     keys = [path for path, _, is_required in members if is_required and path in entities]
     last = {entities[path]: fields[path] for path in sorted(keys, key=lambda path: tool.operation.find(f"{{{path}}}"))}
     return [
-        Parameter(
+        ToolParameter(
             path,
             schema={"description": schema.get("description", "")} | (item_schema(schema) or schema),
             is_list=item_schema(schema) is not None,

@@ -111,7 +111,7 @@ class Phrase:
         return [name] if is_name and name.kind == "plain" and name.word not in _NO_NAMES else []
 
     def noun_and_name(self) -> tuple[Token | None, Token | None]:
-        """As in "the project Apollo", "the Apollo project" and "the organization acme". A bare number is no name."""
+        """The noun and name of "the project Apollo", "the Apollo project" or "the organization acme"."""
         if not self.values and len(self.before) == 2 and self.saying("the") and self.link in LINKS:
             return self.before[0], self.before[1]
         if len(self.values) != 1 or (name := self.values[0]).kind in ("date", "url"):

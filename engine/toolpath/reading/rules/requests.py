@@ -75,7 +75,7 @@ class Clause:
         return verb not in NOUN_LIKE or follower not in ("of", "for", "in", "out", "on", "date", "and", ",")
 
     def comparisons(self) -> dict[Where, list[Token]]:
-        """Such as "over $50" and "less than 3 stars", each with its tokens. Any money is a `price`."""
+        """Its comparisons, such as "over $50", each with its tokens. Any money is a `price`."""
         found = {}
         for match in _COMPARISON.finditer(self.prompt):
             tokens = [each for each in self.tokens if match.start() <= each.start < match.end()]
@@ -172,7 +172,7 @@ def _embeds(clause: Clause) -> bool:
 
 
 def _asks(clause: Clause) -> bool:
-    """A question may lack its mark. "Do not" and "when" more often open a remark that holds an order back."""
+    """Whether it is a request. A question may lack its mark, but "do not" and "when" open a remark."""
     start = " ".join(each.word for each in clause.tokens[:3])
     is_question = clause.tokens[0].word not in ("do", "when") and intent_of(start).action == "get"
     return (

@@ -60,7 +60,7 @@ def verb_fit(clause: Clause, tool: ToolSchema) -> Literal["same", "near"] | None
 
 
 def calls_by_name(clause: Clause, tool: ToolSchema) -> bool:
-    """As in "deleteProduct" and "use deleteProduct", but not in "what does deleteProduct do?"."""
+    """Whether it is "deleteProduct" or "use deleteProduct", and not "what does deleteProduct do?"."""
     if clause.text in (tool.name, tool.operation, f"{tool.source}/{tool.operation}"):
         return not clause.is_question
     is_calling = clause.verb is not None and clause.verb.word in ("use", "call", "run", "invoke", "execute")
@@ -79,7 +79,7 @@ def is_light_order(clause: Clause, tool: ToolSchema) -> bool:
 
 
 def only_updates(tool: ToolSchema) -> bool:
-    """Such a tool has no action of its own. "Close" asks for it only if one of its arguments can say "closed"."""
+    """Whether it has no action but "update". Then "close" orders it only if an argument can say "closed"."""
     return tool.metadata.ai_metadata.action == "update" and all(_KIND_OF.get(v) == "update" for v in _verbs_of(tool))
 
 
@@ -92,6 +92,6 @@ def _verbs_of(tool: ToolSchema) -> set[str]:
     named = [word for word in name if word in ACTION_OF and word not in NOUN_LIKE and word not in resource]
     leading = [word for word in summary[:1] if stem(word) in _VERB_STEMS or word not in (*resource, *STOP_WORDS)]
     if not leading and not named:  # else a name may open with its topic, as `issueCreateLabel` does
-        leading = [word for word in name[:1] if word in ACTION_OF]
+        leading = [word for word in name[:1] if word in ACTION_OF or verb_meanings([word])]
     ending = words(last)[:1] if tool.metadata.openapi and not last.endswith(("s", "}", "me")) else []
     return {*map(stem, [*leading, *named[:1], *ending])}

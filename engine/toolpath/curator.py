@@ -193,20 +193,17 @@ class Curator(Finder):
 
     def link(self, producer: str, consumer: str, path: str | None = None, parameter: str | None = None) -> None:
         """Say that `path` in one tool's result feeds another's `parameter`, or with neither, that it comes first."""
-        self._link(producer=producer, consumer=consumer, path=path, parameter=parameter)
+        self._link({"producer": producer, "consumer": consumer, "path": path, "parameter": parameter})
 
     def unlink(self, producer: str, consumer: str, path: str | None = None, parameter: str | None = None) -> None:
         """Forbid a link, inferred or not, until it is linked again."""
-        self._link(producer=producer, consumer=consumer, path=path, parameter=parameter, unlink=True)
+        self._link({"producer": producer, "consumer": consumer, "path": path, "parameter": parameter, "unlink": True})
 
     def load_links(self, path: str | os.PathLike[str]) -> int:
         """Apply a links file, all or nothing, and return how many links it holds."""
-        from toolpath_ingest.graph.linking import apply_links
         from toolpath_ingest.graph.links import read_links
 
-        links = read_links(Path(path))
-        self._edit(lambda writer: apply_links(writer, self.sessions.tools, self.sessions.embedder, links))
-        return len(links)
+        return self._link(*read_links(Path(path)))
 
     def set_effect(self, tool: str, effect: Effect | None) -> None:
         """Override whether a tool reads or writes. None ends the override."""
@@ -247,12 +244,12 @@ class Curator(Finder):
         listed = list(mappings)
         self.sessions.write(lambda writer: store_mappings(writer, listed))
 
-    def _link(self, **link: Any) -> None:
-        from toolpath_ingest.graph.linking import apply_links
-        from toolpath_ingest.graph.links import ManualLink
+    def _link(self, *given: Any) -> int:
+        from toolpath_ingest.graph.links import ManualLink, apply_links
 
-        links = [ManualLink(**link)]
+        links = [ManualLink.model_validate(each) for each in given]
         self._edit(lambda writer: apply_links(writer, self.sessions.tools, self.sessions.embedder, links))
+        return len(links)
 
     def _correct(self, work: Callable[[Corrector], T]) -> T:
         from toolpath_ingest.graph.corrections import Corrector

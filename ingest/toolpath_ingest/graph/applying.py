@@ -12,10 +12,10 @@ from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.graph.draft import Draft, share_entities
 from toolpath_ingest.graph.links import ManualLink, checked, facts_of_links, links_in, stated_links
 from toolpath_ingest.graph.lookup import ToolCache
-from toolpath_ingest.graph.maps.facts import LINKS, Flat, key_of, with_tool_names
+from toolpath_ingest.graph.maps.facts import LINKS, Flat, key_of, tool_of, with_tool_names
 from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.maps.parameters import titles_of
-from toolpath_ingest.graph.maps.resolving import Remark
+from toolpath_ingest.graph.maps.resolving import Note
 from toolpath_ingest.graph.naming import is_tool_name, source_prefix
 from toolpath_ingest.graph.scope import changed_members
 from toolpath_ingest.graph.showing import facts_in_force
@@ -105,30 +105,24 @@ class Application:
         try:
             return self._tools.one(self._graph, key)
         except NotFoundError as error:
-            raise NotFoundError(
-                f"{error}{did_you_mean(key, (name for each in self._changes for name in each.draft.named))}"
-            ) from None
+            names = (name for each in self._changes for name in each.draft.named)
+            raise NotFoundError(f"{error}{did_you_mean(key, names)}") from None
 
     def _check_names(self) -> None:
         renames = [(change, old, new) for change in self._changes for old, new in change.renames.items()]
         holders = curate.name_holders(self._graph, names=[new for _, _, new in renames]) if renames else []
         leaving = {old for _, old, _ in renames}
         for change, old, new in renames:
-            others = [
-                row["holder"]
-                for row in holders
-                if row["name"] == new and row["holder"] != old and (row["is_first"] or row["holder"] not in leaving)
-            ]
+            rivals = [row for row in holders if row["name"] == new and row["holder"] != old]
+            others = [row["holder"] for row in rivals if row["is_first"] or row["holder"] not in leaving]
             others += [other for _, other, same in renames if same == new and other != old]
+            path, head = ("tools", old, "name"), change.draft.named.heads.get(old)
             if not is_tool_name(new):
-                change.fault(
-                    ("tools", old, "name"),
-                    f"{new[:200]!r} is no tool name, which has up to 64 letters, digits, _ and -.",
-                )
+                change.fault(path, f"{new[:200]!r} is no tool name, which has up to 64 letters, digits, _ and -.")
             elif others:
-                change.fault(("tools", old, "name"), f"The name {new!r} belongs to the tool {others[0]}.")
-            elif old in change.draft.named and change.draft.named[old].metadata.workflow:
-                change.fault(("tools", old, "name"), f"{old} is a saved plan. Save it under the new name instead.")
+                change.fault(path, f"The name {new!r} belongs to the tool {others[0]}.")
+            elif head and head.kind == "plan":
+                change.fault(path, f"{old} is a saved plan. Save it under the new name instead.")
 
 
 class _SourceChange:
@@ -172,7 +166,7 @@ class _SourceChange:
         former, stated = self._stored.layers.stated, self.draft.stored.layers.stated
         for path, message in self.draft.faults.items():
             is_kept = former.get(path) == stated.get(path) and path in self._before.faults
-            if path in stated and not is_kept and not isinstance(message, Remark):
+            if path in stated and not is_kept and not isinstance(message, Note):
                 self.fault(path, message)
 
     def differences(self) -> Iterator[FactChange]:
@@ -206,8 +200,8 @@ class _SourceChange:
 
     def _by_stored_names(self, facts: Flat) -> Flat:
         names: dict[str, str] = {}
-        keys = [(("tools", key), key) for key in dict.fromkeys(path[1] for path in facts if path[0] == "tools")]
-        for path, key in keys + [(path, value) for path, value in facts.items() if path == ("me",)]:
+        keys = {path[:2]: key for path, value in facts.items() if (key := tool_of(path, value)) is not None}
+        for path, key in sorted(keys.items(), key=lambda each: each[0] == ("me",)):  # `me` may be a new name
             try:
                 name = self.name_of(key) or (key if key in self._stored.layers.tool_names() else None)
                 if name is None:
@@ -219,9 +213,5 @@ class _SourceChange:
                     self._meanings.setdefault(new, [name])
             except InputError as error:
                 self._file.fault((self.source, *path), str(error))
-        known = {
-            path: value
-            for path, value in facts.items()
-            if path[0] not in ("tools", "me") or (path[1:] or [value])[0] in names
-        }
-        return with_tool_names(known, names)
+        kept = {None, *names}
+        return with_tool_names({path: value for path, value in facts.items() if tool_of(path, value) in kept}, names)

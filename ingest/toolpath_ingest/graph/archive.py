@@ -83,11 +83,15 @@ def _stored(key: str, value: Any, prefix: str) -> Any:
     return value if isinstance(value, str | int | float | list) else str(value)
 
 
-def _restored(properties: Row, prefix: str) -> Row:
-    return {
+def _restored(record: Row, prefix: str) -> Row:
+    """Returns a node or an edge as the query that creates it takes it."""
+    properties = {
         key: base64.b64decode(value["bytes"]) if isinstance(value, dict) else prefix + value if key in _KEYS else value
-        for key, value in properties.items()
+        for key, value in record["properties"].items()
     }
+    if "edge" in record:
+        return {"type": record["edge"], "properties": properties}
+    return {"number": record["node"], "embedding": properties.pop("embedding", None), "properties": properties}
 
 
 def _read(path: Path) -> Iterator[Row]:
@@ -117,21 +121,13 @@ def _write(writer: Writer, path: Path, graph_format: int, settings: Row, prefix:
             raise SourceError(f"{path} holds a node of the unknown kind {label!r}.")
         while batch := list(islice(records, _PAGE)):
             if label:
-                ids |= archive.create_nodes(writer, label=label, rows=[_node(record, prefix) for record in batch])
+                ids |= archive.create_nodes(writer, label=label, rows=[_restored(record, prefix) for record in batch])
             else:
-                archive.create_edges(writer, rows=[_edge(record, ids, prefix) for record in batch])
+                rows = [
+                    _restored(each, prefix) | {"start": ids[each["from"]], "end": ids[each["to"]]} for each in batch
+                ]
+                archive.create_edges(writer, rows=rows)
     if graph_format < GRAPH_FORMAT:
         writer.state = dataclasses.replace(writer.state, **settings)
         upgrade_catalog(writer)
     sync.sum_up(writer)
-
-
-def _node(record: Row, prefix: str) -> archive.NewNode:
-    properties = _restored(record["properties"], prefix)
-    embedding = properties.pop("embedding", None)
-    return {"number": record["node"], "properties": properties, "embedding": embedding}
-
-
-def _edge(record: Row, ids: dict[int, str], prefix: str) -> archive.DumpedEdge:
-    properties = _restored(record["properties"], prefix)
-    return {"start": ids[record["from"]], "end": ids[record["to"]], "type": record["edge"], "properties": properties}

@@ -119,9 +119,8 @@ class ContractBinder:
             for path, field, is_own in self._offers(rows.entity):
                 if not is_lacking(rows.lacks, path):
                     confidence = _FOREIGN_KEY if not is_own else _SAMPLED_KEY if rows.covers == "some" else 1.0
-                    outputs.bind(
-                        join(rows.at, (rows.fields or {}).get(path, path)), field, confidence, evidence, rows.given
-                    )
+                    at = join(rows.at, (rows.fields or {}).get(path, path))
+                    outputs.bind(at, field, confidence, evidence, rows.given)
 
     def _offers_of(self, name: str) -> list[tuple[str, str, bool]]:
         """Each key in an entity's rows: its path, its field, and whether that is the entity's own."""

@@ -205,12 +205,8 @@ def parameter_facts(path: FactPath, field: str) -> Flat:
 
 def field_called(known: SourceMap, entity: str, path: str) -> str | None:
     """The field that `entity.path` means, whatever its case. `id` also means an entity's usual key."""
-    called = (
-        name
-        for name, facts in known.entities.items()
-        if canonical(entity) in map(canonical, [name, *(facts.also or ())])
-    )
-    name = entity if entity in known.entities else next(called, None)
+    words = {name: map(canonical, [name, *(facts.also or ())]) for name, facts in known.entities.items()}
+    name = entity if entity in words else next((name for name in words if canonical(entity) in words[name]), None)
     if name is None:
         return None
     facts, spellings = known.entities[name], (canonical(path), canonical(f"{name} {path}"))
@@ -230,11 +226,8 @@ def corrections_in(graph: Graph) -> list[Corrections]:
     found = []
     for stored in _sources(graph, None):
         stated = stored.layers.stated
-        outputs = [
-            OutputRule(tool=path[1], path=path[3], field=value)
-            for path, value in stated.items()
-            if key_of(path) == "outputs"
-        ]
+        paths = [path for path in stated if key_of(path) == "outputs"]
+        outputs = [OutputRule(tool=path[1], path=path[3], field=stated[path]) for path in paths]
         inputs = [
             InputRule(parameter=path[-2], field=field, within=path[1] if len(path) > 3 else None)
             for path, value in stated.items()

@@ -26,7 +26,7 @@ class ChangedTools:
     after: Mapping[str, ToolSchema]
 
     def problems(self, tools: list[str], path: str | None, parameter: str | None) -> Iterator[str]:
-        """Of a chain of tools, in which a value may go from `path` of the first to `parameter` of the last."""
+        """Yields what breaks a chain of tools, in which a value may go from the first's `path` to the last."""
         if removed := [name for name in tools if name in self.before and name not in self.after]:
             yield from (f"{name} is removed." for name in removed)
             return

@@ -20,7 +20,7 @@ from toolpath_ingest.graph.maps.resolving import Entities, Names, faults_of
 from toolpath_ingest.graph.maps.tools import Tools, unbind
 from toolpath_ingest.graph.naming import Identity, identity_of, stored_names
 from toolpath_ingest.graph.rows import ToolRows, tool_rows
-from toolpath_ingest.graph.scope import Scope, scope_of
+from toolpath_ingest.graph.scope import WriteScope, scope_of
 from toolpath_ingest.graph.stored import Stored, definitions_of
 from toolpath_ingest.graph.terms import documented_terms, stated_terms
 from toolpath_ingest.inference.infer import infer
@@ -72,7 +72,7 @@ class Draft:
 
     @classmethod
     def of(cls, graph: Graph, stored: Stored, source: Source | None = None, *, infers: bool = False) -> "Draft":
-        """By default of the tools that are stored."""
+        """Returns the draft of `source`, or of the tools that are stored."""
         read = source or stored.as_read(graph)
         return cls(read, DraftContext.of(graph, read, stored), infers=infers)
 
@@ -86,14 +86,14 @@ class Draft:
         return cls(stored.as_read(None), DraftContext(stored, {}, stored.others(graph)), infers=False, tools=tools)
 
     def restated(self, graph: Graph, stated: Flat) -> "Draft":
-        """With other stated facts. It takes over this one's tools, and has rows only for what the change bears on."""
+        """Returns a draft with other stated facts and this one's tools. Its rows are those that the change bears on."""
         stored = self.stored.with_layers(stated=stated)
         draft = Draft(self.source, DraftContext(stored, {}, stored.others(graph)), infers=False, tools=self.named)
         draft._written = self._written or self
         return draft
 
     def edited(self, graph: Graph, facts: Flat) -> "Draft":
-        """Restated with these facts beside its others. None takes a fact back."""
+        """Returns the draft restated with these facts beside its others. None takes a fact back."""
         stated = self.stored.layers.stated | facts
         return self.restated(graph, {path: value for path, value in stated.items() if value is not None})
 
@@ -106,18 +106,18 @@ class Draft:
         return faults_of(self.merged, self.names, self.named)
 
     @cached_property
-    def scope(self) -> Scope:
-        """Functions meet by the names of their values, so a change to one of them may bear on any other."""
+    def scope(self) -> WriteScope:
+        """What must be derived. It is everything for functions, since they meet by the names of their values."""
         written, is_http = self._written, all(head.kind == "http" for head in self.named.heads.values())
         if written and is_http and self.stored.is_current and not self.stored.drawn:
             before, after = (ContractBinder(each.merged, each.names) for each in (written, self))
             if before.is_callable == after.is_callable:
                 return scope_of(before, after, self.named, self.stored.layers.observed.passings)
-        return Scope([*self.named])
+        return WriteScope([*self.named])
 
     @cached_property
     def binder(self) -> ContractBinder:
-        """It has bound the tools in scope."""
+        """Binds the tools in scope, and returns their binder."""
         self.named.prefetch(self.scope.tools)
         binder = ContractBinder(self.merged, self.names)
         binder.bind({name: self.named[name] for name in self.scope.tools}, self.stored.layers.observed.passings)
@@ -158,7 +158,7 @@ class Draft:
         return Tools.of(named)
 
     def _search_terms(self) -> dict[str, Row]:
-        """For each tool in scope, the terms to write. Its document's terms change only with a new inference."""
+        """Returns the terms to write for each tool in scope. Its document's change only with a new inference."""
         stored, stated, title = self.stored, self.stored.layers.stated, f"{self.stored.name} {self.source.title}"
         if self._infers or not stored.is_current:
             terms = dict(zip(self.named, documented_terms([*self.named.values()], title), strict=True))
@@ -251,7 +251,7 @@ class Difference:
 
     @cached_property
     def new_summaries(self) -> dict[str, str]:
-        """By tool, the texts whose vectors their nodes lack."""
+        """The texts whose vectors the nodes lack, by tool."""
         stored = {name: row["summary"] for name, row in self.matched.items()}
         return {each.name: each.summary for each in self.outdated if each.summary not in (None, stored.get(each.name))}
 

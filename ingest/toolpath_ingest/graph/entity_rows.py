@@ -39,7 +39,7 @@ class EntityRows:
 
 
 def entity_rows(binder: ContractBinder, tools: Tools, bound: list[ToolRows], scope: list[str] | None) -> EntityRows:
-    """Of the entities in `scope`, or of all, and of what they and the `bound` tools lead to."""
+    """Returns the rows of the entities in `scope`, or of all, and of what they and the `bound` tools lead to."""
     source, merged, entities, rows = binder.names.source, binder.merged, binder.entities, EntityRows()
     described, keys = [name for name in (entities if scope is None else scope) if name in entities], []
     for name in described:
@@ -154,7 +154,7 @@ def _bears_on(doubt: DoubtedFact, merged: Merged) -> set[str]:
 
 
 def similar_fields(fields: list[Row], vectors: dict[str, Vectors], baseline: float) -> Iterator[Edge]:
-    """For each plain input that nothing produces by name, the most alike outputs."""
+    """Yields a mapping from the most alike outputs to each plain input that nothing produces by name."""
     offered = [each for each in fields if each["text"] and each.get("produced")]
     wanted = [each for each in fields if each["text"] and each.get("consumed") and not each.get("produced")]
     if not offered:

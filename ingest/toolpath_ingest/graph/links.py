@@ -1,4 +1,7 @@
-"""Stated links between tools. They are edges alone, so one that is drawn or deleted in Neo4j Browser counts too."""
+"""Stated links between tools. They are edges alone, so one that is drawn or deleted in Neo4j Browser counts too.
+
+A link from a list's rows also says which key its parameter takes, so that finds work for it.
+"""
 
 import logging
 import re
@@ -13,10 +16,15 @@ from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.documents.parsing import read_records
 from toolpath_ingest.documents.saving import validated
 from toolpath_ingest.documents.values import mapping_of
-from toolpath_ingest.graph.maps.facts import Flat
+from toolpath_ingest.graph.draft import Draft, share_entities
+from toolpath_ingest.graph.lookup import ToolCache, the_one
+from toolpath_ingest.graph.maps.completing import field_at, is_listed, likely_names, meaning_of, rows_around
+from toolpath_ingest.graph.maps.facts import Flat, split
 from toolpath_ingest.graph.maps.parameters import Parameters
+from toolpath_ingest.graph.maps.resolving import has_field
+from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.model.map import FactPath, Flow
+from toolpath_ingest.model.map import NO_KEY, FactPath, Flow, ParameterFacts, Returns, ToolFacts
 from toolpath_ingest.model.schema import at_path
 from toolpath_ingest.text.names import did_you_mean, misspelling_of
 
@@ -41,21 +49,16 @@ def read_links(path: Path) -> list[ManualLink]:
     if len(records) == 1 and "links" in mapping_of(records[0]):
         listed = records[0]["links"] or []
         records = listed if isinstance(listed, list) else [listed]
-    links = []
-    checked = set(_KEYS)
+    links, seen = [], set(_KEYS)
     for number, record in enumerate(records, 1):
-        for key in sorted(mapping_of(record).keys() - checked):
-            _check_unknown_key(key, f"Link {number} of {path}")
-            checked.add(key)
-        links.append(validated(ManualLink, record, f"Link {number} of {path} is not valid"))
+        where = f"Link {number} of {path}"
+        for key in sorted(mapping_of(record).keys() - seen):
+            if close := misspelling_of(key.lower(), _KEYS, _SLIP):  # a misspelt `unlink` would make the very link
+                raise SourceError(f"{where} has the key {key[:100]!r}. Did you mean {close!r}?")
+            _log.warning("%s has the key %r, which is not read.", where, key[:100])
+            seen.add(key)
+        links.append(validated(ManualLink, record, f"{where} is not valid"))
     return links
-
-
-def _check_unknown_key(key: str, where: str) -> None:
-    """A misspelt `unlink` would make the very link that it was to forbid."""
-    if close := misspelling_of(key.lower(), _KEYS, _SLIP):
-        raise SourceError(f"{where} has the key {key[:100]!r}. Did you mean {close!r}?")
-    _log.warning("%s has the key %r, which is not read.", where, key[:100])
 
 
 def checked(link: ManualLink, producer: ToolSchema, consumer: ToolSchema, *, is_flow: bool = False) -> ManualLink:
@@ -66,28 +69,15 @@ def checked(link: ManualLink, producer: ToolSchema, consumer: ToolSchema, *, is_
         parameter = parameters.place(parameter)
         if parameter not in consumer.parameters["properties"]:
             known = map(parameters.spelled, consumer.parameters["properties"])
-            raise InputError(
-                f"{consumer.name} has no parameter {link.parameter!r}.{did_you_mean(str(link.parameter), known)}"
-            )
+            hint = did_you_mean(str(link.parameter), known)
+            raise InputError(f"{consumer.name} has no parameter {link.parameter!r}.{hint}")
     if link.unlink:
         if path and at_path(producer.output_schema or {}, path) is None:
             _log.warning("The result of %s has no path %r, so this unlink forbids nothing.", producer.name, path)
     elif is_flow or path is not None or parameter is not None:
         path, parameter = _complete(producer, consumer, path, parameter)
-    return ManualLink(
-        producer=producer.name, consumer=consumer.name, path=path, parameter=parameter, unlink=link.unlink
-    )
-
-
-def write_link(writer: Writer, link: ManualLink) -> None:
-    """A link lifts an unlink of the same, and the other way round."""
-    ends = {"producer": link.producer, "consumer": link.consumer}
-    if link.unlink:
-        curate.unlink(writer, path=link.path, parameter=link.parameter, **ends)
-    elif link.path is None or link.parameter is None:
-        curate.requires(writer, **ends)
-    else:
-        curate.feeds(writer, path=link.path, parameter=link.parameter, **ends)
+    ends = {"producer": producer.name, "consumer": consumer.name}
+    return link.model_copy(update=ends | {"path": path, "parameter": parameter})
 
 
 def stated_links(graph: Graph, source: str) -> list[ManualLink]:
@@ -109,14 +99,8 @@ def links_in(facts: Flat) -> Iterator[tuple[FactPath, ManualLink]]:
     for path, listed in facts.items():
         for at, each in enumerate(listed):
             flow = {"tool": each} if path[2] == "after" else each
-            link = ManualLink(
-                producer=flow["tool"],
-                consumer=path[1],
-                path=flow.get("path"),
-                parameter=flow.get("parameter"),
-                unlink=path[2] == "not_from",
-            )
-            yield (*path, str(at)), link
+            link = {"producer": flow["tool"], "consumer": path[1], "unlink": path[2] == "not_from"}
+            yield (*path, str(at)), ManualLink(**link, path=flow.get("path"), parameter=flow.get("parameter"))
 
 
 def contract_path(path: str) -> str:
@@ -141,3 +125,126 @@ def _complete(producer: ToolSchema, consumer: ToolSchema, path: str | None, para
         known = [each.path for each in producer.metadata.api_contract.produces]
         raise InputError(f"The result of {producer.name} has no path {path!r}.{did_you_mean(path, known)}")
     return path, parameter
+
+
+def apply_links(writer: Writer, tools: ToolCache, embedder: EmbedderOf, links: list[ManualLink]) -> None:
+    found = tools.candidates(writer, [name for link in links for name in (link.producer, link.consumer)])
+    keys = LinkedKeys(writer)
+    for link in links:
+        producer, consumer = (the_one(name, found[name]) for name in (link.producer, link.consumer))
+        link = checked(link, producer, consumer)
+        if link.unlink:
+            before = stated_links(writer, consumer.source)
+            curate.unlink(writer, **link.model_dump(exclude={"unlink"}))
+            after = stated_links(writer, consumer.source)
+            for each in before:
+                if each not in after and not each.unlink:
+                    keys.remove(each, producer, consumer)
+        else:
+            curate.link(writer, **link.model_dump(exclude={"unlink"}))
+            keys.add(link, producer, consumer)
+    keys.write(writer, embedder)
+
+
+class LinkedKeys:
+    """Edits the stated facts of the sources at both ends of links."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._drafts: dict[str, Draft] = {}
+        self._changed: set[str] = set()
+
+    def add(self, link: ManualLink, producer: ToolSchema, consumer: ToolSchema) -> None:
+        if not (link.path and link.parameter and "[]" in link.path) or producer.effect == "write":
+            return
+        current = self._taken(consumer, link.parameter)
+        field = self._field(link.path, producer) or self._declare(link.path, producer, consumer, current)
+        if field is None:
+            return
+        self._cover(link.path, producer, field)
+        field = _seen_from(consumer.source, producer.source, field)
+        if field not in current:
+            known = self._draft(consumer.source).merged.map
+            kept = [each for each in current if split(each)[0] or is_listed(known, split(each)[1])]
+            self._state(consumer.source, _path_of(consumer, link.parameter), [field, *kept])
+
+    def remove(self, link: ManualLink, producer: ToolSchema, consumer: ToolSchema) -> None:
+        """Take back the key that a link to another source gave. Within one, other lists may supply it as well."""
+        is_across = producer.source != consumer.source
+        if is_across and link.path and link.parameter and (field := self._field(link.path, producer)):
+            path, field = _path_of(consumer, link.parameter), _seen_from(consumer.source, producer.source, field)
+            stated = self._draft(consumer.source).stored.layers.stated.get(path, [])
+            if field in stated:
+                self._state(consumer.source, path, [each for each in stated if each != field] or None)
+
+    def write(self, writer: Writer, embedder: EmbedderOf | None) -> None:
+        drafts = [self._drafts[source] for source in sorted(self._changed)]
+        share_entities(drafts)
+        if drafts:
+            rewrite(writer, embedder, *drafts)
+
+    def _draft(self, source: str) -> Draft:
+        if source not in self._drafts:
+            self._drafts[source] = Draft.to_restate(self._graph, source)
+        return self._drafts[source]
+
+    def _state(self, source: str, path: FactPath, value: object) -> None:
+        self._drafts[source] = self._draft(source).edited(self._graph, {path: value})
+        self._changed.add(source)
+
+    def _taken(self, consumer: ToolSchema, parameter: str) -> list[str]:
+        facts = self._draft(consumer.source).merged.map.tools.get(consumer.name, ToolFacts())
+        return [each for each in facts.parameters.get(parameter, ParameterFacts()).is_ or () if each != NO_KEY]
+
+    def _returns(self, producer: ToolSchema) -> list[Returns]:
+        return self._draft(producer.source).merged.map.tools.get(producer.name, ToolFacts()).returns or []
+
+    def _state_returns(self, producer: ToolSchema, returns: list[Returns]) -> None:
+        listed = [rows.model_dump(exclude_none=True) for rows in returns]
+        self._state(producer.source, ("tools", producer.name, "returns"), listed)
+
+    def _field(self, path: str, producer: ToolSchema) -> str | None:
+        """What the value at a path is known to be."""
+        known = self._draft(producer.source).merged.map
+        found = field_at(known, producer.name, path)
+        if found and has_field(known.entities[found[0].entity], found[1]):
+            return meaning_of(known, found[0].entity, found[1])
+        return None
+
+    def _declare(self, path: str, producer: ToolSchema, consumer: ToolSchema, taken: list[str]) -> str | None:
+        """Make an entity of rows that have none. It is the one whose key the consumer takes, if nothing lists that."""
+        known, (at, _, key) = self._draft(producer.source).merged.map, path.rpartition(".")
+        if not at.endswith("[]") or key.endswith("[]") or at_path(producer.output_schema, path) is None:
+            return None
+        if found := field_at(known, producer.name, path):
+            if "[]" in found[1]:
+                return None
+            self._state(producer.source, ("entities", found[0].entity, "fields", found[1], "type"), "string")
+            return f"{found[0].entity}.{found[1]}"
+        unlisted = [each for each in taken if not split(each)[0] and not is_listed(known, split(each)[1])]
+        if unlisted and producer.source == consumer.source:
+            _, entity, key = split(unlisted[0])
+        else:
+            entity = producer.metadata.ai_metadata.resource or "row"
+            entity = f"{producer.name}_row".lower() if is_listed(known, entity) else entity
+            self._state(producer.source, ("entities", entity, "key"), [key])
+        if (names := likely_names(producer, at)) and not (entity in known.entities and known.entities[entity].name):
+            self._state(producer.source, ("entities", entity, "name"), names)
+        self._state_returns(producer, [*self._returns(producer), rows_around(known, path, entity, key)])
+        return f"{entity}.{key}"
+
+    def _cover(self, path: str, producer: ToolSchema, field: str) -> None:
+        """Whoever links a list says that it serves, if its entity has no other."""
+        known = self._draft(producer.source).merged.map
+        rows, _ = field_at(known, producer.name, path) or (None, "")
+        if rows and rows.entity == split(field)[1] and rows.at.count("[]") == 1 and not is_listed(known, rows.entity):
+            whole = rows.model_copy(update={"covers": "all"})
+            self._state_returns(producer, [whole if each is rows else each for each in self._returns(producer)])
+
+
+def _path_of(consumer: ToolSchema, parameter: str) -> FactPath:
+    return "tools", consumer.name, "parameters", Parameters(consumer).spelled(parameter), "is"
+
+
+def _seen_from(source: str, owner: str, field: str) -> str:
+    return (field if split(field)[0] else f"{owner}/{field}").removeprefix(f"{source}/")

@@ -75,7 +75,7 @@ def parameter_nouns(tools: Iterable[ToolSchema]) -> set[str]:
 
 
 def news_in(graph: Graph, tools: ToolCache, tool: ToolSchema, shape: Json | None, sightings: list[Sighting]) -> News:
-    stored = Observations.parse(curate.observations(graph, source=tool.source).get(tool.source))
+    stored = Observations.parse(curate.observations(graph, source=tool.source))
     observed, news = stored.model_copy(deep=True), News()
     if shape:
         news.paths = add_shape(observed, tool, shape)
@@ -124,9 +124,8 @@ def forget(writer: Writer, embedder: EmbedderOf, tool: ToolSchema | None) -> lis
             _store(writer, embedder, stored.with_layers(probed=probed), observed)
             forgotten |= known.shapes.keys() - observed.shapes.keys()
             forgotten |= {each.producer for each in known.passings if each not in observed.passings}
-            forgotten |= {
-                each.path[1] for each in stored.layers.probed if each not in probed and each.path[0] == "tools"
-            }
+            gone = [each.path for each in stored.layers.probed if each not in probed]
+            forgotten |= {path[1] for path in gone if path[0] == "tools"}
     return sorted(forgotten)
 
 
@@ -178,7 +177,7 @@ def add_shape(observed: Observations, tool: ToolSchema, shape: Json) -> list[str
 def _unexplained(
     graph: Graph, tools: ToolCache, consumer: ToolSchema, sightings: list[Sighting]
 ) -> Iterator[tuple[Passing, ToolSchema]]:
-    """For each value that no edge accounts for, the likeliest way that it came, with its producer."""
+    """Yields the likeliest way by which each value came that no edge accounts for, with its producer."""
     if not sightings:
         return
     found = tools.candidates(graph, {passing.producer for each in sightings for passing in each.passings})

@@ -25,6 +25,8 @@ _FREE_TEXT = frozenset("query q search keyword term text prompt message content 
 _TOKEN = re.compile(r"""[^\s"'`<>()\[\]{},;|*]+""")
 _CODE_LIKE = re.compile(r"\d|\w[/_.:]\w|^[A-Z]{3,}$")  # no plain word, which any two texts may share
 
+Paths = dict[bytes, list[str | None]]  # where a result holds each value, by its hash
+
 
 @dataclass(frozen=True)
 class Sighting:
@@ -34,41 +36,35 @@ class Sighting:
     is_small_number: bool  # ids that count up from 1 meet their like in every table
 
 
-@dataclass(frozen=True)
-class _Result:
-    tool: str
-    paths: dict[bytes, list[str | None]]  # by the hash of the value
-
-
 class RecentResults:
     """The values of the last few results, as keyed hashes that never leave this process."""
 
     def __init__(self) -> None:
         self._key = secrets.token_bytes(16)
-        self._results: deque[_Result] = deque(maxlen=_REMEMBERED_RESULTS)
+        self._results: deque[tuple[str, Paths]] = deque(maxlen=_REMEMBERED_RESULTS)  # each with its tool
         self._lock = threading.Lock()
 
     def remember(self, tool: str, arguments: Json, data: Any, prose: str) -> None:
         """A value that the call itself was given is only an echo."""
         given = {str(value) for _, value in values_in(arguments)}
-        paths: dict[bytes, list[str | None]] = {}
+        paths: Paths = {}
         for path, value in islice(_tokens_in(prose) if data is None else values_in(data), _VALUES_PER_RESULT):
             if len(text := str(value)) <= _LONGEST_VALUE and text not in given:
                 known = paths.setdefault(self._hashed(text), [])
                 if path not in known and len(known) < _PATHS_PER_VALUE:
                     known.append(path)
         with self._lock:
-            self._results.appendleft(_Result(tool, paths))
+            self._results.appendleft((tool, paths))
 
     def forget(self, tool: str | None) -> None:
         with self._lock:
-            kept = [result for result in self._results if tool not in (None, result.tool)]
+            kept = [result for result in self._results if tool not in (None, result[0])]
             self._results = deque(kept, _REMEMBERED_RESULTS)
 
     def sightings(self, tool: ToolSchema, arguments: Json) -> list[Sighting]:
         """One for each argument that other tools returned."""
         with self._lock:
-            earlier = [result for result in self._results if result.tool != tool.name]
+            earlier = [(name, paths) for name, paths in self._results if name != tool.name]
         sightings = []
         for each in tool.metadata.api_contract.consumes:
             value = arguments.get(each.name)
@@ -77,9 +73,9 @@ class RecentResults:
                 continue
             hashed = self._hashed(text := str(value))
             passings = [
-                Passing(producer=result.tool, path=path, consumer=tool.name, parameter=each.name)
-                for result in earlier
-                for path in _likeliest_first(result.paths.get(hashed, []), each.name)
+                Passing(producer=name, path=path, consumer=tool.name, parameter=each.name)
+                for name, paths in earlier
+                for path in _likeliest_first(paths.get(hashed, []), each.name)
             ]
             if passings:
                 sightings.append(Sighting(passings, text.isdigit() and len(text) < 6))

@@ -67,7 +67,7 @@ def field_key(source: str, field: str) -> str:
 
 
 def tool_rows(binder: ContractBinder, tools: Tools, terms: dict[str, Row], passings: list[Passing]) -> list[ToolRows]:
-    """Of the bound tools that have `terms`."""
+    """Returns the rows of the bound tools that have `terms`."""
     source, merged = binder.names.source, binder.merged
     names = {(head.document, head.operation): name for name, head in tools.heads.items()}
     advisers = Advisers([tools[name] for name in terms])

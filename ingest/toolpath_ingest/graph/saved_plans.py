@@ -1,7 +1,6 @@
 """Saved plans in the graph: stored, removed, and kept in line with the tools that they call."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 from toolpath_cypher.errors import InputError, NotFoundError
@@ -50,10 +49,13 @@ def remove_plan(writer: Writer, embedder: EmbedderOf, name: str) -> None:
 
 
 def review_plans(store: Store, embedder: EmbedderOf) -> list[BrokenPlan]:
-    """After a change of any tool. Returns the plans that it broke, and writes only if something differs."""
-    if not store.read(_reviewed).is_due:
-        return []
-    return store.write(partial(_mend, embedder=embedder))
+    """Returns the plans that a change of any tool broke. It writes only if something differs."""
+
+    def is_due(graph: Graph) -> bool:
+        found = _Review(graph)
+        return bool(found.outdated) or found.edges != set(saved.edges(graph))
+
+    return store.write(partial(_mend, embedder=embedder)) if store.read(is_due) else []
 
 
 def plans_broken_by(graph: Graph, changed: Mapping[str, ToolSchema | None]) -> list[BrokenPlan]:
@@ -68,47 +70,40 @@ def plans_broken_by(graph: Graph, changed: Mapping[str, ToolSchema | None]) -> l
     return broken
 
 
-@dataclass
-class _Review:
-    outdated: list[tuple[Stored, Source]] = field(default_factory=list)
-    edges: list[PlanEdge] = field(default_factory=list)
-    broken: list[BrokenPlan] = field(default_factory=list)
-    is_due: bool = False
-
-
 def _mend(writer: Writer, embedder: EmbedderOf) -> list[BrokenPlan]:
-    found = _reviewed(writer)
+    found = _Review(writer)
     for stored, source in found.outdated:
         rewrite(writer, embedder, Draft.of(writer, stored, source, infers=True))
-    saved.replace_edges(writer, rows=found.edges)
+    saved.replace_edges(writer, edges=sorted(found.edges, key=str))
     return found.broken
 
 
-def _reviewed(graph: Graph) -> _Review:
-    found = _Review()
-    for row in tools.sources(graph):
-        if row["kind"] in PLAN_KINDS:
-            _review_source(graph, Stored.named(graph, row["name"]), found)
-    found.is_due = bool(found.outdated) or set(map(_key, found.edges)) != set(map(_key, saved.edges(graph)))
-    return found
+class _Review:
+    """Every saved plan, checked against the tools as they are now."""
 
+    def __init__(self, graph: Graph) -> None:
+        self.outdated: list[tuple[Stored, Source]] = []
+        self.edges: set[PlanEdge] = set()
+        self.broken: list[BrokenPlan] = []
+        for row in tools.sources(graph):
+            if row["kind"] in PLAN_KINDS:
+                self._add(graph, Stored.named(graph, row["name"]))
 
-def _review_source(graph: Graph, stored: Stored, found: _Review) -> None:
-    source = stored.as_read(graph)
-    names = {row["operation"]: row["name"] for row in stored.tools}
-    steps = [step for plan in source.tools for step in _workflow_of(plan).steps]
-    candidates = ToolCache().candidates(graph, [key for step in steps for key in _keys_of(step)])
-    is_outdated = False
-    for plan in source.tools:
-        before, workflow = plan.model_copy(deep=True), _workflow_of(plan)
-        called = {step.label: _tool_of(step, candidates) for step in workflow.steps}
-        review(plan, called)
-        is_outdated |= (plan.effect, workflow) != (before.effect, before.metadata.workflow)
-        found.edges += _edges(names[plan.operation], workflow, called)
-        if new := [problem for problem in workflow.broken if problem not in _workflow_of(before).broken]:
-            found.broken.append(BrokenPlan(name=names[plan.operation], problems=new))
-    if is_outdated:
-        found.outdated.append((stored, source))
+    def _add(self, graph: Graph, stored: Stored) -> None:
+        source, names = stored.as_read(graph), {row["operation"]: row["name"] for row in stored.tools}
+        steps = [step for plan in source.tools for step in _workflow_of(plan).steps]
+        candidates = ToolCache().candidates(graph, [key for step in steps for key in _keys_of(step)])
+        is_outdated = False
+        for plan in source.tools:
+            before, workflow = plan.model_copy(deep=True), _workflow_of(plan)
+            called = {step.label: _tool_of(step, candidates) for step in workflow.steps}
+            review(plan, called)
+            is_outdated |= (plan.effect, workflow) != (before.effect, before.metadata.workflow)
+            self.edges.update(_edges(names[plan.operation], workflow, called))
+            if new := [problem for problem in workflow.broken if problem not in _workflow_of(before).broken]:
+                self.broken.append(BrokenPlan(name=names[plan.operation], problems=new))
+        if is_outdated:
+            self.outdated.append((stored, source))
 
 
 def _keys_of(step: SavedStep) -> tuple[str, str]:
@@ -116,26 +111,18 @@ def _keys_of(step: SavedStep) -> tuple[str, str]:
 
 
 def _tool_of(step: SavedStep, candidates: Mapping[str, list[ToolSchema]]) -> ToolSchema | None:
-    """By its operation, or by its name if it moved. Only in its source: another API's tool may come to have either."""
+    """Returns a step's tool by its operation, or by its name if it moved. Another API's namesake never counts."""
     by_operation, by_name = ([tool for tool in candidates[key] if tool.source == step.source] for key in _keys_of(step))
     own = [tool for tool in by_operation if tool.operation == step.operation]
     return own[0] if len(own) == 1 else next((tool for tool in by_name if tool.name == step.name), None)
 
 
-def _edges(plan: str, workflow: Workflow, called: StepTools) -> Iterable[PlanEdge]:
-    names = {label: tool.name for label, tool in called.items() if tool}
-    edges = [PlanEdge(plan=plan, start=plan, end=name, path=None, parameter=None) for name in names.values()]
+def _edges(plan: str, workflow: Workflow, called: StepTools) -> Iterator[PlanEdge]:
+    yield from (PlanEdge(plan, plan, tool.name, None, None) for tool in called.values() if tool)
     for flow in workflow.flows:
         producer, consumer = called[flow.producer], called[flow.consumer]
         if producer and consumer and producer.name != consumer.name and flow_holds(flow, producer, consumer):
-            edges.append(
-                PlanEdge(plan=plan, start=producer.name, end=consumer.name, path=flow.path, parameter=flow.parameter)
-            )
-    return {_key(edge): edge for edge in edges}.values()
-
-
-def _key(edge: PlanEdge) -> tuple[str | None, ...]:
-    return edge["plan"], edge["start"], edge["end"], edge["path"], edge["parameter"]
+            yield PlanEdge(plan, producer.name, consumer.name, flow.path, flow.parameter)
 
 
 def _workflow_of(plan: ToolSchema) -> Workflow:

@@ -18,7 +18,7 @@ from toolpath_ingest.model.map import EntityFacts, FactPath, Facts, ToolFacts
 
 
 @dataclass(frozen=True)
-class Scope:
+class WriteScope:
     """Tools in the document's order, and entities. None means every entity, also those that are gone."""
 
     tools: list[str]
@@ -36,8 +36,8 @@ def changed_members(old: Merged, new: Merged) -> list[FactPath]:
     return members
 
 
-def scope_of(before: ContractBinder, after: ContractBinder, tools: Tools, passings: list[Passing]) -> Scope:
-    """For a source of HTTP operations alone, whose tools are bound independently of each other."""
+def scope_of(before: ContractBinder, after: ContractBinder, tools: Tools, passings: list[Passing]) -> WriteScope:
+    """Returns what differs between two maps of a source of HTTP operations, whose tools bind independently."""
     old, new = before.merged, after.merged
     has_moved = cache(lambda reference: before.names.qualified(reference) != after.names.qualified(reference))
     members = set(changed_members(old, new))
@@ -61,11 +61,11 @@ def scope_of(before: ContractBinder, after: ContractBinder, tools: Tools, passin
     passers = {name for each in passings for name in (each.producer, each.consumer)}
     if names & passers:  # a passed value binds both of its tools
         names |= passers
-    return Scope([name for name in tools if name in names], sorted(entities))
+    return WriteScope([name for name in tools if name in names], sorted(entities))
 
 
 def _differ(old: Facts | None, new: Facts | None, *ignored: str) -> bool:
-    """They are compared as they are stored, where order counts and `1` is not `true`."""
+    """Whether they differ as they are stored, where order counts and `1` is not `true`."""
     if old is None or new is None or old is new:
         return old is not new
     return old.model_dump_json(exclude={*ignored}) != new.model_dump_json(exclude={*ignored})

@@ -49,7 +49,7 @@ def _unsure(draft: Draft, facts: Flat, joins: list[Json]) -> Flat:
 
 
 def shown_maps(graph: Graph, source: str | None, *, stated_only: bool) -> dict[str, "ShownMap"]:
-    """Of every source, or of one."""
+    """Returns the map of every source, or of one."""
     shown = {}
     for name in source_names(graph, source):
         draft = Draft.of(graph, Stored.named(graph, name))

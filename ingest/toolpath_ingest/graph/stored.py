@@ -103,7 +103,7 @@ class Stored:
 
 
 def source_names(graph: Graph, source: str | None) -> list[str]:
-    """Of every source, or of this one."""
+    """Returns every source's name, or this one if it exists."""
     names = [row["name"] for row in tools.sources(graph)]
     if source is not None and source not in names:
         raise NotFoundError(f"The catalog has no source {source!r}.{did_you_mean(source, names)}")

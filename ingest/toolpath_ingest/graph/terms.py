@@ -17,7 +17,7 @@ _EXAMPLE_CHARACTERS = 300
 
 
 def documented_terms(tools: list[ToolSchema], title: str) -> list[Row]:
-    """Of all of a source's tools, as its document has them, each with their digest."""
+    """Returns the terms of all of a source's tools as its document has them, each with their digest."""
     own = [_own_terms(tool, title, variant) for tool, variant in zip(tools, variants(tools), strict=True)]
     contexts = context_terms(tools, [each["body_terms"] for each in own])
     rows = [
@@ -28,7 +28,7 @@ def documented_terms(tools: list[ToolSchema], title: str) -> list[Row]:
 
 
 def stated_terms(tool: ToolSchema, facts: ToolFacts, title: str, server: str, variant: str | None) -> Row:
-    """Those that stated facts can change. `server` is the source's name if that is an MCP server."""
+    """Returns the terms that stated facts can change. `server` is the source's name if that is an MCP server."""
     metadata = tool.metadata.model_copy(update={"ai_metadata": tool.metadata.ai_metadata.model_copy()})
     shown = tool.model_copy(update={"description": facts.description or tool.description, "metadata": metadata})
     if facts.name and facts.name != tool.name:

@@ -10,8 +10,7 @@ from toolpath_cypher.queries import curate, tools, upgrade
 from toolpath_cypher.store import Writer
 from toolpath_ingest.graph.corrections import declaration, field_called, parameter_facts, parameter_paths
 from toolpath_ingest.graph.draft import Draft, share_entities
-from toolpath_ingest.graph.linking import LinkedKeys
-from toolpath_ingest.graph.links import ManualLink, stated_links
+from toolpath_ingest.graph.links import LinkedKeys, ManualLink, stated_links
 from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.maps.facts import Flat, split, with_references
 from toolpath_ingest.graph.maps.layers import Observations, Passing, ProbedFact
@@ -27,7 +26,7 @@ Anchor = tuple[str, str, str]  # "in" or "out", a place or a path, and the field
 
 def upgrade_catalog(writer: Writer) -> None:
     """All in the writer's one transaction, so a process that is killed leaves format 1 as it was."""
-    sources = {row["name"]: _OldSource(writer, row["name"]) for row in tools.sources(writer)}
+    sources = {row["name"]: _Format1Source(writer, row["name"]) for row in tools.sources(writer)}
     upgrade.clear(writer)
     stated = {name: source.stated_facts(sources) for name, source in sources.items()}
     drafts = [source.with_facts(writer, stated[name] | source.declared) for name, source in sources.items()]
@@ -59,7 +58,7 @@ def _carry_links(writer: Writer, sources: list[str]) -> None:
     keys.write(writer, None)
 
 
-class _OldSource:
+class _Format1Source:
     """A source of format 1, inferred anew. An old field becomes the one that has taken its outputs or inputs."""
 
     def __init__(self, writer: Writer, name: str) -> None:
@@ -81,7 +80,7 @@ class _OldSource:
                     self._successors.setdefault(field, Counter())[now[side, at]] += 1 + 1000 * (side == "out")
         self.declared: Flat = {}
 
-    def stated_facts(self, sources: dict[str, "_OldSource"]) -> Flat:
+    def stated_facts(self, sources: dict[str, "_Format1Source"]) -> Flat:
         """Its drawn edges, its overlay's rules and its effect overrides."""
 
         def successor(reference: str) -> str:
@@ -94,13 +93,11 @@ class _OldSource:
         for path, value in self._draft.stored.layers.stated.items():  # no field has a path yet
             facts |= parameter_facts(path[:-1], value) if path[-1] == "plain" else {path: value}
         for rule in self._overlay.get("inputs", ()):
-            for path in parameter_paths(
-                rule["parameter"], rule.get("within"), self._draft.named.get(rule.get("within"))
-            ):
+            within = rule.get("within")
+            for path in parameter_paths(rule["parameter"], within, self._draft.named.get(within)):
                 facts |= parameter_facts(path, rule["field"])
-        facts |= {
-            ("tools", rule["tool"], "outputs", rule["path"]): rule["field"] for rule in self._overlay.get("outputs", ())
-        }
+        for rule in self._overlay.get("outputs", ()):
+            facts["tools", rule["tool"], "outputs", rule["path"]] = rule["field"]
         facts = with_references(facts, successor)
         facts |= {("tools", name, "effect"): effect for name, effect in self._old["effects"]}
         for entity in self._overlay.get("merges", ()):
@@ -119,10 +116,8 @@ class _OldSource:
             return field
         known, entity = self._draft.merged.map, self._merged(entity)
         found = field_called(known, entity, path) if entity in self._overlay.get("merges", {}).values() else None
-        taken_over = (
-            name for name, _ in self._successors.get(f"{entity}.{path}", Counter()).most_common() if "." in name
-        )
-        found = found or next(taken_over, None) or field_called(known, entity, path)
+        heirs = self._successors.get(f"{entity}.{path}", Counter()).most_common()
+        found = found or next((name for name, _ in heirs if "." in name), None) or field_called(known, entity, path)
         if found is None:
             key = self.declared.setdefault(*next(iter(declaration(known, entity, path).items())))
             if isinstance(key, list) and path not in key:
@@ -137,9 +132,8 @@ class _OldSource:
 
     def _entity(self, name: str) -> str:
         found = field_called(self._draft.merged.map, name, "id")
-        successors = sum(
-            (each for field, each in self._successors.items() if field.startswith(f"{name}.")), Counter[str]()
-        )
+        own = (each for field, each in self._successors.items() if field.startswith(f"{name}."))
+        successors = sum(own, Counter[str]())
         return (found or next(iter(dict(successors.most_common(1))), name)).partition(".")[0]
 
 

@@ -16,44 +16,43 @@ from toolpath_ingest.readers.arazzo.apis import (
     read_api,
     steps_in,
 )
-from toolpath_ingest.readers.protocol import Source
+from toolpath_ingest.readers.protocol import Document, ReadOptions, Source
 
 _API_KINDS = ("openapi", "postman")
 
 
 def missing_apis(graph: Graph, source: Source) -> list[Source]:
-    """The APIs that a document names and that can be read, but that the catalog lacks."""
-    found = [_find(graph, source, description) for description in _descriptions(source)]
-    return list({each.origin: each for each in found if isinstance(each, Source)}.values())
+    """Returns the APIs that a document names and that can be read, but that the catalog lacks."""
+    return list({each.origin: each for each in _apis(graph, source).values() if isinstance(each, Source)}.values())
 
 
 def bound(graph: Graph, source: Source) -> Source:
-    """The source with its tools."""
-    apis = {}
-    for description in _descriptions(source):
-        found = _find(graph, source, description)
-        apis[description.name] = DescribedApi(found.tools) if isinstance(found, Source) else found
-    return arazzo.bound(source, apis)
+    """Returns the source with its tools."""
+    apis = _apis(graph, source).items()
+    return arazzo.bound(
+        source, {name: DescribedApi(api.tools) if isinstance(api, Source) else api for name, api in apis}
+    )
 
 
-def _descriptions(source: Source) -> list[SourceDescription]:
+def _apis(graph: Graph, source: Source) -> dict[str, DescribedApi | Source]:
     assert source.unbound is not None
-    return descriptions_in(source.unbound[0])
+    return {each.name: _find(graph, each, *source.unbound) for each in descriptions_in(source.unbound[0])}
 
 
-def _find(graph: Graph, source: Source, description: SourceDescription) -> DescribedApi | Source:
-    """By its place, else by its content. Names and operations count only if the document cannot be read."""
-    assert source.unbound is not None
+def _find(
+    graph: Graph, description: SourceDescription, document: Document, options: ReadOptions
+) -> DescribedApi | Source:
+    """Finds an API by its place, else by its content. Names and operations count only if it cannot be read."""
     stored = [row for row in tools.sources(graph) if row["kind"] in _API_KINDS and description.is_api]
     placed = [found for row in stored if (found := _read_from(graph, row, description.origin))]
     if len(placed) == 1:
         return DescribedApi(placed[0])
     try:
-        api = read_api(description, *source.unbound)
+        api = read_api(description, document, options)
     except LimitError:
         raise
     except SourceError as error:
-        return _stand_in(graph, source, description, stored, str(error))
+        return _stand_in(graph, document, description, stored, str(error))
     alike = placed or [_tools_of(graph, row["name"]) for row in stored if row["title"] == api.title]
     operations = {tool.operation for tool in api.tools}
     same = [each for each in alike if 2 * len(operations & {tool.operation for tool in each}) > len(operations)]
@@ -70,10 +69,9 @@ def _read_from(graph: Graph, row: tools.SourceRow, origin: str) -> list[ToolSche
 
 
 def _stand_in(
-    graph: Graph, source: Source, description: SourceDescription, stored: list[tools.SourceRow], why: str
+    graph: Graph, document: Document, description: SourceDescription, stored: list[tools.SourceRow], why: str
 ) -> DescribedApi:
-    assert source.unbound is not None
-    steps = steps_in(source.unbound[0], description)
+    steps = steps_in(document, description)
     named = [row for row in stored if row["name"] == description.name]
     named = named or [row for row in stored if description.may_be(row["name"], row["origin"])]
     for rows in (named, stored):

@@ -2,13 +2,9 @@
 MATCH (catalog:Catalog {toolpath_key: $catalog})
 SET catalog += $settings
 WITH catalog
-CALL (catalog) {
-  CALL (catalog) {
-    MATCH (n:ToolSchema) WHERE n.toolpath_key STARTS WITH $catalog RETURN n
-    UNION ALL MATCH (n:Field) WHERE n.toolpath_key STARTS WITH $catalog RETURN n
-    UNION ALL MATCH (n:Resource) WHERE n.toolpath_key STARTS WITH $catalog RETURN n
-    UNION ALL MATCH (catalog)-[:HAS|KEEPS]->(n) WHERE NOT n:RunClaim|WaitingWrite RETURN n
-  }
+CALL () {
+  @members()
+  WITH n WHERE NOT n:RunClaim|WaitingWrite
   DETACH DELETE n
 }
 RETURN elementId(catalog) AS id

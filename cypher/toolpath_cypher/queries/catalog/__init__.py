@@ -27,8 +27,7 @@ def listed(database: Database) -> list[CatalogRow]:
 
 
 def status(database: Database, *, scope: Row) -> StatusRow | None:
-    rows = database.read(query_text("catalog/state"), scope)
-    return cast(StatusRow, rows[0]) if rows else None
+    return cast(StatusRow | None, next(iter(database.read(query_text("catalog/state"), scope)), None))
 
 
 def create(writer: "Writer", *, name: str, format: int, settings: Row) -> None:
@@ -36,13 +35,11 @@ def create(writer: "Writer", *, name: str, format: int, settings: Row) -> None:
 
 
 def lock(writer: "Writer") -> StatusRow | None:
-    rows = writer.rows("catalog/lock")
-    return cast(StatusRow, rows[0]) if rows else None
+    return cast(StatusRow | None, next(iter(writer.rows("catalog/lock")), None))
 
 
 def settle(writer: "Writer") -> StatusRow | None:
-    rows = writer.rows("catalog/settle")
-    return cast(StatusRow, rows[0]) if rows else None
+    return cast(StatusRow | None, next(iter(writer.rows("catalog/settle")), None))
 
 
 def drop(writer: "Writer") -> None:

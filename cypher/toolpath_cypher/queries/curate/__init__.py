@@ -6,27 +6,19 @@ from toolpath_cypher.database import Row
 from toolpath_cypher.store import Graph, Writer
 
 
-class ManualLinkRow(TypedDict):
-    """Without a path and parameter, the producer only comes first."""
-
-    producer: str
-    consumer: str
-    path: str | None
-    parameter: str | None
-
-
 class Pair(TypedDict):
     producer: str
     parameter: str | None
     kind: str  # the edge's type
 
 
-def links(graph: Graph, *, names: list[str]) -> list[ManualLinkRow]:
-    return cast(list[ManualLinkRow], graph.rows("curate/links", names=names))
+def links(graph: Graph, *, names: list[str]) -> list[Row]:
+    """Returns the `producer`, `consumer`, `path` and `parameter` of each."""
+    return graph.rows("curate/links", names=names)
 
 
-def observations(graph: Graph, *, source: str | None) -> dict[str, str]:
-    return {row["name"]: row["observed"] for row in graph.rows("curate/observations", source=source)}
+def observations(graph: Graph, *, source: str) -> str | None:
+    return next((row["observed"] for row in graph.rows("curate/observations", source=source)), None)
 
 
 def stated_links(graph: Graph, *, source: str) -> list[Row]:
@@ -69,12 +61,8 @@ def forget_links(writer: Writer, *, name: str | None) -> list[str]:
     return [row["name"] for row in writer.rows("curate/forget_links", name=name)]
 
 
-def feeds(writer: Writer, *, producer: str, consumer: str, path: str, parameter: str) -> None:
-    writer.rows("curate/feeds", producer=producer, consumer=consumer, path=path, parameter=parameter)
-
-
-def requires(writer: Writer, *, producer: str, consumer: str) -> None:
-    writer.rows("curate/requires", producer=producer, consumer=consumer)
+def link(writer: Writer, *, producer: str, consumer: str, path: str | None, parameter: str | None) -> None:
+    writer.rows("curate/link", producer=producer, consumer=consumer, path=path, parameter=parameter)
 
 
 def unlink(writer: Writer, *, producer: str, consumer: str, path: str | None, parameter: str | None) -> None:

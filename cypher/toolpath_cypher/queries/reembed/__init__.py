@@ -1,17 +1,12 @@
 """Replacing all of a catalog's vectors with another model's."""
 
-from typing import TypedDict, cast
-
+from toolpath_cypher.database import Row
 from toolpath_cypher.store import Graph, Writer, batched
 
 
-class Text(TypedDict):
-    id: str
-    text: str
-
-
-def texts(graph: Graph) -> list[Text]:
-    return cast(list[Text], graph.rows("reembed/texts"))
+def texts(graph: Graph) -> list[Row]:
+    """Returns the `id` and the `text` of each node with a vector."""
+    return graph.rows("reembed/texts")
 
 
 def model(writer: Writer, *, model: str, dimensions: int, baseline: float) -> None:

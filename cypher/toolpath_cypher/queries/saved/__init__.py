@@ -1,12 +1,12 @@
 """Saved plans: the tools that they call, and the flows that they declare."""
 
-from typing import TypedDict, cast
+from typing import NamedTuple
 
 from toolpath_cypher.database import Row
 from toolpath_cypher.store import Graph, Writer
 
 
-class PlanEdge(TypedDict):
+class PlanEdge(NamedTuple):
     """A CALLS edge from a plan, or a FEEDS edge that it declares, which alone has a path and a parameter."""
 
     plan: str
@@ -22,9 +22,9 @@ def callers(graph: Graph, *, names: list[str]) -> list[Row]:
 
 
 def edges(graph: Graph) -> list[PlanEdge]:
-    return cast(list[PlanEdge], graph.rows("saved/edges"))
+    return [PlanEdge(**row) for row in graph.rows("saved/edges")]
 
 
-def replace_edges(writer: Writer, *, rows: list[PlanEdge]) -> None:
+def replace_edges(writer: Writer, *, edges: list[PlanEdge]) -> None:
     writer.rows("saved/delete_edges")
-    writer.rows("saved/create_edges", rows=rows)
+    writer.rows("saved/create_edges", rows=[edge._asdict() for edge in edges])

@@ -146,6 +146,11 @@ def with_references(facts: Flat, change: Callable[[str], str]) -> Flat:
     return changed
 
 
+def tool_of(path: FactPath, value: Any) -> str | None:
+    """Returns the tool that a fact is about, or that `me` names."""
+    return value if path == ("me",) else path[1] if path[0] == "tools" else None
+
+
 def with_tool_names(facts: Flat, names: Mapping[str, str]) -> Flat:
     return {
         renamed_path(path, names): names.get(value, value) if path == ("me",) else value

@@ -52,9 +52,8 @@ class MapFile:
         """`path` starts with the source."""
         line = line_of(self._root, path)
         entry = line, message if line else f"{' > '.join(path)}: {message}"
-        if not any(
-            message == known or (not line and known.endswith(message)) for at, known in self.faults if at == line
-        ):
+        beside = [known for at, known in self.faults if at == line]
+        if not any(message == known or (not line and known.endswith(message)) for known in beside):
             self.faults.append(entry)
 
     def check(self) -> None:

@@ -8,12 +8,22 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import starmap
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
 from toolpath_cypher.database import Row
-from toolpath_ingest.graph.maps.facts import Flat, flatten, nested, references, renamed_path, split, with_tool_names
+from toolpath_ingest.graph.maps.facts import (
+    Flat,
+    flatten,
+    nested,
+    references,
+    renamed_path,
+    split,
+    tool_of,
+    with_tool_names,
+)
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import DoubtedFact, FactPath, Knowledge
 
@@ -113,11 +123,9 @@ class Layers:
 
     def tool_names(self) -> list[str]:
         """The tools that must keep their names while they are absent from the source."""
-        facts = self.probed_facts() | self.stated
-        names = [*self.observed.shapes, *(path[1] for path in facts if path[0] == "tools")]
+        names = [*self.observed.shapes, *(each.consumer for each in self.observed.keys)]
         names += [name for each in self.observed.passings for name in (each.producer, each.consumer)]
-        names += [each.consumer for each in self.observed.keys]
-        return names + [value for path, value in facts.items() if path == ("me",)]
+        return [*names, *filter(None, starmap(tool_of, (self.probed_facts() | self.stated).items()))]
 
     def renamed(self, names: Mapping[str, str]) -> "Layers":
         observed = self.observed.model_copy(deep=True)

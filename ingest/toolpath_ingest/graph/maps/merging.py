@@ -19,6 +19,7 @@ from toolpath_ingest.graph.maps.facts import (
     member_of,
     nested,
     split,
+    tool_of,
     with_references,
 )
 from toolpath_ingest.graph.maps.layers import Layers, PassedKey
@@ -221,7 +222,7 @@ class _Overlay:
             own = {path[len(scope) :]: value for path, value in defaults.items() if path[: len(scope)] == scope}
             yield from self._defaults(scope, own, layer)
         for path, value in layer.items():
-            tool = value if path == ("me",) else path[1] if path[0] == "tools" else None
+            tool = tool_of(path, value)
             if tool is not None and tool not in self._tools:
                 self._merged.faults[path] = f"{self._source} has no tool {tool!r} any more."
             elif path[0] == "tools":

@@ -87,6 +87,6 @@ def _key(name: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return (
-        text if text.isprintable() else "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in text)
-    )
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in text)

@@ -21,7 +21,7 @@ _FOUND_VALUE = re.compile(r"\$([^\W\d][\w/-]*)\.(.+)")
 _ENTITY_NAME = re.compile(r"[\w-]{1,200}")
 
 
-class Remark(str):
+class Note(str):
     """A fault that does not stop a fact, since a map is there to correct its document."""
 
 
@@ -76,15 +76,9 @@ class Names:
         return facts.model_copy(update={"fields": facts.fields | keys, **parents})
 
     def final_tool(self, facts: ToolFacts) -> ToolFacts:
-        parameters = {
-            place: each.model_copy(
-                update={
-                    "is_": self.all_qualified(each.is_),
-                    "filters": None if each.filters == NO_KEY else each.filters,
-                }
-            )
-            for place, each in facts.parameters.items()
-        }
+        parameters = {place: each.model_copy() for place, each in facts.parameters.items()}
+        for each in parameters.values():
+            each.is_, each.filters = self.all_qualified(each.is_), None if each.filters == NO_KEY else each.filters
         returns = facts.returns and [rows for rows in facts.returns if rows.entity in self.entities[self.source]]
         return facts.model_copy(update={"parameters": parameters, "returns": returns})
 
@@ -105,7 +99,7 @@ def faults_of(merged: Merged, names: Names, tools: Tools) -> dict[FactPath, str]
     for path, origin in merged.origins.items():
         if path[0] not in DEFAULTS and (value := merged.facts.get(path)) is not None:
             found = () if path in merged.confirmed else checker.faults(path, value)
-            if fault := min(filter(None, found), key=lambda each: isinstance(each, Remark), default=None):
+            if fault := min(filter(None, found), key=lambda each: isinstance(each, Note), default=None):
                 faults.setdefault(origin, fault)
             else:
                 sound.add(origin)
@@ -161,7 +155,7 @@ class _Checker:
             yield from (self._not_in_rows(path[1], field) for field in fields)
         elif key == "paging" and path[-1] in ("next", "total", "pages", "more", "done"):
             fault = None if value == NO_KEY or value.startswith("header:") else self._no_path(path[1], value)
-            yield fault and Remark(fault)
+            yield fault and Note(fault)
         elif key == "effect" and self._tools.heads[path[1]].kind == "plan":
             yield plan_has_no_effect(path[1])
         elif key == "me" and self._effect(value) == "write":
@@ -222,7 +216,7 @@ class _Checker:
             yield self._no_path(tool, join(rows["at"], path))
         order = rows.get("order", "rank").removeprefix("-")
         if order not in _ORDERS and (fault := _no_field(rows["entity"], entity, order)):
-            yield Remark(fault)  # a list may be ordered by what no row shows
+            yield Note(fault)  # a list may be ordered by what no row shows
 
     def _no_path(self, tool: str, path: str) -> str | None:
         """A path that is nearly one of the schema's is taken for a slip, and any other for a correction."""
@@ -237,7 +231,7 @@ class _Checker:
         beside = (each.split(".") for each in paths)  # only the first name that is lacking tells which it is
         siblings = [squashed(each[at]) for each in beside if each[:at] == parts[:at] and len(each) > at]
         close = misspelling_of(squashed(parts[at]), siblings, 0.8)
-        return fault if close and close != squashed(parts[at]) else Remark(fault)
+        return fault if close and close != squashed(parts[at]) else Note(fault)
 
     def _not_in_rows(self, tool: str, field: str) -> str | None:
         returns = [rows for rows in self._map.tools[tool].returns or () if rows.entity in self._map.entities]

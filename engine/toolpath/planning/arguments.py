@@ -210,8 +210,10 @@ class Arguments:
 
     def _route(self, place: Place, pick: Projection) -> None:
         """Fills the place, and every other that the same row settles."""
-        for other in self._finds:
-            if other != place and self._location(other) == "header":
+        scopes = shared_scopes(pick.bound.entity, self.signature)
+        for other in self._finds:  # the lookups take these too
+            is_setting = path_of(other) in scopes and path_of(other) not in self.signature.keys
+            if other != place and (is_setting or self._location(other) == "header"):
                 self._value(other, {})
         entities, bound, own = self._entities, pick.bound, self._own_keys(place)
         key, parents = Key(bound.entity.key, pick.field), self._parents(place, own)
@@ -253,8 +255,12 @@ class Arguments:
             is_free = any(each.relation.is_belonging for each in bound.ties)
             addressed = {key.entity for other, key in own.items() if self._is_in_path(other) and not is_free}
             above = [each for each in above if each in addressed or each in self._entities.enclosing(bound.entity.key)]
-        above += [key.entity for key in shared_scopes(bound.entity, self.signature).values()]
+        above += [key.entity for key in self._scope_keys(bound.entity).values()]
         return {each: parents[each] for each in above if each in parents}
+
+    def _scope_keys(self, entity: Entity) -> dict[str, Key]:
+        keys = self.signature.keys
+        return {name: keys[name][0] for name in shared_scopes(entity, self.signature) if name in keys}
 
     def _optional_parents(self, route: Route) -> dict[Place, Key]:
         """Returns the optional parameters that take the row's parent, so that it is written where it was read."""
@@ -264,7 +270,7 @@ class Arguments:
         parents = {name: key for name, key in sole.items() if key.entity in within}
         return {
             (name,): key
-            for name, key in (parents | shared_scopes(route.entity, signature)).items()
+            for name, key in (parents | self._scope_keys(route.entity)).items()
             if signature.location(name) and (name,) not in self.sources and route.source(key)
             if signature.tool.metadata.api_contract.side_of(name) != "to"
         }

@@ -49,7 +49,7 @@ class CallScope:
                 is_read_with = any(one.signature.namesake(each) for one in entity.reads)
                 is_alike = not is_list or each.name in required or is_read_with
                 is_scope = is_alike and _is_shared(entity, access, each, call)
-            if each.is_setting or (is_scope and not source.is_several):
+            if each.is_setting or is_scope:
                 found[each.name] = source
         return found
 
@@ -77,15 +77,14 @@ def scoped(entities: EntityMap, bound: Bound, parents: Mapping[str, Bound], *, i
     return with_ties(bound, added)
 
 
-def shared_scopes(entity: Entity, call: Signature) -> dict[str, Key]:
-    """The call's parameters that take a key which also picks the place where the entity's lists look."""
-    return {
-        name: keys[0]
+def shared_scopes(entity: Entity, call: Signature) -> list[str]:
+    """Returns the call's parameters that also pick the place where the entity's lists look."""
+    return [
+        name
         for access in entity.plain_lists
         for each in access.signature.tool.metadata.api_contract.consumes
-        if (name := call.namesake(each)) and (keys := call.keys.get(name)) and each.name in access.signature.keys
-        if each.location != "path" and _is_shared(entity, access, each, call)
-    }
+        if (name := call.namesake(each)) and each.location != "path" and _is_shared(entity, access, each, call)
+    ]
 
 
 def _is_shared(entity: Entity, access: AccessPath, parameter: Input, call: Signature) -> bool:

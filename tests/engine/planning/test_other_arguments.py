@@ -127,6 +127,7 @@ def run(catalog, made):
         (call("updateIssue", issue=SLOW, cc=[find("user", "Ada"), find("user", "Cy")]), [[1, 2, 12, "1,3"]]),
         (call("deleteLabel", tag=find("issue", "Typo", get="label_id")), [[2, 2]]),
         (call("deleteNote", project=2, note=find("note", "x")), [[2, 2]]),
+        (call("deleteNote", region=find("user", "Ada", get="name"), note=find("note", "x")), [[11, "Ada"]]),
         (call("deleteNote", region="eu", note=find("note", "x")), [[11, "eu"]]),
         (call("deleteNote", note=find("note", "x", of=find("project", "Blog"))), [[2, 2]]),
         (call("deleteNote", project=1, note=find("note", "x", of=find("project", "Blog"))), []),

@@ -6,7 +6,7 @@ from toolpath.gateway.tables import column_list
 from toolpath.gateway.text import as_json, leading
 from toolpath.gateway.views import ViewState, holdings
 from toolpath.planning.cards import cards_for
-from toolpath.planning.entities import Entities
+from toolpath.planning.schema.loading import Entities
 from toolpath.search.budget import Budget
 from toolpath.search.prompts import check_prompt
 from toolpath.search.search import Hit, is_doubtful, search

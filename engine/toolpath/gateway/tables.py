@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from toolpath.planning.cards import field_kind, ranked_fields
-from toolpath.planning.entities import Entities, Entity
 from toolpath.planning.questions import parent_keys
+from toolpath.planning.schema.entities import Entity
+from toolpath.planning.schema.loading import Entities
 from toolpath.session import Session
 from toolpath.weights.gateway import CARDS_CHARACTERS, CARDS_LISTED, SIGNATURE_CHOICES, TABLE_FIELDS
 from toolpath_cypher.queries import plan as queries

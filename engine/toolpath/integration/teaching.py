@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from toolpath.finder import Finder
 from toolpath.planning.cards import cards_for, key_entities
-from toolpath.planning.entities import Entities
+from toolpath.planning.schema.loading import Entities
 from toolpath.reading.model.instructions import FINDS_GUIDE as FINDS_GUIDE
 from toolpath.session import Session
 from toolpath_ingest.graph.maps.facts import short

@@ -1,8 +1,9 @@
 """A card: the names that a find for one entity may use, in a few lines for a model."""
 
-from toolpath.planning.entities import Entities, Entity
 from toolpath.planning.parameters import plain_required
-from toolpath.planning.relations import foreign_keys
+from toolpath.planning.schema.entities import Entity
+from toolpath.planning.schema.loading import Entities
+from toolpath.planning.schema.relations import foreign_keys
 from toolpath.query.columns import fields_in
 from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model import ToolSchema

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from toolpath.planning.bound import Bound
-from toolpath.planning.route import Route
+from toolpath.planning.binding.bound import Bound
+from toolpath.planning.routing.route import Route
 from toolpath.planning.sources import Column, Constant, Invocation, SelectedRows
 from toolpath.query.predicates import leaves
 

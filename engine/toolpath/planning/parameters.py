@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from toolpath.planning.entities import Signature
+from toolpath.planning.schema.signatures import Signature
 from toolpath.planning.sources import Column, Constant, Source
 from toolpath.query.ordering import DAY, YEAR_OR_MONTH, moment
 from toolpath.query.references import literal

@@ -5,17 +5,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from toolpath.planning.binding import Binder
+from toolpath.planning.binding.binder import Binder
+from toolpath.planning.binding.suggestions import FixableError
 from toolpath.planning.cards import card
-from toolpath.planning.entities import Entities, Entity, Key
 from toolpath.planning.known import Known
 from toolpath.planning.resolver import suggestion
-from toolpath.planning.route import Route
-from toolpath.planning.routes import Routes
-from toolpath.planning.scope import CallScope
+from toolpath.planning.routing.route import Route
+from toolpath.planning.routing.routes import Routes
+from toolpath.planning.routing.scope import CallScope
+from toolpath.planning.schema.entities import Entity
+from toolpath.planning.schema.loading import Entities
+from toolpath.planning.schema.signatures import Key
 from toolpath.planning.sources import Column, Constant, Invocation, Source
 from toolpath.planning.steps import Steps
-from toolpath.planning.suggestions import FixableError
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.columns import usual_key
 from toolpath.query.finds import MAX_PARTS, Find, read_find

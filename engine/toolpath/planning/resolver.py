@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from toolpath.planning.arguments import Arguments
-from toolpath.planning.binding import Binder
-from toolpath.planning.entities import Entities
+from toolpath.planning.binding.binder import Binder
+from toolpath.planning.binding.suggestions import FixableError
+from toolpath.planning.calls.arguments import Arguments
+from toolpath.planning.calls.missing import Missing, Offers
 from toolpath.planning.explaining import explained
 from toolpath.planning.known import Known
-from toolpath.planning.missing import Missing, Offers
 from toolpath.planning.parameters import with_stated_value
 from toolpath.planning.plan import Diagnostic, Plan, Step
 from toolpath.planning.saved.expanding import expanded
+from toolpath.planning.schema.loading import Entities
 from toolpath.planning.sources import Column, Invocation
 from toolpath.planning.steps import Role, Steps
-from toolpath.planning.suggestions import FixableError
 from toolpath.planning.wires import wires_of
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.finds import Find, finds_in, read_find

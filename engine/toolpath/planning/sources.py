@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from toolpath.planning.entities import Signature
 from toolpath.planning.plan import Alternative, Origin
+from toolpath.planning.schema.signatures import Signature
 from toolpath.query.items import Item
 from toolpath.query.references import outer_references
 from toolpath_ingest.model.paths import Place

@@ -7,8 +7,8 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any, Literal
 
-from toolpath.planning.entities import Signature
 from toolpath.planning.plan import Binding, Diagnostic, Slot, Step
+from toolpath.planning.schema.signatures import Signature
 from toolpath.planning.sources import Column, Constant, Invocation, SelectedRows, Source, UserInput
 from toolpath.query.items import Item
 from toolpath.query.predicates import Condition, mapped

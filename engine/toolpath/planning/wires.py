@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from urllib.parse import quote
 
-from toolpath.planning.entities import Signature
 from toolpath.planning.plan import Step
 from toolpath.planning.saved.arazzo import Wire
+from toolpath.planning.schema.signatures import Signature
 from toolpath_ingest.documents.fetch import is_url
 from toolpath_ingest.model import ToolSchema
 

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
+from toolpath.planning.calls.missing import Hint, Hinted
+from toolpath.planning.calls.producers import producers_by_field
 from toolpath.planning.cards import key_entities
 from toolpath.planning.known import Known
-from toolpath.planning.missing import Hint, Hinted
 from toolpath.planning.plan import Step
-from toolpath.planning.producers import producers_by_field
 from toolpath.planning.resolver import Planner, PlanRequest
 from toolpath.query.call import Call
 from toolpath.query.finds import Find

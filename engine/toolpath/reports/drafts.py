@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 
-from toolpath.planning.entities import AccessPath, Entity, Key, Signature
+from toolpath.planning.schema.entities import AccessPath, Entity
+from toolpath.planning.schema.signatures import Key, Signature
 from toolpath_cypher.queries.plan import Taken, Use
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.lookup import ToolCache

@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from toolpath.planning.entities import Key
-from toolpath.planning.missing_facts import MissingFact
+from toolpath.planning.routing.missing_facts import MissingFact
+from toolpath.planning.schema.signatures import Key
 from toolpath.reports.reach import Reach, Reached
 from toolpath.reports.snapshot import Snapshot
 from toolpath_ingest.graph.maps.printing import DoubtWriter

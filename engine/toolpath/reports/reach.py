@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from toolpath.planning.bound import Bound, Tie
-from toolpath.planning.entities import Entity, Key
+from toolpath.planning.binding.bound import Bound, Tie
 from toolpath.planning.explaining import scans_of
-from toolpath.planning.missing_facts import MissingFact, Shortfall, unlisted
-from toolpath.planning.relations import belonging
-from toolpath.planning.route import NoRoute
-from toolpath.planning.routes import Routes
-from toolpath.planning.scope import CallScope
+from toolpath.planning.routing.missing_facts import MissingFact, Shortfall, unlisted
+from toolpath.planning.routing.route import NoRoute
+from toolpath.planning.routing.routes import Routes
+from toolpath.planning.routing.scope import CallScope
+from toolpath.planning.schema.entities import Entity
+from toolpath.planning.schema.relations import belonging
+from toolpath.planning.schema.signatures import Key
 from toolpath.query.finds import Find
 from toolpath.reports.snapshot import Snapshot, Take, ToolSnapshot
 from toolpath_ingest.jsonschema.learned import says_nothing

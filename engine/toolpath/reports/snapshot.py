@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from toolpath.planning.entities import Entities, Entity, EntityMap, Key
+from toolpath.planning.schema.entities import Entity
+from toolpath.planning.schema.loading import Entities, EntityMap
+from toolpath.planning.schema.signatures import Key
 from toolpath.reports.drafts import drafted_entities
 from toolpath.session import Session
 from toolpath_cypher.database import Row

@@ -15,7 +15,7 @@ from toolpath.gateway.runs import RunOptions
 from toolpath.gateway.selection import Select
 from toolpath.gateway.text import first_fitting, leading
 from toolpath.planning.cards import cards_for
-from toolpath.planning.entities import Entities
+from toolpath.planning.schema.loading import Entities
 from toolpath.query.call import Call
 from toolpath.query.references import map_strings
 from toolpath_cypher.errors import InputError, without_map_advice

@@ -8,11 +8,12 @@ from benchmarks.judge.true_map import true_map
 from benchmarks.judge.world import generate
 
 from company import MAP, ingest_company
-from toolpath.planning.binding import Binder
-from toolpath.planning.entities import Entities, Key
-from toolpath.planning.routes import Routes
-from toolpath.planning.scope import CallScope
-from toolpath.planning.suggestions import FixableError
+from toolpath.planning.binding.binder import Binder
+from toolpath.planning.binding.suggestions import FixableError
+from toolpath.planning.routing.routes import Routes
+from toolpath.planning.routing.scope import CallScope
+from toolpath.planning.schema.loading import Entities
+from toolpath.planning.schema.signatures import Key
 from toolpath.query.finds import read_find
 
 

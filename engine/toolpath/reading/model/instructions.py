@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from toolpath.planning.cards import card, key_entities
-from toolpath.planning.entities import Entities
+from toolpath.planning.schema.loading import Entities
 from toolpath.session import Session
 from toolpath.weights.reading import (
     CARDS_SHOWN,

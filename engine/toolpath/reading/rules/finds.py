@@ -6,14 +6,15 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from typing import Any
 
-from toolpath.planning.entities import Entities, Entity
-from toolpath.planning.fields import fields_called
-from toolpath.planning.likeness import nearest
-from toolpath.planning.missing import Hint, Hinted
+from toolpath.planning.binding.likeness import nearest
+from toolpath.planning.binding.suggestions import qualified
+from toolpath.planning.calls.missing import Hint, Hinted
 from toolpath.planning.plan import Plan
-from toolpath.planning.relations import default_relation, foreign_keys, relations
 from toolpath.planning.resolver import Planner
-from toolpath.planning.suggestions import qualified
+from toolpath.planning.schema.entities import Entity
+from toolpath.planning.schema.fields import fields_called
+from toolpath.planning.schema.loading import Entities
+from toolpath.planning.schema.relations import default_relation, foreign_keys, relations
 from toolpath.query.call import Call
 from toolpath.query.finds import Find, Where
 from toolpath.reading.rules.matching import Description, ToolMatch

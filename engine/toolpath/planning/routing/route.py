@@ -4,12 +4,14 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
-from toolpath.planning.bound import Bound, Tie
-from toolpath.planning.entities import Entity, EntityMap, Key, Signature
-from toolpath.planning.missing_facts import MissingFact
-from toolpath.planning.scope import CallScope
+from toolpath.planning.binding.bound import Bound, Tie
+from toolpath.planning.binding.suggestions import FixableError
+from toolpath.planning.routing.missing_facts import MissingFact
+from toolpath.planning.routing.scope import CallScope
+from toolpath.planning.schema.entities import Entity
+from toolpath.planning.schema.loading import EntityMap
+from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.planning.sources import Column, SelectedRows, Source
-from toolpath.planning.suggestions import FixableError
 from toolpath.query.finds import Find
 from toolpath_ingest.model.map import Returns
 

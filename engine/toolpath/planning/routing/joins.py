@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from toolpath.planning import pushdown
-from toolpath.planning.bound import Bound, ChildCount, Comparison, Leaf, ListArgument, Projection, Test, Tie
-from toolpath.planning.entities import Key
-from toolpath.planning.foreign_keys import kind_test, referring_to, whole_join
-from toolpath.planning.pushdown import condition
-from toolpath.planning.relations import Join, belonging
-from toolpath.planning.route import Cost, Route, RouteFinder
+from toolpath.planning.binding.bound import Bound, ChildCount, Comparison, Leaf, ListArgument, Projection, Test, Tie
+from toolpath.planning.routing import pushdown
+from toolpath.planning.routing.foreign_keys import kind_test, referring_to, whole_join
+from toolpath.planning.routing.pushdown import condition
+from toolpath.planning.routing.route import Cost, Route, RouteFinder
+from toolpath.planning.schema.relations import Join, belonging
+from toolpath.planning.schema.signatures import Key
 from toolpath.planning.sources import Column
 from toolpath.query.columns import compound, usual_key
 from toolpath.query.predicates import Condition, Group, mapped
@@ -83,7 +83,9 @@ class Joins:
         whole = whole_join(other, path, entity, target)
         if tie.relation.inverse == "" and entity.key in other.within:  # its lists know the key, even if its rows do not
             keys = [Key(entity.key, own) for _, own in whole]
-            return self._semi_join([(key.as_parent_of(other), self._shown(key)) for key in keys], tie.other, entity.key)
+            return self._semi_join(
+                [(key.as_parent_of(other.key), self._shown(key)) for key in keys], tie.other, entity.key
+            )
         pairs = [(Key(other.key, each), self._shown(Key(entity.key, own))) for each, own in whole]
         return self._semi_join(pairs, referring_to(tie.other, path, entity), entity.key)
 
@@ -103,7 +105,9 @@ class Joins:
             children = Bound(other, (back, Comparison((key[0],), "eq", Projection(tie.other, key[0]))), "any")
         else:
             children = replace(tie.other, where=(back, *tie.other.where))
-        return self._semi_join([(key.as_parent_of(other), at) for key, at in pairs], children, self._bound.entity.key)
+        return self._semi_join(
+            [(key.as_parent_of(other.key), at) for key, at in pairs], children, self._bound.entity.key
+        )
 
     def _tally(self, tally: ChildCount) -> Condition:
         entity, relation, bound = self._bound.entity, tally.relation, Bound(tally.child, take="any")
@@ -116,7 +120,7 @@ class Joins:
         else:
             own = [Key(entity.key, target) for _, target in join] or [key for key, _ in self._own_key()]
             keys, bound = (
-                {key: key.as_parent_of(tally.child) for key in own},
+                {key: key.as_parent_of(tally.child.key) for key in own},
                 replace(bound, where=(Tie(relation, self._candidates()),)),
             )
         # A user's comments are counted everywhere, whichever issue the call is about.

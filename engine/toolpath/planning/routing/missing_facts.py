@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import Any
 
-from toolpath.planning.entities import AccessPath, Entity, Key
+from toolpath.planning.schema.entities import AccessPath, Entity
+from toolpath.planning.schema.signatures import Key
 from toolpath_cypher.errors import map_advice
 from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model import Json

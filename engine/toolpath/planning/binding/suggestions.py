@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from toolpath.planning.entities import AccessPath, Entities, Entity
-from toolpath.planning.fields import paths_of
-from toolpath.planning.likeness import is_spelled_in, likely, nearest, ranked
-from toolpath.planning.relations import MINE, ROOTS, Relation, foreign_keys
+from toolpath.planning.binding.likeness import is_spelled_in, likely, nearest, ranked
+from toolpath.planning.schema.entities import AccessPath, Entity
+from toolpath.planning.schema.fields import paths_of
+from toolpath.planning.schema.loading import Entities
+from toolpath.planning.schema.relations import MINE, ROOTS, Relation, foreign_keys
 from toolpath.query.finds import Find, Where
 from toolpath.query.ordering import moment, number
 from toolpath.query.predicates import leaves, mapped

@@ -6,11 +6,12 @@ Whatever the rows show is tested on them, so a server that ignores a filter chan
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from toolpath.planning.bound import Bound, Comparison, ListArgument, Sort
-from toolpath.planning.entities import Entity, Signature
-from toolpath.planning.filters import filter_expression
+from toolpath.planning.binding.bound import Bound, Comparison, ListArgument, Sort
 from toolpath.planning.parameters import accepted, in_form, is_in_bounds, required_places, schema_of
 from toolpath.planning.plan import Origin
+from toolpath.planning.routing.filters import filter_expression
+from toolpath.planning.schema.entities import Entity
+from toolpath.planning.schema.signatures import Signature
 from toolpath.planning.sources import Column, Constant, Source, UserInput
 from toolpath.query.columns import COUNT, TALLY, fields_in
 from toolpath.query.items import Item

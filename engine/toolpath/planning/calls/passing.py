@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from toolpath.planning.binding import Binder
-from toolpath.planning.bound import Bound, Projection, Tie
-from toolpath.planning.entities import Entity, EntityMap, Key, Signature
-from toolpath.planning.fields import fields_called, leaves_below
-from toolpath.planning.foreign_keys import referring_to
+from toolpath.planning.binding.binder import Binder
+from toolpath.planning.binding.bound import Bound, Projection, Tie
+from toolpath.planning.binding.suggestions import FixableError, fact, other_entities
 from toolpath.planning.parameters import schema_of
-from toolpath.planning.relations import Relation, foreign_keys, relations
-from toolpath.planning.suggestions import FixableError, fact, other_entities
+from toolpath.planning.routing.foreign_keys import referring_to
+from toolpath.planning.schema.entities import Entity
+from toolpath.planning.schema.fields import fields_called, leaves_below
+from toolpath.planning.schema.loading import EntityMap
+from toolpath.planning.schema.relations import Relation, foreign_keys, relations
+from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.query.finds import Find
 from toolpath.query.items import is_several
 from toolpath_cypher.errors import map_advice

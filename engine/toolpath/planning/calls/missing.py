@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from toolpath.planning.bound import Projection
-from toolpath.planning.entities import Entities, Key, Signature
+from toolpath.planning.binding.bound import Projection
 from toolpath.planning.known import Known
 from toolpath.planning.parameters import preset, schema_of
-from toolpath.planning.parents import implied
 from toolpath.planning.plan import Alternative
-from toolpath.planning.route import NoRoute
+from toolpath.planning.routing.parents import implied
+from toolpath.planning.routing.route import NoRoute
+from toolpath.planning.schema.loading import Entities
+from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.planning.sources import Column, Constant, Invocation, Limit, SelectedRows, Source, UserInput
 from toolpath.query.call import Call
 from toolpath.query.columns import column_of

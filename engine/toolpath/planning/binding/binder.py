@@ -4,18 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from toolpath.planning.bound import ANY_KEY, Bound, Tie
-from toolpath.planning.conditions import Conditions
-from toolpath.planning.entities import Entities, Entity
-from toolpath.planning.relations import MINE, Relation, ancestry, default_relation, foreign_keys, relations
+from toolpath.planning.binding.bound import ANY_KEY, Bound, Tie
+from toolpath.planning.binding.conditions import Conditions
+from toolpath.planning.binding.suggestions import FixableError, by_description, fact, other_entities, other_relations
+from toolpath.planning.schema.entities import Entity
+from toolpath.planning.schema.loading import Entities
+from toolpath.planning.schema.relations import MINE, Relation, ancestry, default_relation, foreign_keys, relations
 from toolpath.planning.sources import Constant, Source, UserInput
-from toolpath.planning.suggestions import FixableError, by_description, fact, other_entities, other_relations
 from toolpath.query.finds import Find
 from toolpath.query.ordering import number
 from toolpath.query.references import literal, references_in
 from toolpath.session import Session
 from toolpath_cypher.errors import map_advice
 from toolpath_ingest.graph.maps.facts import short
+from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.text.words import canonical
 
 
@@ -138,7 +140,15 @@ def _check_has_name(session: Session, find: Find, entity: Entity) -> None:
     if (is_numbered and number(find.name) is None) or (texts and " " in find.name.strip()):
         line = fact(entity.source, "entities", entity.name, "name", "FIELD")
         message = f"The map knows no name of {entity.name}. Test a field in `where`. {map_advice(f'Or state: {line}')}"
-        raise FixableError(message, find, texts, by_description(session, find, texts))
+        own = [path for path in texts if path.rpartition(".")[0] in _wrappers(entity)]
+        raise FixableError(message, find, texts, by_description(session, find, own))
+
+
+def _wrappers(entity: Entity) -> set[str]:
+    """Returns the row itself and the objects in it that are no other thing, since they have no key."""
+    holders = {path.rpartition(".")[0] for path in entity.facts.fields}
+    keys = [path for path in entity.facts.fields if path in entity.foreign_keys or leaf_of(path) == "id"]
+    return {"", *(each for each in holders - {path.rpartition(".")[0] for path in keys} if "[]" not in each)}
 
 
 def _given(find: Find, entity: Entity) -> dict[str, Source]:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from toolpath.planning.entities import Entity, EntityMap, Key
+from toolpath.planning.schema.entities import Entity
+from toolpath.planning.schema.loading import EntityMap
+from toolpath.planning.schema.signatures import Key
 from toolpath_ingest.text.words import canonical, words
 
 Join = tuple[tuple[str, str], ...]  # a foreign key's paths, each with the field that it refers to

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from toolpath.planning.bound import Bound, Tie, with_ties
-from toolpath.planning.entities import AccessPath, Entity, EntityMap, Key, Signature
+from toolpath.planning.binding.bound import Bound, Tie, with_ties
+from toolpath.planning.binding.suggestions import FixableError
 from toolpath.planning.known import Known
-from toolpath.planning.relations import belonging
+from toolpath.planning.schema.entities import AccessPath, Entity
+from toolpath.planning.schema.loading import EntityMap
+from toolpath.planning.schema.relations import belonging
+from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.planning.sources import Source
-from toolpath.planning.suggestions import FixableError
 from toolpath_ingest.model import Input
 from toolpath_ingest.model.paths import join
 

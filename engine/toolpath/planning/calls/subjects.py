@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from toolpath.planning.bound import Bound, Projection
-from toolpath.planning.entities import EntityMap, Key, Signature
+from toolpath.planning.binding.bound import Bound, Projection
+from toolpath.planning.binding.suggestions import FixableError
+from toolpath.planning.schema.loading import EntityMap
+from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.planning.sources import Constant, Source
-from toolpath.planning.suggestions import FixableError
 from toolpath.query.items import is_several
 from toolpath_ingest.model.paths import Place, path_of
 from toolpath_ingest.model.schema import item_schema, place_of, schema_at

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from toolpath.planning.entities import Entity
+from toolpath.planning.schema.entities import Entity
 from toolpath_ingest.text.words import canonical
 
 

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from toolpath.planning.bound import Bound, Comparison
-from toolpath.planning.entities import Entity, Key
-from toolpath.planning.relations import Join
-from toolpath.planning.route import NoRoute
+from toolpath.planning.binding.bound import Bound, Comparison
+from toolpath.planning.routing.route import NoRoute
+from toolpath.planning.schema.entities import Entity
+from toolpath.planning.schema.relations import Join
+from toolpath.planning.schema.signatures import Key
 from toolpath_cypher.errors import map_advice
 from toolpath_ingest.text.words import canonical
 

@@ -3,14 +3,16 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from toolpath.planning.bound import Bound, Test, Tie, described
-from toolpath.planning.entities import AccessPath, Entity, EntityMap, Key, Signature
-from toolpath.planning.joins import Joins, Untestable
-from toolpath.planning.missing_facts import only_searches, unfilled
+from toolpath.planning.binding.bound import Bound, Test, Tie, described
 from toolpath.planning.parameters import in_form, preset, required_places
-from toolpath.planning.pushdown import ScanTarget, batched, push_down
-from toolpath.planning.relations import foreign_keys
-from toolpath.planning.route import Cost, NoRoute, Route, RouteFinder
+from toolpath.planning.routing.joins import Joins, Untestable
+from toolpath.planning.routing.missing_facts import only_searches, unfilled
+from toolpath.planning.routing.pushdown import ScanTarget, batched, push_down
+from toolpath.planning.routing.route import Cost, NoRoute, Route, RouteFinder
+from toolpath.planning.schema.entities import AccessPath, Entity
+from toolpath.planning.schema.loading import EntityMap
+from toolpath.planning.schema.relations import foreign_keys
+from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.planning.sources import Column, Constant, Invocation, SelectedRows, Source
 from toolpath.query.columns import OUTER, compound, usual_key
 from toolpath.query.finds import Find

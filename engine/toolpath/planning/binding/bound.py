@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from toolpath.planning.entities import Entity, Key
-from toolpath.planning.relations import Relation
+from toolpath.planning.schema.entities import Entity
+from toolpath.planning.schema.relations import Relation
+from toolpath.planning.schema.signatures import Key
 from toolpath.planning.sources import Source
 from toolpath.query.finds import Find
 from toolpath.query.items import Take

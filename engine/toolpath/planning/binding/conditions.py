@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from toolpath.planning.bound import (
+from toolpath.planning.binding.bound import (
     ANY_KEY,
     Bound,
     ChildCount,
@@ -16,12 +16,13 @@ from toolpath.planning.bound import (
     Tie,
     allowing_none,
 )
-from toolpath.planning.entities import Entities, Entity
-from toolpath.planning.fields import fields_called, fields_ending, leaves_below
+from toolpath.planning.binding.suggestions import Fix, FixableError, fact, other_fields, other_values, with_condition
 from toolpath.planning.parameters import plain_required
-from toolpath.planning.relations import Relation, default_relation, foreign_keys, relations
+from toolpath.planning.schema.entities import Entity
+from toolpath.planning.schema.fields import fields_called, fields_ending, leaves_below
+from toolpath.planning.schema.loading import Entities
+from toolpath.planning.schema.relations import Relation, default_relation, foreign_keys, relations
 from toolpath.planning.sources import Constant
-from toolpath.planning.suggestions import Fix, FixableError, fact, other_fields, other_values, with_condition
 from toolpath.query.columns import TALLY
 from toolpath.query.finds import Find, Where
 from toolpath.query.ordering import YEAR_OR_MONTH, moment, number

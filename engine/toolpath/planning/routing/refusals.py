@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from toolpath.planning.bound import Bound
-from toolpath.planning.entities import AccessPath
-from toolpath.planning.missing_facts import MissingFact, Shortfall, unsound
-from toolpath.planning.route import NoRoute
-from toolpath.planning.suggestions import fact, named_lists
+from toolpath.planning.binding.bound import Bound
+from toolpath.planning.binding.suggestions import fact, named_lists
+from toolpath.planning.routing.missing_facts import MissingFact, Shortfall, unsound
+from toolpath.planning.routing.route import NoRoute
+from toolpath.planning.schema.entities import AccessPath
 from toolpath_cypher.errors import map_advice
 
 _REASONS_SHOWN = 3

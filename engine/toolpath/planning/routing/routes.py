@@ -5,17 +5,19 @@ from dataclasses import replace
 from functools import partial
 from typing import get_args
 
-from toolpath.planning.bound import ANY_KEY, Bound, Comparison, Projection, Tie, with_ties
-from toolpath.planning.entities import AccessPath, Entity, EntityMap, Key, Signature
-from toolpath.planning.missing_facts import unshown
+from toolpath.planning.binding.bound import ANY_KEY, Bound, Comparison, Projection, Tie, with_ties
 from toolpath.planning.parameters import is_field_reference
-from toolpath.planning.parents import names_its_parent, scan_of
 from toolpath.planning.plan import Alternative
-from toolpath.planning.refusals import no_route
-from toolpath.planning.relations import MINE
-from toolpath.planning.route import Cost, NoRoute, Route
-from toolpath.planning.scans import PlannedScan, scanned
-from toolpath.planning.scope import CallScope, retied, scoped, with_shared_parents
+from toolpath.planning.routing.missing_facts import unshown
+from toolpath.planning.routing.parents import names_its_parent, scan_of
+from toolpath.planning.routing.refusals import no_route
+from toolpath.planning.routing.route import Cost, NoRoute, Route
+from toolpath.planning.routing.scans import PlannedScan, scanned
+from toolpath.planning.routing.scope import CallScope, retied, scoped, with_shared_parents
+from toolpath.planning.schema.entities import AccessPath, Entity
+from toolpath.planning.schema.loading import EntityMap
+from toolpath.planning.schema.relations import MINE
+from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.planning.sources import Constant, Source
 from toolpath.query.columns import OUTER, usual_key
 from toolpath.query.items import Take

@@ -1,17 +1,18 @@
 """Fills the keys that a list takes: from the find's ties, from the call, or with every parent in turn."""
 
-from toolpath.planning.bound import Bound, Comparison, ListArgument, Tie, with_ties
-from toolpath.planning.entities import AccessPath, Entity, Key, Signature
-from toolpath.planning.fields import fields_called
+from toolpath.planning.binding.bound import Bound, Comparison, ListArgument, Tie, with_ties
+from toolpath.planning.binding.suggestions import under_parents
 from toolpath.planning.known import Known
-from toolpath.planning.missing_facts import of_one_parent
 from toolpath.planning.parameters import preset
-from toolpath.planning.pushdown import of_kind
-from toolpath.planning.relations import MINE, ROOTS, Relation, belonging, foreign_keys
-from toolpath.planning.route import Cost, NoRoute, RouteFinder
-from toolpath.planning.scans import PlannedScan
+from toolpath.planning.routing.missing_facts import of_one_parent
+from toolpath.planning.routing.pushdown import of_kind
+from toolpath.planning.routing.route import Cost, NoRoute, RouteFinder
+from toolpath.planning.routing.scans import PlannedScan
+from toolpath.planning.schema.entities import AccessPath, Entity
+from toolpath.planning.schema.fields import fields_called
+from toolpath.planning.schema.relations import MINE, ROOTS, Relation, belonging, foreign_keys
+from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.planning.sources import Constant, Source, UserInput
-from toolpath.planning.suggestions import under_parents
 from toolpath.query.items import Item, Take
 from toolpath.query.references import literal
 from toolpath_ingest.graph.maps.facts import short
@@ -83,7 +84,7 @@ def _fill(router: RouteFinder, bound: Bound, scan: PlannedScan, place: str) -> N
         scan.held = {key: each for key, each in route.sources().items() if key.entity != bound.entity.key} | scan.held
     for each, key in keys.items():
         is_role = tie is not None and tie.relation.listed is None and key.entity == parent.entity.key
-        scan.give(each, key.as_parent_of(bound.entity), route.given(key), is_of_each_row=not is_role)
+        scan.give(each, key.as_parent_of(bound.entity.key), route.given(key), is_of_each_row=not is_role)
     scan.sent += [tie] if tie else []
     is_tested_too = is_shown and signature.location(place) != "path" and not access.name
     scan.tests = [each for each in scan.tests if each not in upward and (each is not tie or is_tested_too)]
@@ -112,7 +113,7 @@ def _walk_from_root(router: RouteFinder, bound: Bound, scan: PlannedScan, place:
     column = branches and node.column(key.field, branches)
     if not (root and branches and column and branches.at.endswith("[]")):
         raise NoRoute(f"{signature.name} lists those of one {node.name}. Name it under `of`.", bound.find)
-    scan.arguments[place], scan.places[key.as_parent_of(bound.entity)] = root, place
+    scan.arguments[place], scan.places[key.as_parent_of(bound.entity.key)] = root, place
     scan.walk = Item(walk=(place, column), into=of_kind(branches))
 
 

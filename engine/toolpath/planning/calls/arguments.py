@@ -6,19 +6,20 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from toolpath.planning.binding import Binder
-from toolpath.planning.bound import Bound, Comparison, Projection
-from toolpath.planning.entities import Entity, Key, Signature
+from toolpath.planning.binding.binder import Binder
+from toolpath.planning.binding.bound import Bound, Comparison, Projection
+from toolpath.planning.binding.suggestions import FixableError
+from toolpath.planning.calls.missing import Missing
+from toolpath.planning.calls.passing import picked
+from toolpath.planning.calls.subjects import check_finds, subjects
 from toolpath.planning.known import Known
-from toolpath.planning.missing import Missing
 from toolpath.planning.parameters import in_form, is_field_reference, with_stated_value
-from toolpath.planning.passing import picked
-from toolpath.planning.route import Route
-from toolpath.planning.routes import Routes
-from toolpath.planning.scope import CallScope, scoped, shared_scopes, under_one_kind
+from toolpath.planning.routing.route import Route
+from toolpath.planning.routing.routes import Routes
+from toolpath.planning.routing.scope import CallScope, scoped, shared_scopes, under_one_kind
+from toolpath.planning.schema.entities import Entity
+from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.planning.sources import Constant, Source
-from toolpath.planning.subjects import check_finds, subjects
-from toolpath.planning.suggestions import FixableError
 from toolpath.query.call import Call
 from toolpath.query.finds import Find, finds_in, read_find
 from toolpath_cypher.queries.plan import CalledRow

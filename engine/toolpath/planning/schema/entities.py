@@ -1,0 +1,144 @@
+"""An entity of the map, and the access paths to its rows."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from toolpath.planning.schema.signatures import Key, Signature
+from toolpath.query.columns import column_of, fields_in
+from toolpath_cypher.queries import plan as queries
+from toolpath_ingest.graph.maps.facts import key_fields, short
+from toolpath_ingest.model import Json
+from toolpath_ingest.model.map import EntityFacts, FieldFacts, Returns
+from toolpath_ingest.text.words import canonical
+
+_NO_FIELD_FACTS = FieldFacts()
+
+
+@dataclass(frozen=True, eq=False)
+class AccessPath:
+    """One tool's rows of one entity, with the `use` that the route query found for them."""
+
+    signature: Signature
+    returns: Returns
+    evidence: str
+    use: queries.Use
+
+    @property
+    def name(self) -> str:
+        return self.returns.as_ or ""
+
+    def is_address(self, place: str) -> bool:
+        """Whether a key parameter says whose list this is, as one in its path does."""
+        return place in self.signature.required or self.signature.facts(place).widest is not None
+
+    def scopes(self, place: str) -> bool:
+        """Whether a key parameter narrows the list. An optional one does only if no other takes the same key."""
+        facts, entity = self.signature.facts(place), self.signature.keys[place][0].entity
+        bare = [each for each in self.places_of(entity) if not self.signature.facts(each).filters]
+        return self.is_address(place) or (bare == [place] and facts.op in (None, "eq", "in"))
+
+    def places_of(self, entity: str) -> list[str]:
+        """The parameters that take an entity's key."""
+        return [place for place, keys in self.signature.keys.items() if any(key.entity == entity for key in keys)]
+
+
+@dataclass(frozen=True, eq=False)
+class Entity:
+    key: str
+    facts: EntityFacts = field(default_factory=EntityFacts)
+    foreign_keys: dict[str, tuple[Key, ...]] = field(default_factory=dict)
+    accesses: tuple[AccessPath, ...] = ()  # the best first
+    is_listed: bool = False  # plain lists lead to its rows with no key in hand
+    me: str | None = None  # its source's tool for the signed-in user
+    stored_doubts: str = ""
+
+    @property
+    def name(self) -> str:
+        return short(self.key)
+
+    @property
+    def source(self) -> str:
+        return self.key.partition("/")[0]
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.facts.model_fields_set)
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {canonical(each) for each in (self.name, *(self.facts.also or ()))}
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """Every field that is a key or part of one, the usual one first."""
+        return key_fields(self.facts)
+
+    @cached_property
+    def id_fields(self) -> list[str]:
+        """The fields that an id may be: each key of one field, or else the last part of a compound key."""
+        return [each for each in self.facts.key or () if isinstance(each, str)] or self.keys[-1:]
+
+    @property
+    def name_fields(self) -> list[str]:
+        return self.facts.name or self.id_fields[:1]
+
+    @property
+    def within(self) -> list[str]:
+        return self.facts.within or []
+
+    @property
+    def parents(self) -> list[str]:
+        return [*self.within, *(self.facts.belongs_to or ())]
+
+    @property
+    def doubts(self) -> list[Json]:
+        return list(json.loads(self.stored_doubts or "[]"))
+
+    @cached_property
+    def lists(self) -> list[AccessPath]:
+        """The access paths that need no key of its own, and miss no row of what they are a list of."""
+        return [each for each in self.accesses if each.use == "list" and each.signature.name != self.me]
+
+    @property
+    def plain_lists(self) -> list[AccessPath]:
+        return [each for each in self.lists if not each.name]
+
+    @cached_property
+    def reads(self) -> list[AccessPath]:
+        """The access paths that show one row for its key."""
+        return [each for each in self.accesses if each.use == "read"]
+
+    def field(self, path: str) -> FieldFacts:
+        return self.facts.fields.get(path) or _NO_FIELD_FACTS
+
+    def is_scope(self, access: AccessPath, place: str) -> bool:
+        """Whether a parameter can only say where its rows are: it tests no field of theirs, and has no other use."""
+        signature, facts = access.signature, access.signature.facts(place)
+        paging, keys = signature.tool.metadata.facts.paging, signature.keys.get(place, ())
+        if facts.searches or facts.sorts or facts.selects or facts.speaks or facts.widest is not None:
+            return False
+        if place in (*(access.returns.given or ()), *((paging.parameter, paging.size) if paging else ())):
+            return False
+        shown = (path for path in self.facts.fields if self.column(path, access.returns))
+        is_field = any(path == facts.filters or canonical(path.partition(".")[0]) == canonical(place) for path in shown)
+        is_filter = facts.filters is not None and place not in signature.tool.parameters.get("required", ())
+        is_address = signature.location(place) == "path" and not keys
+        return is_address or not (is_field or is_filter or any(key.entity == self.key for key in keys))
+
+    def is_full_name(self, path: str) -> bool:
+        """Whether a field is a resource name or URL, which says its parents too."""
+        return any(self.field(key).last_segment_of == path for key in self.keys)
+
+    def is_numeric(self, path: str) -> bool:
+        return self.field(path).type in ("integer", "number")
+
+    def column(self, path: str, returns: Returns) -> str | None:
+        """Where some rows hold a field, or None if they do not show it."""
+        lacks, spelled = returns.lacks or (), returns.fields or {}
+        if "" in spelled.values():  # each row is a bare value
+            return "@" if spelled.get(path) == "" else None
+        for each in fields_in(path) if "{" in path else [path]:
+            if any(each == gone or each.startswith((f"{gone}.", f"{gone}[")) for gone in lacks):
+                return None
+        return column_of(path, self.facts, returns)

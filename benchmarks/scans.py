@@ -44,14 +44,19 @@ def main(argv: list[str]) -> int:
 
 def side_by_side(catalog: Catalog, times: int) -> None:
     row("On an API that takes 50 ms", "one after another, ms", "side by side, ms", "times faster")
-    finds = {f"a find across {PARENTS} parents": ("card", PARENTS * 10), f"{PARENTS} pages": ("payment", PARENTS * 10)}
+    tables = {"a": {"find": "account"}, "b": {"find": "payment", "take": 10}}
+    finds = {
+        f"a find across {PARENTS} parents": ({"find": "card"}, None, PARENTS * 10),
+        f"{PARENTS} pages": ({"find": "payment"}, None, PARENTS * 10),
+        "two tables of one request each": (tables, "SELECT id FROM a UNION ALL SELECT id FROM b", PARENTS + 10),
+    }
     with (
         serving(PARENTS * 10, LATENCY, 10) as url,
         HttpExecutor(url, concurrency=1) as one,
         HttpExecutor(url) as usual,
     ):
-        for title, (entity, count) in finds.items():
-            ask = partial(catalog.query, {"find": entity})
+        for title, (find, sql, count) in finds.items():
+            ask = partial(catalog.query, find, sql=sql)
             assert len(ask(one)) == len(ask(usual)) == count
             (slow, _), (fast, _) = in_turns([lambda _, at=at, ask=ask: ask(at) for at in (one, usual)], range(times))
             row(title, round(slow), round(fast), f"{slow / fast:.1f}")

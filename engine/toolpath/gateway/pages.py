@@ -10,7 +10,7 @@ from toolpath.query.paths import resolve
 from toolpath.running.approval import may_write
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
-from toolpath.running.scans import Outlook, Pages, first_reply, outlook, read_rows
+from toolpath.running.scans import NextPage, Pages, first_reply, outlook, read_rows
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.paths import values_at, with_value
 from toolpath_ingest.model.schema import at_path
@@ -88,7 +88,7 @@ def _paged(last: Exchange, select: Select, run: GuardedRun) -> tuple[Any, str]:
     return whole, note
 
 
-def _label(ahead: Outlook) -> str:
+def _label(ahead: NextPage) -> str:
     if ahead.has_more is False:
         return ""
     how = f"For the next, add {as_json(ahead.change)}. " if ahead.change else ""

@@ -80,7 +80,7 @@ class Row:
         return [each for each in members_of(self.value).values() if isinstance(each, str)] if column == "*" else []
 
 
-class Several(list[Any]):
+class ValueList(list[Any]):
     """The cell of a row that has no value in a column, or more than one."""
 
 
@@ -137,12 +137,12 @@ class Rows:
         return None
 
     def cells(self, column: str) -> list[Any]:
-        """Each row's one value in a column, or else its `Several`."""
+        """Each row's one value in a column, or else its `ValueList`."""
         if (plain := self.plain(column)) is not None:
             return plain
         rows = zip(self.values, self.arguments, self.outers, strict=True)
         found = (Row(value, {}, None, arguments, outer).values(column) for value, arguments, outer in rows)
-        return [each[0] if len(each) == 1 else Several(each) for each in found]
+        return [each[0] if len(each) == 1 else ValueList(each) for each in found]
 
     def scalars(self, column: str) -> Iterator[list[Any]]:
         """Each row's plain values in a column that are not empty."""

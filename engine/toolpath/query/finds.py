@@ -58,7 +58,7 @@ class Find:
                 yield from inner.all_finds()
 
     def changed(self, change: Callable[["Find"], "Find"]) -> "Find":
-        """With `change` applied to itself, or if that leaves it as it is, to each find within it."""
+        """A copy with `change` applied to it, or if that changes nothing, to each find within it."""
         if (new := change(self)) != self:
             return new
 
@@ -106,7 +106,7 @@ def _written(conditions: tuple[Where | Group[Where], ...]) -> Json:
 
 
 def _plain(tests: Json) -> Any:
-    """Without a needless `eq`."""
+    """The tests without a needless `eq`."""
     if list(tests) == ["eq"]:
         return tests["eq"]
     return tests | {"count": _plain(tests["count"])} if "count" in tests else tests

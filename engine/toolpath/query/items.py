@@ -118,7 +118,7 @@ def written(predicate: Predicate) -> str:
 
 @lru_cache(maxsize=1024)
 def read_item(text: str) -> Item | None:
-    """From a match of ITEM. None if it says nothing that an Item can."""
+    """The item that a match of ITEM means, or None if it is not valid."""
     inside = text[1:-1]
     if not inside.startswith("?"):
         return Item(each=True) if inside in ("", "*") else Item(index=int(inside))

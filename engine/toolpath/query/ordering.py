@@ -34,7 +34,7 @@ class Incomparable(ValueError):
 
 
 def ranks(values: Sequence[Any], scale: Scale = None) -> list[Any]:
-    """For each value, one that Python orders rightly."""
+    """A sort key for each value. Raises Incomparable."""
     if scale in (None, "number") and are_numbers(values):
         return list(values)
     if isinstance(scale, tuple):
@@ -127,7 +127,7 @@ def _version(value: Any) -> tuple[Any, ...] | None:
 
 
 def _natural(text: str) -> list[Any]:
-    """So that web-9 comes before web-10."""
+    """A sort key that puts web-9 before web-10."""
     return [int(piece) if at % 2 else piece for at, piece in enumerate(re.split(r"(\d{1,30})", folded(text)))]
 
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import compress, count, filterfalse, repeat
 from typing import Any, Generic, Literal, TypeVar, cast
 
-from toolpath.query.columns import Rows, Several, present
+from toolpath.query.columns import Rows, ValueList, present
 from toolpath.query.ordering import DAY, YEAR_OR_MONTH, Incomparable, Scale, are_numbers, comparable
 from toolpath_ingest.model.map import Operator
 from toolpath_ingest.text.words import folded
@@ -81,7 +81,7 @@ def _verdicts(condition: Condition, rows: Rows, scale: Scale) -> Iterable[bool]:
         return map(_ORDERINGS[test], cells, repeat(wanted))
 
     def passes(cell: Any) -> bool:
-        return holds(cell if type(cell) is Several else [cell], test, wanted, scale)
+        return holds(cell if type(cell) is ValueList else [cell], test, wanted, scale)
 
     remembered = lru_cache(_VALUES_REMEMBERED, typed=True)(passes)
     return [remembered(cell) if type(cell) in _PLAIN else passes(cell) for cell in cells]
@@ -92,7 +92,7 @@ def _without(places: Sequence[int], others: Sequence[int]) -> list[int]:
 
 
 def tallies(condition: Condition, rows: Rows) -> list[int]:
-    """For each row, how many of the counted keys equal its own."""
+    """The number of counted keys that equal each row's own."""
     return [sum(condition.tally[str(key)] for key in keys) for keys in rows.scalars(condition.key)]
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from toolpath.query.call import Call
-from toolpath.query.columns import Rows, Several, scalars
+from toolpath.query.columns import Rows, ValueList, scalars
 from toolpath.query.embedded import refuse_cut
 from toolpath.query.sql import Table, may_read, select
 from toolpath_ingest.model import Json
@@ -30,7 +30,7 @@ class Fetch:
     get: str | None = None
 
     def table(self, records: list[Any], is_wanted: Callable[[str], bool] = bool) -> Table:
-        """It has the columns that are wanted, and one at least."""
+        """The table of the wanted columns, and of one at least."""
         rows = Rows.of([each[ROW] for each in records] if self.parents else records)
         paths = [path for path in self.columns if self.is_open or is_wanted(column_name(path))] or [*self.columns][:1]
         for path in (each for each in paths if "[]" in each and is_wanted(column_name(each))):
@@ -44,7 +44,7 @@ class Fetch:
         )
 
     def rows(self, records: list[Any]) -> list[Any]:
-        """As the API gave them, each with the keys of its parents."""
+        """The rows as the API gave them, each with the keys of its parents."""
         if name := column_name(self.get or ""):
             return [{name: each} for each in self.table(records, name.__eq__).values[name]]
         if not self.parents:
@@ -79,7 +79,7 @@ class Question:
 def _cells(rows: Rows, column: str, *, is_list: bool) -> list[Any]:
     if is_list:
         return [[each for each in scalars([cell]) if each is not None] for cell in rows.cells(column)]
-    return rows.plain(column) or [next(iter(c), None) if type(c) is Several else c for c in rows.cells(column)]
+    return rows.plain(column) or [next(iter(c), None) if type(c) is ValueList else c for c in rows.cells(column)]
 
 
 def column_name(path: str) -> str:

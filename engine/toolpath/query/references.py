@@ -24,7 +24,7 @@ class Reference(Ref):
 
     @classmethod
     def to(cls, label: str, path: str, *items: Item) -> "Reference":
-        """From a contract's path such as `items[].id`. The last of `items` serves any further list."""
+        """The reference to a path such as `items[].id`. The last of `items` serves any further list."""
         head, *tails = path.split("[]")
         chosen = [*items, *items[-1:] * len(tails)] or [Item(0)] * len(tails)
         written = head + "".join(f"{item}{tail}" for item, tail in zip(chosen, tails, strict=False))

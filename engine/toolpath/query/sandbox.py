@@ -64,7 +64,7 @@ def _load(database: sqlite3.Connection, name: str, columns: list[Any], cells: li
 
 
 def _collation(order: str | list[str]) -> Callable[[str, str], int]:
-    """For "number", "version", or for an enum's values from lowest to highest."""
+    """The comparison for "number", "version", or an enum's values from lowest to highest."""
 
     @cache
     def rank(text: str) -> tuple[Any, ...]:

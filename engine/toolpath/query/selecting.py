@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from toolpath.query.columns import COUNT, TALLY, Rows, Several, are_keys, parts_of
+from toolpath.query.columns import COUNT, TALLY, Rows, ValueList, are_keys, parts_of
 from toolpath.query.embedded import cut_short, refuse_cut
 from toolpath.query.items import Item
 from toolpath.query.ordering import Incomparable, ranks
@@ -127,7 +127,7 @@ def _is_left_to_server(predicate: Predicate, rows: Rows) -> bool:
 
 
 def _is_shown(column: str, rows: Rows) -> bool:
-    return any(type(cell) is not Several or cell for cell in rows.cells(column))
+    return any(type(cell) is not ValueList or cell for cell in rows.cells(column))
 
 
 def _check_shown(predicate: Predicate, rows: Rows, where: str) -> None:

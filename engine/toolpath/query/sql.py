@@ -50,7 +50,7 @@ class Table:
 
     @classmethod
     def of(cls, rows: list[Any]) -> "Table":
-        """With a column for each path that a row has."""
+        """A table with a column for each path that a row has."""
         flat = [dict(_flattened(row, "")) if isinstance(row, Mapping) else {"value": row} for row in rows]
         names = dict.fromkeys(name for row in flat for name in row) or ["value"]
         return cls({name: [row.get(name) for row in flat] for name in names})
@@ -182,7 +182,7 @@ def _cell(value: Any) -> Any:
 
 
 def _times(values: list[Any], facts: FieldFacts) -> list[Any]:
-    """As ISO text in UTC and of one length, so that they compare in order. A day stays a day."""
+    """The times as ISO text in UTC and of one length, so that they compare in order. A day stays a day."""
     times = [None if each is None or DAY.fullmatch(str(each)) else moment(each, facts.unit) for each in values]
     precision = "microseconds" if any(each and each.microsecond for each in times) else "seconds"
     return [

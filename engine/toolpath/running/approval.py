@@ -23,7 +23,7 @@ _ENVELOPES = ("input", "body", "data")
 
 
 @dataclass(frozen=True)
-class Touched:
+class AffectedRow:
     """A thing that a lookup read. Its `key` went into `argument` of the call with the index `call`."""
 
     call: int
@@ -47,7 +47,7 @@ class Write:
 
     tool: ToolSchema
     calls: Sequence[Json]
-    touched: Sequence[Touched] = ()
+    touched: Sequence[AffectedRow] = ()
 
 
 def may_write(tool: ToolSchema) -> bool:
@@ -63,7 +63,7 @@ def decision(tool: ToolSchema, calls: Sequence[Call], approve: Approval) -> bool
 
 
 def refuse_writes(tools: Iterable[ToolSchema]) -> None:
-    """For a way in where nobody can be asked, and writes are off."""
+    """Raises an error if any tool may write. It serves an interface where writes are off."""
     for tool in tools:
         if may_write(tool):
             raise ReturnableError("WritesOff", f"{tool.name} may change data, and writes are not allowed here.")
@@ -92,7 +92,7 @@ def approval_request(write: Write) -> str:
     return "\n".join([head + (":" if lines else ", with no arguments."), *(f"  {line}" for line in lines), "Run it?"])
 
 
-def with_subject(write: Write) -> list[Touched]:
+def with_subject(write: Write) -> list[AffectedRow]:
     """The things that lookups found. A subject that was given by its key comes first, or a transfer would omit it."""
     tool, found = write.tool, [each for each in write.touched if not each.is_parent]
     path = tool.metadata.openapi.path if tool.metadata.openapi else ""
@@ -103,7 +103,7 @@ def with_subject(write: Write) -> list[Touched]:
         return found
     entity, _ = split_key(facts.is_[0])
     keys = [keys_in(tool, each).get(last.name) for each in write.calls]
-    return [*(Touched(at, last.name, entity, None, key) for at, key in enumerate(keys)), *found]
+    return [*(AffectedRow(at, last.name, entity, None, key) for at, key in enumerate(keys)), *found]
 
 
 def keys_in(tool: ToolSchema, arguments: Json) -> Json:
@@ -125,7 +125,7 @@ def _lines(write: Write, call: int) -> Iterator[str]:
         yield f"{'.'.join(map(_plain, path))}: {quoted(value)}" + (f" ({', '.join(notes)})" if notes else "")
 
 
-def _updated(tool: ToolSchema, things: list[Touched]) -> Touched | None:
+def _updated(tool: ToolSchema, things: list[AffectedRow]) -> AffectedRow | None:
     """The thing that an update changes. Any other, such as its parent or its new owner, has no old values to show."""
     http, about = tool.metadata.openapi, tool.metadata.ai_metadata
     if about.action != "update" and not (http and http.method.upper() == "PATCH"):
@@ -138,14 +138,14 @@ def _updated(tool: ToolSchema, things: list[Touched]) -> Touched | None:
     return things[0] if len(things) == 1 else None
 
 
-def _old_value(thing: Touched, path: tuple[str, ...]) -> list[Any]:
+def _old_value(thing: AffectedRow, path: tuple[str, ...]) -> list[Any]:
     """Empty if the lookup did not read that field."""
     row = dict(_leaves(_masked(thing.row, {})))
     paths = [path, path[1:]] if path[0] in (*_ENVELOPES, thing.entity) else [path]
     return [row[each] for each in paths if each in row][:1]
 
 
-def _caption(thing: Touched, value: Any) -> str:
+def _caption(thing: AffectedRow, value: Any) -> str:
     parts = [_plain(thing.entity) if thing.entity else "", "" if thing.key == value else quoted(thing.key)]
     return " ".join(filter(None, [*parts, quoted(thing.name)]))
 
@@ -163,7 +163,7 @@ def _leaves(members: Json, above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[
 
 
 def _masked(value: Any, schema: Json, is_secret: bool = False) -> Any:
-    """By its name or its schema. In a pair such as `{name: API_KEY, value: ...}`, the name beside it counts."""
+    """The value without its secrets, known by name or schema. In `{name: API_KEY, value: ...}`, `name` counts."""
     is_secret = is_secret or schema.get("format") == "password"
     if isinstance(value, list):
         return [_masked(each, mapping_of(schema.get("items")), is_secret) for each in value]

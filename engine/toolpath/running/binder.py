@@ -22,14 +22,14 @@ from toolpath.query.items import Item
 from toolpath.query.paths import walk
 from toolpath.query.predicates import Condition, Group, Predicate, mapped
 from toolpath.query.references import Reference, path_of, references_in, whole_reference
-from toolpath.running.approval import Touched, may_write
+from toolpath.running.approval import AffectedRow, may_write
 from toolpath.running.choosing import Chooser
 from toolpath.running.events import RunState
 from toolpath.running.executor import Router
 from toolpath.running.lookups import Lookups
-from toolpath.running.naming import Naming
+from toolpath.running.naming import RowNames
 from toolpath.running.scans import first_reply
-from toolpath.running.sending import Once, Sender
+from toolpath.running.sending import Memo, Sender
 from toolpath.running.spreading import Calls, Spreader
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.jsonschema.maps import entries_of
@@ -51,9 +51,9 @@ class _Origin(NamedTuple):
     step: int  # the one that refers to it
     selects: bool
 
-    def naming(self, parts: Parts) -> Naming:
+    def naming(self, parts: Parts) -> RowNames:
         at = Reference(self.label, path_of(parts)).contract_path
-        return Naming(self.tool, at, f"{self.label}.{at}".removesuffix("[]").rstrip("."))
+        return RowNames(self.tool, at, f"{self.label}.{at}".removesuffix("[]").rstrip("."))
 
     def is_map(self, names: Parts) -> bool:
         """A map of records counts as the list of its entries."""
@@ -66,7 +66,7 @@ class ArgumentResolver:
         self._state = state
         self._tools = tools
         self._send = Sender(router)
-        self._once = Once()
+        self._once = Memo()
         self._ahead = ThreadPoolExecutor(_REFERENCES_AT_ONCE, "toolpath-ahead")
         self._looked_until = 0
         self._scanning = [threading.Lock() for _ in tools]  # two selections from one list share its pages
@@ -84,13 +84,11 @@ class ArgumentResolver:
         """
         if step < self._looked_until or len(self._tools) - step < 3:
             return
-        calls = self._state.calls
-        needs = [
-            [(each, self._origin(each, at)) for each in references_in(calls[at].arguments)] for at in range(len(calls))
-        ]
+        used_by = [references_in(call.arguments) for call in self._state.calls]
+        needs = [[(each, self._origin(each, at)) for each in own] for at, own in enumerate(used_by)]
         sources = [{origin.source for _, origin in each} for each in needs]
         used = set[int | None]().union(*sources)
-        lookups = list(takewhile(lambda at: at in used and self._is_lookup(at), range(step, len(calls))))
+        lookups = list(takewhile(lambda at: at in used and self._is_lookup(at), range(step, len(needs))))
         self._looked_until = step + len(lookups)
         due = [each for own in needs[step : self._looked_until + 1] for each in own]
         reads = [origin.tool for _, origin in due if origin.tool and not may_write(origin.tool)]
@@ -134,7 +132,7 @@ class ArgumentResolver:
         self._once(("requests", step), partial(state.expect_requests, tool.name, len(sent), makes_them=True))
         return self._send.map(tool, lambda at: self._once(("reply", step, at), partial(make, at)), range(len(sent)))
 
-    def touched(self, step: int) -> Iterator[Touched]:
+    def touched(self, step: int) -> Iterator[AffectedRow]:
         """The things that a step's keys were read from. Only a tool that reads can vouch for a name."""
         found = self.calls(step).touched
         uses = Counter((call, id(row.item)) for call, _, _, row in found)
@@ -142,18 +140,20 @@ class ArgumentResolver:
             for thing in self._named(reference, row, step, is_alone=uses[call, id(row.item)] == 1):
                 yield replace(thing, call=call, argument=argument)
 
-    def _named(self, reference: Reference, row: Row, step: int, *, is_alone: bool = True) -> Iterator[Touched]:
+    def _named(self, reference: Reference, row: Row, step: int, *, is_alone: bool = True) -> Iterator[AffectedRow]:
         """The thing whose key a row gives, if a lookup read it. A parent's key is followed back to the parent's row."""
         origin, (head, tail) = self._origin(reference, step), _split(reference.parts)
         if origin.source is None or origin.tool is None or may_write(origin.tool):
             return
         naming, column = origin.naming(head), "".join(map(str, tail))
         if target := naming.target(column):
-            yield Touched(0, "", target, None, row.value, is_parent=not is_alone)  # beside its row's key, it is a scope
+            yield AffectedRow(
+                0, "", target, None, row.value, is_parent=not is_alone
+            )  # beside its row's key, it is a scope
         elif not column.startswith("^"):
             whole = replace(row, value=row.item)
             fields = dict(members_of(row.item))
-            yield Touched(0, "", naming.entity, naming.name(whole), row.value, fields, naming.scope(whole))
+            yield AffectedRow(0, "", naming.entity, naming.name(whole), row.value, fields, naming.scope(whole))
         elif above := whole_reference(self._state.calls[origin.source].arguments.get(column[1:])):
             parents = self._values(above, origin.source)
             for each in parents.where(str(key) == str(row.value) for key in parents.values):
@@ -221,7 +221,7 @@ class ArgumentResolver:
             return None
         return Lookups(self._state, origin.source, origin.tool, path_of(names).removeprefix("."), self._send)
 
-    def _walk(self, origin: _Origin, rows: Rows, done: Parts, parts: Parts, naming: Naming) -> Rows:
+    def _walk(self, origin: _Origin, rows: Rows, done: Parts, parts: Parts, naming: RowNames) -> Rows:
         """Follows `parts` from the rows that `done` gave."""
         later = self._tools[0 if origin.source is None else origin.source + 1 :]
         leads_to_write = any(each is not None and may_write(each) for each in later)

@@ -8,7 +8,7 @@ from toolpath.query.items import Item, written
 from toolpath.query.predicates import Condition, leaves
 from toolpath.query.selecting import matching, named, ordered, passing, ranks_of
 from toolpath.running.events import Paused, RunState
-from toolpath.running.naming import Naming
+from toolpath.running.naming import RowNames
 from toolpath_cypher.errors import RunError, map_advice
 from toolpath_ingest.text.names import nearest_values
 
@@ -23,7 +23,7 @@ class ChoiceNeeded(Exception):
 @dataclass(frozen=True)
 class Chooser:
     state: RunState
-    naming: Naming
+    naming: RowNames
     question: str  # under which an answer is kept
     leads_to_write: bool
 

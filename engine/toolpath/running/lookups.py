@@ -10,7 +10,7 @@ from toolpath.query.columns import Row, Rows, column_of, split_key
 from toolpath.query.items import Item
 from toolpath.query.selecting import fingerprint, matching, passing, ranks_of
 from toolpath.running.events import RunState
-from toolpath.running.naming import Naming
+from toolpath.running.naming import RowNames
 from toolpath.running.scans import UNSENT, IsEnough, Pages, Scan, read_rows
 from toolpath.running.sending import Sender
 from toolpath_cypher.errors import RunError
@@ -43,9 +43,8 @@ class Lookups:
             for at, each in enumerate(self._variants(dict(root.arguments), item))
         ]
         if len(scans) > 1 and self.state.max_requests and not enough_for(item, {}, ""):
-            self.state.expect_requests(
-                self.tool.name, sum(Scan(self._pages(*scan, item)).requests_due() for scan in scans)
-            )
+            due = sum(Scan(self._pages(*scan, item)).requests_due() for scan in scans)
+            self.state.expect_requests(self.tool.name, due)
         lists = list(self.send.map(self.tool, lambda scan: self._scan(*scan, item), scans))
         lists = self._with_descendants(lists, item)
         if item.retry and not matching(item, _members(lists), self.tool.name):
@@ -68,7 +67,7 @@ class Lookups:
 
     def _pages(self, root: Row, arguments: Json, item: Item) -> Pages:
         first, at = root.value if arguments == root.arguments else UNSENT, f"{self.at}[]"
-        key = Naming(self.tool, at, "").identities
+        key = RowNames(self.tool, at, "").identities
         return Pages(self.state, self.step, self.tool, arguments, at, self.send, first, key, item.parts)
 
     def _is_capped(self, roots: Rows) -> bool:
@@ -170,7 +169,7 @@ def _without(arguments: Json, place: str) -> Json:
 
 
 def enough_for(item: Item, arguments: Mapping[str, Any], where: str) -> IsEnough | None:
-    """Only the top of a list that the server ordered can do without the rest of it."""
+    """The test that ends a scan early, or None. Only the top of a list that the server ordered has one."""
     if item.walk or item.parts:
         return None
     if item.index is not None and item.index >= 0:

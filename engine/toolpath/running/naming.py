@@ -19,7 +19,7 @@ _KEYS = ("id", "uuid", "gid", "sid", "key", "number")
 LONGEST = 80
 
 
-class Naming:
+class RowNames:
     """For the rows at a path such as `items[]`. `where` names the list in messages."""
 
     def __init__(self, tool: ToolSchema | None, at: str, where: str) -> None:
@@ -68,14 +68,14 @@ class Naming:
                     yield at, field
 
     def caption(self, row: Row, *, with_parents: bool = False) -> str:
-        """As in `nightly (7), dag_id etl`."""
+        """A row's name and key, as in `nightly (7), dag_id etl`."""
         key = "/".join(str(each) for column in self._key for each in row.scalars(column)[:1])
         name = self.name(row)
         own = (f"{name} ({key})" if name and name != key else key) if key else caption_of(row.value)
         return ", ".join([own, *self._parent_keys(row)]) if with_parents else own
 
     def scope(self, row: Row) -> str:
-        """As in `dag_id etl`, if the row's key is unique only within its parent."""
+        """The parents' keys, as in `dag_id etl`, if the row's key is unique only within its parent."""
         return ", ".join(self._parent_keys(row)) if self._facts.within else ""
 
     def target(self, column: str) -> str | None:
@@ -108,7 +108,7 @@ def name_of(item: Any) -> str | None:
 
 
 def caption_of(item: Any) -> str:
-    """As in `Kettle (3)`."""
+    """An item's name and key, as in `Kettle (3)`."""
     members = {str(key).lower(): value for key, value in members_of(item).items()}
     key = next((members[word] for word in _KEYS if members.get(word) is not None), None)
     name = name_of(item)

@@ -180,7 +180,7 @@ class Run:
 
 
 def _open_doubt(state: RunState) -> Paused | None:
-    """No blanket approval answers these: they are about what was meant, not about whether writing is allowed."""
+    """The pause for an open doubt. No blanket approval answers one, since it is about what was meant."""
     for question, doubt in state.doubts.items():
         answer = yes_or_no(state.answers.get(question))
         if answer is False:

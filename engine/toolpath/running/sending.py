@@ -57,7 +57,7 @@ class Sender:
             pool.shutdown(cancel_futures=True)
 
 
-class Once:
+class Memo:
     """Computes each key's value once, whichever thread asks first. The others wait for that value, or its error."""
 
     def __init__(self) -> None:

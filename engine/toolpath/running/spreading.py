@@ -42,7 +42,7 @@ class _Bindings:
         return (self.take(range(at, at + 1)) for at in range(self.size))
 
     def join(self, reference: Reference, values: Rows, *, is_free: bool = False) -> "_Bindings":
-        """With a column for another reference. Free values go with every binding, wherever they came from."""
+        """The table with another reference's column. Free values go with every binding, wherever they came from."""
         left, right = self._pairs(reference, replace(values, lineage={}) if is_free else values)
         own, values = self.take(left), values.take(right)
         return _Bindings(own.size, own.lineage | ({} if is_free else values.lineage), own.found | {reference: values})

@@ -54,7 +54,7 @@ def prompt_of(sequence: Any) -> str | None:
 
 
 def _as_they_are(output: ModelOutput) -> list[Call]:
-    """For a caller that shows no diff, and so may take no liberty."""
+    """The calls, or InputError if any needs a repair, which this caller would not show."""
     needed = list(output.liberties)
     if any(each.positional for each in output.calls):
         needed.append("Name each argument, as in Tool(key=value).")
@@ -175,7 +175,7 @@ class _Shapes:
         written.is_in_prose = written.is_record = not has_arguments
 
     def _keyed_by_name(self, data: Mapping[str, Any]) -> None:
-        """As in `{"get_weather": {"city": "Bern"}}`."""
+        """Reads calls of the form `{"get_weather": {"city": "Bern"}}`."""
         if not data or not all(_is_a_pair(member) for member in data.items()):
             raise InputError("A tool call needs a `name`.")
         self._output.take_liberty("Read the key before an object as the tool's name.")

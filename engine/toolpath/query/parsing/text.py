@@ -137,7 +137,7 @@ class TextReader:
         return self._take(opening.start(), opening.end())
 
     def _call_line(self, head: re.Match[str]) -> int | None:
-        """Such as `Get Weather(city="Bern")`. If the first words are prose, the repair finds that out."""
+        """Reads a line such as `Get Weather(city="Bern")`. If the first words are prose, the repair finds that out."""
         is_prose = not _PLAINLY_ARGUMENTS.match(self._text, head.end()) and not self._text.startswith(")", head.end())
         if is_prose or head.start() < self._list_end:
             return None

@@ -71,7 +71,7 @@ def encode_body(value: Any, tool: ToolSchema, api: OpenApiOperation, arguments: 
 
 
 def form_pairs(each: Input, value: Any) -> Pairs:
-    """With no style, an object is one field that holds JSON. Spread out, two objects' members would collide."""
+    """A value's form fields. With no style an object is one field of JSON, since two objects' members could collide."""
     if _has_style(each):
         return styled_pairs(each, value)
     if is_json(each.media_type or ""):
@@ -91,7 +91,7 @@ def _is_raw(value: Any, tool: ToolSchema, media_type: str) -> bool:
 
 
 def _fields(body: Json, tool: ToolSchema) -> Iterator[tuple[Input, Any]]:
-    """A form has no null. An empty value is how it clears a field that may be null."""
+    """A form's inputs with their values. A form has no null, so an empty value clears a nullable field."""
     inputs = {each.wire_name: each for each in tool.metadata.api_contract.consumes if each.location == "body"}
     for key, value in body.items():
         each = inputs.get(key) or Input(name=key, wire_name=key, location="body")
@@ -143,7 +143,7 @@ def _file(value: Any, name: str | None, declared: str | None) -> tuple[str, byte
 
 
 def _content(value: Any) -> tuple[str | bytes, str | None]:
-    """With its type, from bytes, text, a base64 `data:` URL, or the content block that an earlier step returned."""
+    """A file's content and type, from bytes, text, a base64 `data:` URL, or an earlier step's content block."""
     if isinstance(value, str) and (url := _DATA_URL.fullmatch(value)):
         return _decoded(url[2]), url[1]
     if is_media(value) and value["type"] != "resource_link":

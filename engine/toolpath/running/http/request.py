@@ -46,7 +46,7 @@ class HttpRequest:
 def build_request(
     tool: ToolSchema, api: OpenApiOperation, base_url: str, arguments: Json, credentials: Credentials
 ) -> HttpRequest:
-    """Of the credentials, only those that belong in the body are put in. The rest are added as it is sent."""
+    """The request, with the credentials that belong in its body. The others are added as it is sent."""
     inputs = {each.name: each for each in tool.metadata.api_contract.consumes if each.role != "auth"}
     presets = {each.name: each.preset for each in inputs.values() if each.preset is not None}
     request = HttpRequest(api.method, "")

@@ -116,7 +116,7 @@ class HttpSender:
         raise RunError("api", "too_many_redirects", _with_doubt(message, hop, was_sent=False))
 
     def _persist(self, hop: _Hop, gate: threading.Lock) -> HttpReply:
-        """A write is tried again only when it surely did not happen: no connection, or a 429.
+        """The reply, after any retries. A write is retried only if it surely did not happen: no connection, or a 429.
 
         After a 429 a request holds the gate until it is through, so the others wait too, and then retry one at a time.
         """

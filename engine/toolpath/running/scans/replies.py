@@ -198,7 +198,7 @@ def _flag(value: Any, *, negated: bool = False) -> bool | None:
 
 
 def _is_empty_page(value: Any, rows: list[Any] | None, marks: list[Mark], first: PageSignals | None) -> bool:
-    """Some servers leave an empty list out. Then the rest must look like an envelope, and not like an error."""
+    """Whether a reply is an empty page. One that leaves the list out must look like an envelope, and no error."""
     if is_error(value) or (value is None and first is not None):
         return False
     if rows is not None:

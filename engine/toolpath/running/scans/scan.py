@@ -51,12 +51,12 @@ def read_rows(pages: Pages, is_enough: IsEnough | None = None) -> list[Any]:
     raise incomplete(tool, f"rows moved between its pages in each of {_ATTEMPTS} attempts", "Narrow the call.")
 
 
-class Outlook(NamedTuple):
+class NextPage(NamedTuple):
     has_more: bool | None  # None: the page may be full, and nothing else tells
     change: Json  # of the arguments, for the next page. Empty where arguments cannot ask for it
 
 
-def outlook(tool: ToolSchema, arguments: Json, at: str, result: Any) -> Outlook:
+def outlook(tool: ToolSchema, arguments: Json, at: str, result: Any) -> NextPage:
     """What one reply shows of the rest of its list. Nothing is sent."""
     return Scan(Pages(RunState(calls=[]), 0, tool, arguments, at, lambda _tool, _arguments: result)).outlook()
 
@@ -68,7 +68,7 @@ class Scan:
         self._pages, self._state, self._attempt = pages, pages.state, attempt
         self._tool, self._paging = pages.tool, pages.tool.metadata.facts.paging or Paging()
         self._pager = pager_of(self._tool, self._paging, pages.arguments)
-        self.progress = Progress(pages.key, self._pager.rows_before(), is_positional=self._pager.is_positional)
+        self.progress = SeenRows(pages.key, self._pager.rows_before(), is_positional=self._pager.is_positional)
         self._first: PageSignals | None = None
         self._requests: set[str] = set()
         self._is_promised = False  # the last page said that more follow
@@ -113,19 +113,19 @@ class Scan:
         following = self._after(reply, is_new=True) if self.progress.totals and reply.rows else None
         return self._pages_due(following, len(reply.rows)) if following else 0
 
-    def outlook(self) -> Outlook:
+    def outlook(self) -> NextPage:
         self.progress.add(reply := self.first_page(), starts_again=False)
         try:
             following = self._after(reply, is_new=True)
         except RunError:
-            return Outlook(self._is_due(reply) or None, {})
+            return NextPage(self._is_due(reply) or None, {})
         if following is None or not (self._is_due(reply) or self._pager.may_be_full(reply)):
-            return Outlook(False, {})
+            return NextPage(False, {})
         change = {name: value for name, value in following.items() if reply.arguments.get(name) != value}
         is_unsure = NEXT_PAGE in change or (
             self._paging.first != 0 and self._pager.may_repeat(replace(reply, arguments=following))
         )
-        return Outlook(self._is_due(reply) or None, {} if is_unsure else change)
+        return NextPage(self._is_due(reply) or None, {} if is_unsure else change)
 
     def _reply(self, arguments: Json) -> PageSignals | None:
         self._requests.add(fingerprint(arguments))
@@ -185,7 +185,7 @@ class Scan:
         )
 
     def _may_hide_rows(self, repeated: PageSignals) -> bool:
-        """A server may ignore the position, or answer past the end with its last page. Only a short page tells."""
+        """Whether a repeated page may mean an ignored position. Only a short one shows that it is the last again."""
         *earlier, last = self.progress.lengths
         is_full = last == max(earlier) if earlier else self._pager.may_be_full(repeated)
         return is_full and len(repeated.rows) >= last
@@ -223,7 +223,7 @@ class Scan:
             list(side_by_side(self._tool, lambda arguments: self._pages.get(arguments, self._attempt), ahead))
 
 
-class Progress:
+class SeenRows:
     """The rows that a scan has met, each once, against the totals that its pages gave.
 
     `before` is how many rows the caller's own position passes over. Where that is not known, totals are no use.

@@ -92,7 +92,7 @@ class Pager:
         return others | {NEXT_PAGE: PageUrl(address)}
 
     def _may_hide_its_cursor(self, reply: PageSignals) -> bool:
-        """No cursor is the end only where its place is known, and the executor and the selection would show it."""
+        """Whether a missing cursor may exist: its place is unknown, or the executor or the selection would drop it."""
         place, length = self.paging.next or NO_KEY, len(reply.rows)
         if self.tool.metadata.graphql and self.paging.more:
             return True

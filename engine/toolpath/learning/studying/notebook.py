@@ -8,7 +8,7 @@ from typing import Any
 from toolpath.learning.studying.briefs import Brief
 from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, SourceError
-from toolpath_ingest.documents.parsing import decode, parse, read_file
+from toolpath_ingest.documents.parsing import parse, read_text
 from toolpath_ingest.documents.saving import save_text
 from toolpath_ingest.graph.applying import Application
 from toolpath_ingest.graph.draft import Draft
@@ -43,7 +43,7 @@ class Notebook:
 
     def __init__(self, sessions: Sessions, path: Path, drafts: dict[str, Draft], stated: Mapping[str, Any]) -> None:
         self._sessions, self._path, self._drafts = sessions, path, drafts
-        text = decode(read_file(path), str(path)) if path.exists() else _HEADER
+        text = read_text(path) if path.exists() else _HEADER
         if not text.startswith(_HEADER[:29]):
             raise InputError(
                 f"{path} was not written by a study, and would lose its comments. Apply it, and name another file."
@@ -75,7 +75,7 @@ class Notebook:
         """The new facts that fit, the tools that it calls reads without the right to, and its faults."""
         source, draft = brief.source, self._drafts[brief.source]
         try:
-            document = parse([answer, *_FENCE.findall(answer)][-1].encode(), "The answer")
+            document = parse([answer, *_FENCE.findall(answer)][-1], "The answer")
             if not isinstance(document, dict) or [*document] != [source]:
                 raise InputError(f"The answer must be one YAML mapping, whose only key is {flow(source)}.")
             (file := MapFile(document)).check()

@@ -13,7 +13,7 @@ from toolpath.reading.model.chat import Chat, Reader
 from toolpath.session import Session, Sessions
 from toolpath_cypher.errors import InputError, ModelError
 from toolpath_cypher.progress import Progress
-from toolpath_ingest.documents.parsing import decode, read_file
+from toolpath_ingest.documents.parsing import read_text
 from toolpath_ingest.documents.saving import save_text
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.properties import estimate_tokens
@@ -87,7 +87,7 @@ def _collect(briefs: list[Brief], folder: Path, notebook: Notebook, report: Stud
     for brief in briefs:
         answer, handing_in = folder / f"{brief.name}.yaml", _HANDING_IN.format(name=brief.name, out=report.file)
         save_text(f"{instructions()}\n{handing_in}\n{brief.text}\n", answer.with_suffix(".md"), parents=True)
-        if answer.exists() and (faults := notebook.add(brief, decode(read_file(answer), str(answer)), in_part=False)):
+        if answer.exists() and (faults := notebook.add(brief, read_text(answer), in_part=False)):
             report.faults[brief.name] = faults
 
 

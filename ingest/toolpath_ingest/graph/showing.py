@@ -94,8 +94,9 @@ class ShownMap:
         doubts = {writer.yaml(doubt): doubt.reason for doubt in self._draft.merged.doubts}
         doubts |= {join["yaml"]: join["reason"] for join in self._joins}
         for lines, reason in () if self._stated_only else doubts.items():
+            _, _, facts = lines.partition("\n")
             yield ""
-            yield from comment(f"Doubt: {reason} To confirm it:\n{lines.partition(chr(10))[2]}", "  ")
+            yield from comment(f"Doubt: {reason.removesuffix('.')}. To confirm it:\n{facts}", "  ")
 
     def _notes(self) -> dict[FactPath, str]:
         draft = self._draft

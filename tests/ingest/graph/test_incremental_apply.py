@@ -1,6 +1,7 @@
 """Applying a map derives only what the change bears on, and gives the graph that deriving everything would."""
 
 import contextlib
+import os
 import random
 
 import pytest
@@ -8,8 +9,11 @@ import pytest
 from helpers import array, cypher, operation, parameter, record, spec
 from toolpath import SourceError
 from toolpath_ingest.graph.maps.facts import nested
+from toolpath_ingest.graph.maps.layers import Observations, Passing
 from toolpath_ingest.graph.maps.tools import Tools
+from toolpath_ingest.graph.observing import News, learn
 
+SEEDS = range(int(os.environ.get("APPLY_SEEDS", "1")))  # more for a longer search
 KEEPER = record("Keeper", id="string", name="string", home=record(town="string", code="string"))
 HIVE = record(
     "Hive", id="string", name="string", colour="string", keeper_id="string", box="string", meta=record(ref="string")
@@ -121,10 +125,18 @@ def maps(seed):
             facts = changed
 
 
-@pytest.mark.parametrize("seed", range(1))
+def observe(catalog):
+    """A value that passed between two tools, and a result that the document leaves out."""
+    passed = Passing(producer="listTenders", path="[].shift", consumer="listHives", parameter="colour")
+    news = News(Observations(shapes={"weighBox": record(kilos="number", keeper_id="string")}, passings=[passed]))
+    catalog.sessions.write(lambda writer: learn(writer, catalog.sessions.embedder, "farm", news))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_series_of_applies_gives_the_graph_of_a_fresh_ingest_with_the_last_map(new_catalog, seed):
     stepwise, fresh, series = new_catalog(FARM, CRM), new_catalog(FARM, CRM), maps(seed)
     facts, applied = next(series), 0
+    observe(stepwise)
     while applied < 20:
         is_valid = False
         with contextlib.suppress(SourceError):
@@ -134,6 +146,7 @@ def test_a_series_of_applies_gives_the_graph_of_a_fresh_ingest_with_the_last_map
             for name, document in (("farm", FARM), ("crm", CRM)):
                 fresh.remove(name)
                 fresh.ingest(document, name)
+            observe(fresh)
             cypher("MATCH (n:Source) WHERE n.toolpath_key STARTS WITH $catalog REMOVE n.derived", fresh)  # so all is
             fresh.apply_map(facts)
             assert differences(everything(stepwise), everything(fresh)) == {}, facts

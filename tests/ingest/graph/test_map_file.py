@@ -271,6 +271,8 @@ def test_two_tools_swap_the_names_that_they_were_given(company):
     for first, second in ("ab", "ba"):
         company.apply_map({"billing": {"tools": {"statement": {"name": first}, "listInvoices": {"name": second}}}})
         assert [company.tool(name).operation for name in (first, second)] == ["GET /statements", "GET /invoices"]
+    order = "MATCH (source:Source {toolpath_key: $catalog + 'billing'}) RETURN source.order AS names"
+    assert cypher(order, company) == [{"names": ["a", "refund_v1_post", "b"]}]
 
 
 def test_an_edge_drawn_in_browser_is_a_stated_fact(company):

@@ -18,6 +18,10 @@ CALL (catalog) {
   MATCH (catalog)-[former:RENAMED]->() WHERE former.name IN [name IN keys($names) | $names[name]]
   DELETE former
 }
+CALL (catalog) {
+  MATCH (catalog)-[:HAS]->(source) WHERE any(name IN source.order WHERE $names[name] IS NOT NULL)
+  SET source.order = [name IN source.order | coalesce($names[name], name)]
+}
 MATCH (catalog)-[:KEEPS]->(learned:Lesson|Trace) WHERE any(name IN learned.tools WHERE $names[name] IS NOT NULL)
 SET learned.tools = [name IN learned.tools | coalesce($names[name], name)],
     learned.flows = reduce(flows = learned.flows, name IN [name IN learned.tools WHERE $names[name] IS NOT NULL] |

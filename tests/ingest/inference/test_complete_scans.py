@@ -191,3 +191,17 @@ def test_a_key_is_unique_within_a_tenant_that_every_tool_takes():
         }
     )
     assert found.entities["event"].within == ["calendar"]
+
+
+@pytest.mark.parametrize(
+    ("description", "root"),
+    [('The root folder has the alias "root".', "root"), ("Use `0` for the root.", "0"), ("A folder's ID.", None)],
+)
+def test_a_tree_is_walked_from_the_root_that_the_document_names(description, root):
+    folder = record("Folder", id="string", name="string")
+    listing = {"returns": array(folder), "parameters": [parameter("parent_folder_id", description=description)]}
+    facts = api({"GET /folders/{id}": {"returns": folder}, "GET /folders": listing}).facts("GET /folders")
+    assert (facts.parameters["parent_folder_id"].value, facts.parameters["parent_folder_id"].required) == (
+        root,
+        bool(root) or None,
+    )

@@ -25,6 +25,9 @@ from toolpath_ingest.text.words import canonical, nouns, singular
 
 _LANGUAGE = r"query language|expression|syntax|\b[a-z]{1,3}ql\b|\b\w+:[\w*]|facet|by (\w+ )?attributes|json.encoded"
 _SELECTS = re.compile(r"(opt |return |include )?fields|select|elements|(read|field) mask|attributes|properties")
+_ROOT = re.compile(
+    r"(?i)\broot\b[^.]* (?:alias|id) [`'\"]([\w/]+)[`'\"]|[`'\"]([\w/]+)[`'\"] (?:for|is|means) the root\b"
+)
 _VAGUE_WORDS = 8  # a longer description may tell of other fields in other words
 _SHAPES = ("expand", "include", "embed", "group by")
 _COMMAS = r"comma.(separated|delimited)|separated by (a )?commas?"
@@ -87,7 +90,8 @@ class ListTool:
                 field = self.rows.entity.fields[path] if op in ("eq", "in") else None
         if known.is_ and not found.filters and not lexicon.NEGATIONS.isdisjoint(said):
             found.op = "ne"  # so that it is not taken to scope the list
-        found.required = is_window(argument, op) or None
+        found.value = self._root(argument, known)
+        found.required = is_window(argument, op) or bool(found.value and not argument.is_required) or None
         if not found.required and known.widest is None and known.value is None:
             try:
                 found.widest = widest(self.tool, argument, said, field, self.rows, is_key=bool(known.is_))
@@ -99,6 +103,12 @@ class ListTool:
         if (argument.is_required and is_open and found.widest is None) or (found.required and not found.filters):
             found.filters = self._unshown_field(argument, said)
         return found
+
+    def _root(self, argument: Argument, known: ParameterFacts) -> str | None:
+        """Returns the key of a tree's root, if the list holds a node's children and the description gives that key."""
+        is_node = any(key.partition(".")[0] == each.entity for key in known.is_ or () for each in self.lists)
+        named = _ROOT.search(argument.description) if is_node else None
+        return named and (named[1] or named[2])
 
     def _special(self, argument: Argument, name: str, joins: str | None) -> ParameterFacts | None:
         """The facts of a parameter that takes an expression, a list of fields, or text to search for."""

@@ -9,6 +9,7 @@ from toolpath import FindError
 
 NAMED = record(id="integer", name="string")
 ISSUE = record(id="integer", name="string", rev="integer", label_id="integer", at="string")
+SEAT = record(id="integer", user_id="integer", role="string", made_in="integer", used_in="integer")
 OWNER = record(type={"type": "string", "enum": ["users", "projects"]}, id="integer")
 SCOPES = [parameter("project", kind="integer"), parameter("region")]
 OPERATIONS = {
@@ -19,7 +20,7 @@ OPERATIONS = {
     "GET /users": operation(
         "listUsers", returns=array(record(id="integer", name="string", age="integer")), parameters=[parameter("show")]
     ),
-    "GET /seats": operation("listSeats", returns=array(record(id="integer", user_id="integer", role="string"))),
+    "GET /seats": operation("listSeats", returns=array(SEAT)),
     "DELETE /users/{user}": operation("deleteUser"),
     "DELETE /projects/{project}/users/{user}": operation("removeUser"),
     "DELETE /projects/{project}/labels/{tag}": operation("deleteLabel"),
@@ -53,7 +54,7 @@ entities:
   label: {key: id, name: name, within: project}
   note: {key: id, name: name}
   user: {key: id, name: name}
-  seat: {key: id, name: [], fields: {user_id: {is: user.id}}}
+  seat: {key: id, name: [], fields: {user_id: {is: user.id}, made_in: {is: note.id}, used_in: {is: note.id}}}
 tools:
   listNotes: {returns: [{entity: note, at: "[]", covers: all}], parameters: {q: {searches: [name]}}}
   listIssues: {parameters: {after: {filters: at, op: gt}}}
@@ -150,6 +151,7 @@ def test_what_is_written(tracker, made, wanted):
         (call("swap", left=1, right=2, issue=SLOW), "left and right could each be the parent"),
         (call("updateIssue", issue=SLOW, owner={"type": "users", "id": find("project", "Site")}), "type is 'users'"),
         (call("updateIssue", issue=SLOW, tag=find("label", take="all")), "would overwrite"),
+        (call("deleteNote", note=find("note", where={"seats": {"count": 0}})), "several ways: made_in, used_in"),
         (call("deleteUser", user=GUEST), "takes user.id"),
         (call("deleteUser", user={"find": "user", "of": [], "take": "all"}), "empty list"),
     ],

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from toolpath.planning.binding.bound import (
@@ -16,7 +17,8 @@ from toolpath.planning.binding.bound import (
     Tie,
     allowing_none,
 )
-from toolpath.planning.binding.suggestions import Fix, FixableError, fact, other_fields, other_values, with_condition
+from toolpath.planning.binding.suggestions import Fix, FixableError, other_fields, with_condition
+from toolpath.planning.binding.values import RANGES, check_order, spelled
 from toolpath.planning.parameters import plain_required
 from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.fields import fields_called, fields_ending, leaves_below
@@ -25,17 +27,15 @@ from toolpath.planning.schema.relations import Relation, default_relation, forei
 from toolpath.planning.sources import Constant
 from toolpath.query.columns import TALLY
 from toolpath.query.finds import Find, Where
-from toolpath.query.ordering import YEAR_OR_MONTH, moment, number
+from toolpath.query.ordering import number
 from toolpath.query.predicates import Group, mapped
 from toolpath.query.references import literal, whole_reference
-from toolpath_cypher.errors import map_advice
 from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model.map import Operator
-from toolpath_ingest.text.words import canonical, folded, singular
+from toolpath_ingest.text.words import canonical, singular
 
 Bind = Callable[[Find, str, Sequence[str]], Bound]
 
-_RANGES = ("lt", "lte", "gt", "gte")
 _EQUALITIES = ("eq", "ne", "in")
 
 
@@ -111,7 +111,7 @@ class Conditions:
         path = self._entity.name_fields[0] if is_role else self.field(name, fix, also=orders)
         if below := leaves_below(self._entity, path):
             raise FixableError(f"`{name}` is an object, and has no order.", self._find, *self._others(name, fix, below))
-        self._check_order(path)
+        check_order(self._entity, self._find, path)
         return Sort(path, is_descending)
 
     def field(self, name: str, fix: Fix, also: Iterable[str] = (), where: Where | None = None) -> str:
@@ -179,7 +179,7 @@ class Conditions:
         if singular(where.field) != where.field:  # `{"port": 80}` is about one of the ports
             self._check_no_count(path, where)
         labels = tuple(each for each in below if each.removeprefix(f"{path}.") in ("name", "id"))
-        if labels and where.operator not in _RANGES:
+        if labels and where.operator not in RANGES:
             return labels
         message = f"`{where.field}` is an object. Name one of its fields."
         raise FixableError(message, self._find, *self._others(where.field, fix, below, where=where))
@@ -192,15 +192,16 @@ class Conditions:
             )
 
     def _comparison(self, fields: tuple[str, ...], where: Where) -> Comparison:
-        if where.operator in _RANGES:
-            self._check_order(fields[0])
+        if where.operator in RANGES:
+            check_order(self._entity, self._find, fields[0])
         if isinstance(where.value, Find):
             return Comparison(fields, where.operator, self._picked(where.value, fields[0]))
         if len(fields) > 1 or where.value is None:
             return Comparison(fields, where.operator, where.value)
+        spell = partial(spelled, self._entities, self._entity, self._find, where, fields[0])
         if isinstance(where.value, tuple):
-            return Comparison(fields, "in", tuple(self._value(fields[0], where, each) for each in where.value))
-        return Comparison(fields, where.operator, self._value(fields[0], where, where.value))
+            return Comparison(fields, "in", tuple(map(spell, where.value)))
+        return Comparison(fields, where.operator, spell(where.value))
 
     def _picked(self, find: Find, path: str) -> Projection:
         other = self._bind(find, self._entity.source, ())
@@ -214,53 +215,6 @@ class Conditions:
         )
         guesses = [*fields_called(other.entity, path.rpartition(".")[2]), *other.entity.keys, *other.entity.name_fields]
         raise FixableError(message, find, fixes=[replace(find, get=name) for name in guesses])
-
-    def _value(self, path: str, where: Where, value: Any) -> Any:
-        """The value as the API spells it, if the field can hold it."""
-        facts = self._entity.field(path)
-        choices = facts.values or facts.order
-        if choices and value is not None and where.operator not in ("contains", "starts"):
-            for form in (str, folded, lambda each: canonical(str(each))):
-                if same := [each for each in choices if form(each) == form(value)]:
-                    return same[0]
-            if where.operator in _RANGES and number(value) is not None and not facts.order:
-                return value
-            raise other_values(self._entities, self._entity, self._find, where, path, value)
-        if value not in (None, "") and where.operator not in ("contains", "starts"):
-            self._check_type(path, where, value)
-            self._check_no_name(path, value)
-        return value
-
-    def _check_no_name(self, path: str, value: Any) -> None:
-        """Raises for a name that is compared with a key of no known entity, since it would silently match nothing."""
-        entity = self._entity
-        is_unjoined = entity.field(path).format == "key" and path not in (*entity.foreign_keys, *entity.keys)
-        if is_unjoined and isinstance(value, str) and (" " in value or (value.isalpha() and value.istitle())):
-            line = fact(entity.source, "entities", entity.name, "fields", path, "is", "SOURCE/ENTITY.KEY")
-            message = f"{value!r} looks like a name, and the map does not say whose key {entity.name}.{path} holds."
-            advice = map_advice(f"Or state: {line}")
-            raise FixableError(f"{message} Give the key, or test the text with `starts`. {advice}", self._find)
-
-    def _check_type(self, path: str, where: Where, value: Any) -> None:
-        kind = self._entity.field(path).type
-        fits = {
-            "time": not isinstance(value, bool) and bool(moment(value) or YEAR_OR_MONTH.fullmatch(str(value))),
-            "boolean": folded(value) in ("true", "false", "0", "1"),
-            "integer": number(value) is not None,
-            "number": number(value) is not None,
-        }
-        if not fits.get(kind or "", True):
-            wanted = {"time": "a time, such as 2024-05-31", "boolean": "true or false"}.get(kind or "", "a number")
-            is_set = replace(where, operator="ne" if value is True else "eq", value=None)
-            fixes = [with_condition(self._find, where, is_set)] if isinstance(value, bool) else []
-            raise FixableError(f"{self._entity.name}.{path} is {wanted}, and not {value!r}.", self._find, fixes=fixes)
-
-    def _check_order(self, path: str) -> None:
-        facts = self._entity.field(path)
-        if facts.values and not facts.order and any(number(each) is None for each in facts.values if each is not None):
-            order = fact(self._entity.source, "entities", self._entity.name, "fields", path, "order", facts.values)
-            message = f"The values of {self._entity.name}.{path} have no known order. Use `in`."
-            raise FixableError(f"{message} {map_advice(f'Or state it: {order}')}", self._find)
 
     def _on_foreign_key(self, where: Where, keyed: list[Relation], own: list[str]) -> Test:
         """Returns the test on a foreign key, which compares by its entity's name or key."""
@@ -319,7 +273,7 @@ class Conditions:
 
     def _on_relation(self, where: Where) -> Test | None:
         """A relation that no field of the row stands for, such as the parent under which it is listed."""
-        if where.operator in _RANGES and self._tally(where):
+        if where.operator in RANGES and self._tally(where):
             self._check_no_count("[]", where)
         if where.operator not in _EQUALITIES or not isinstance(where.value, Find | str | int):
             return None
@@ -374,9 +328,17 @@ class Conditions:
         keys = [path for each in foreign_keys(self._entity) if each.is_called(where.field) for path, _ in each.forward]
         if listed := [path for path in keys if "[]" in path and not fields_called(self._entity, where.field)]:
             return Comparison((listed[0],), where.operator, where.value, counts=True)
+        if not fields_called(self._entity, where.field):
+            self._check_one_relation(where.field)
         path = self.field(where.field, fix, also=[name or short(key) for key, name in children])
         plain = with_condition(self._find, where, replace(where, counts=False))
         return Comparison((self._list(path, lambda _: plain),), where.operator, where.value, counts=True)
+
+    def _check_one_relation(self, name: str) -> None:
+        for child in self._entities.named(name, self._entity.source):
+            if len(ways := {each.label for each in relations(child, self._entity)}) > 1:
+                message = f"{child.name} relates to {self._entity.name} in several ways: {', '.join(sorted(ways))}."
+                raise FixableError(f"{message} Count by one of them with SQL, in a query.", self._find)
 
     def _list(self, path: str, fix: Fix) -> str:
         if "[]" not in path:

@@ -6,7 +6,7 @@ from typing import Any
 
 from toolpath.planning.binding.likeness import is_spelled_in, likely, nearest, ranked
 from toolpath.planning.schema.entities import AccessPath, Entity
-from toolpath.planning.schema.fields import paths_of
+from toolpath.planning.schema.fields import leaves_below, paths_of
 from toolpath.planning.schema.loading import Entities
 from toolpath.planning.schema.relations import MINE, ROOTS, Relation, foreign_keys
 from toolpath.query.finds import Find, Where
@@ -389,7 +389,8 @@ def _open_maps(entity: Entity, name: str) -> list[str]:
     """The open map that may have this field: its description has it, or it is where the row keeps its texts."""
     maps = [path for path, facts in entity.facts.fields.items() if facts.open]
     told = [path for path, text in _about(entity, maps).items() if _has_phrase(text, nouns(name))]
-    named = [path for path in maps if any(each.startswith(f"{path}.") for each in entity.name_fields)]
+    filled = sorted((path for path in maps if "." not in path), key=lambda path: -len(leaves_below(entity, path)))
+    named = [path for path in filled[:1] if leaves_below(entity, path)]
     texts = [path for path, each in entity.facts.fields.items() if each.type == "string" and path not in entity.keys]
     outer = [path for path in maps if "." not in path and not texts]
     return [*named, *told, *(outer if len(outer) == 1 else ())][:1]

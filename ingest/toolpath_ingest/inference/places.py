@@ -54,7 +54,7 @@ class Argument:
     def default(self) -> Any:
         """The schema's default, or else the text that the description gives as one."""
         declared = self.schema.get("default", self.item.get("default"))
-        if declared in (None, "", []) and (said := _SAID_DEFAULT.search(self.about)):
+        if declared in (None, "", []) and "default" in self.about and (said := _SAID_DEFAULT.search(self.about)):
             declared = said[1] or said[2]
             declared = None if self.type == "integer" and declared.isalpha() and declared != "now" else declared
         if isinstance(declared, list) and len(declared) == 1:

@@ -13,11 +13,11 @@ _READ = 240  # characters. What a value is comes first, and the rest is about it
 _OPENING = 9  # words, within which a description says what its value is
 _TOKEN = re.compile(r"\w+|[,;:()/=<>]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s")
-_ANY_KEY = re.compile(r"(?i:ids?|identif\w+|username|login|slug|number of an?|code|key|ref(erence)?)\b")
+_ANY_KEY = re.compile(r"(?:ids?|identif\w+|username|login|slug|number of an?|code|key|ref(erence)?)\b")
 _SEPARATORS = (",", "or", "/")
 _ENDS = STOP_WORDS | frozenset(",;:()/=<>") | {"within", "under", "whose", "used", "being", "not", "must", "only"}
 _KEYS = {**lexicon.KEY_WORDS, "identifying": "id", "email": "email", "alias": "alias"}
-_IGNORED = re.compile(r"\(read.?only\)|^read.?only\b|only returned|is no longer (available|used)", re.IGNORECASE)
+_IGNORED = re.compile(r"\(read.?only\)|^read.?only\b|only returned|is no longer (available|used)")
 _LISTED_MEMBER = re.compile(r"(?<![\w-])([a-z][\w-]*)`?=`?[(<]+([^<>\n]{2,60})>", re.IGNORECASE)
 
 
@@ -34,7 +34,7 @@ class KeyMention:
 @lru_cache(maxsize=16384)
 def mention(description: str) -> KeyMention | None:
     """The key that a description opens with."""
-    tokens = next(iter(_sentences(description)), ()) if _ANY_KEY.search(description, 0, _READ) else ()
+    tokens = next(iter(_sentences(description)), ()) if _ANY_KEY.search(description[:_READ].lower()) else ()
     for at, token in enumerate(tokens[:_OPENING]):
         is_count = token == "number" and tokens[at + 2 : at + 3] not in (("a",), ("an",))
         kinds = _kinds_after(tokens, at) if token in _KEYS and not is_count else ()
@@ -71,7 +71,8 @@ def offered_keys(description: str) -> tuple[str, ...]:
 
 def is_ignored(description: str) -> bool:
     """Whether only the server sets this member, as happens where a body shares its schema with the result."""
-    return bool(_IGNORED.search(description, 0, _READ))
+    opening = description[:_READ].lower()
+    return ("only" in opening or "longer" in opening) and bool(_IGNORED.search(opening))
 
 
 def listed_members(description: str) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The filters that a list applies unasked, and the values that lift them. One that is missed loses rows."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from toolpath_ingest.inference import lexicon
@@ -170,8 +171,12 @@ def _default(tool: ToolSchema, argument: Argument, choices: list[Any]) -> Any:
 
 
 def _about_defaults(tool: ToolSchema, argument: Argument) -> list[str]:
-    texts = (argument.about, tool.description[:1000].lower())
-    return [each for text in texts for each in re.split(r"(?<=[.;])\s|\n", text) if re.search(_UNASKED, each)]
+    return _unasked(argument.about) + _unasked(tool.description[:1000].lower())
+
+
+@lru_cache(maxsize=1024)  # each parameter of a tool reads its description
+def _unasked(text: str) -> list[str]:
+    return [each for each in re.split(r"(?<=[.;])\s|\n", text) if re.search(_UNASKED, each)]
 
 
 def _described_choices(argument: Argument) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 from toolpath.gateway.kept import CallerCache
 from toolpath.gateway.outline import payloads_in, shape_of, shrunk, without
 from toolpath.gateway.selection import Excerpt, Select, selected
-from toolpath.gateway.text import as_json, as_text, clipped, first_fitting, leading
+from toolpath.gateway.text import abridged, as_json, as_text, clipped, first_fitting, leading
 from toolpath.gateway.waiting import WaitingWrite
 from toolpath.running.events import Paused, PlanCompleted, PlanFailed
 from toolpath.running.media import is_media, split_media
@@ -60,9 +60,7 @@ class AnswerWriter:
             last = rest.completed(end.model_copy(update={"results": {}}), select, beside)
             note = f"{last.note}\nEarlier steps: {earlier.text}".strip()
             return Answer(last.text, note, earlier.blocks + last.blocks)
-        touched = leading(end.touched, self.room // (2 * _NOTE_SHARE))
-        if len(touched) < len(end.touched):
-            touched.append(f"{len(end.touched) - len(touched)} more")
+        touched = abridged(end.touched, self.room // (2 * _NOTE_SHARE))
         if touched and says_nothing(end.result):
             calls = {"calls": len(end.result)} if isinstance(end.result, list) and len(end.result) > 1 else {}
             return self.result({"done": touched} | calls, Select(), end.notes, beside)

@@ -16,6 +16,7 @@ from toolpath.gateway.pages import with_later_pages
 from toolpath.gateway.policy import Refused
 from toolpath.gateway.runs import GuardedRun, KeptPause, PreparedRun, ReplyOptions, RunOptions
 from toolpath.gateway.selection import Select
+from toolpath.gateway.text import abridged
 from toolpath.gateway.views import View, VisibleTools
 from toolpath.gateway.waiting import APPROVAL, PersonNeeded, WaitingWrite
 from toolpath.planning.resolver import needs_planning
@@ -26,7 +27,7 @@ from toolpath.query.parsing.formats import read_calls
 from toolpath.query.references import literal, map_strings, references_in, substitute
 from toolpath.repair.pipeline import Task, checked
 from toolpath.repair.result import Refraction
-from toolpath.running.approval import keys_in, may_write, refuse_writes
+from toolpath.running.approval import may_write, refuse_writes
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed
 from toolpath.running.executor import Executors
 from toolpath.running.mcp.relay import RELAY
@@ -35,6 +36,7 @@ from toolpath_cypher.errors import FindError, InputError, ReturnableError, RunEr
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.references import fresh_name
 
+_WRITES_CHARACTERS = 1500
 _KEPT_REFERENCE = re.compile(rf"\\(\${RESULT_HANDLE}(?:[.\[][^$\n]*?)?)\\\$")  # as `literal` leaves one
 
 
@@ -206,6 +208,8 @@ class Gateway(Access):
 def _ended(run: GuardedRun, wanted: ReplyOptions) -> Event:
     """Returns the run's last event, with the later pages that the selection needs and only the wanted `results`."""
     *_, end = run.events
+    if isinstance(end, PlanFailed):
+        return end.model_copy(update={"message": _writes_so_far(run) + end.message})
     if not isinstance(end, PlanCompleted):
         return end
     earlier = {label: end.results[label] for label in wanted.also if label in end.results}
@@ -213,12 +217,20 @@ def _ended(run: GuardedRun, wanted: ReplyOptions) -> Event:
     try:
         result, note = with_later_pages(end.result, wanted.select, run)
     except RunError as error:
-        return PlanFailed(stage=error.stage, code=error.code, message=str(error), results=earlier)
+        return PlanFailed(stage=error.stage, code=error.code, message=_writes_so_far(run) + str(error), results=earlier)
     touched = end.touched
-    if (earlier or not touched) and not run.is_veiled:  # no lookup named what a write by a plain id touched
-        silent = [each for each in run.exchanges if may_write(each.tool) and says_nothing(each.result)]
-        touched += [str(Call(name=tool.name, arguments=keys_in(tool, arguments))) for tool, arguments, _ in silent]
+    # Lookups name what they found. The keys of other writes are listed, unless the model wrote the one call itself.
+    is_evident = len(run.writes) == 1 and not (run.uses_handles or earlier or says_nothing(result))
+    if (earlier or not touched) and not (is_evident or run.is_veiled):
+        touched += [str(write) for write in run.writes if write.arguments or says_nothing(result)]
     return PlanCompleted(result=result, results=earlier, notes=[*end.notes, *notes, note], touched=touched)
+
+
+def _writes_so_far(run: GuardedRun) -> str:
+    """Returns which writes a failed run made, and which one failed, so that the model repeats none."""
+    made = ", ".join(abridged([str(write) for write in run.writes], _WRITES_CHARACTERS))
+    said = f"These writes WERE made: {made}. " if made else ""
+    return f"{said}{run.failed_write} failed, and nothing after it was called. " if run.failed_write else said
 
 
 def _label_reported(calls: list[Call], visible: VisibleTools) -> list[str]:

@@ -20,7 +20,7 @@ from toolpath.planning.plan import Plan
 from toolpath.planning.resolver import needs_planning
 from toolpath.planning.saved.expanding import expanded
 from toolpath.query.call import Call
-from toolpath.running.approval import may_write
+from toolpath.running.approval import keys_in, may_write
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, RequestPlanned, RunState, StepStarted
 from toolpath.running.executor import COOKIES, IN_DOUBT, Executor, Router
 from toolpath.running.http.executor import HttpExecutor
@@ -126,6 +126,9 @@ class GuardedRun(Executor):
     def __init__(self, access: Access, prepared: PreparedRun, options: RunOptions, audit: Audit) -> None:
         self.audit, self.is_veiled = audit, prepared.is_veiled
         self.exchanges: list[Exchange] = []
+        self.writes: list[Call] = []  # those that were made, with their keys alone
+        self.failed_write: Call | None = None
+        self.uses_handles = bool(prepared.memory)
         self._access, self._left = access, options.left
         self._router = Router(HttpExecutor() if access.executor is None else access.executor)
         self._audited_failures: set[tuple[str, str]] = set()  # each stage and code
@@ -133,7 +136,10 @@ class GuardedRun(Executor):
 
         work, answers, writes = prepared.work, options.answers, access.caller.writes
         if isinstance(work, RunState):
-            audit.run = RunMark.of(work).run or audit.run
+            audit.run, self.uses_handles = RunMark.of(work).run or audit.run, bool(work.memory)
+            for call, sent in zip(work.calls, work.sent, strict=False):  # before its pause
+                if (tool := self._tools.get(call.name)) and may_write(tool):
+                    self.writes += [self._keyed(tool, arguments) for arguments in sent]
         for tool in () if options.dry_run else self._tools.values():
             self._refuse_guess(tool)
             if writes == "confirm" and may_write(tool) and not (access.caller.approvers or options.can_ask_person):
@@ -173,7 +179,11 @@ class GuardedRun(Executor):
         except Exception as error:
             failure = (error.stage, error.code) if isinstance(error, RunError) else ("api", "exception")
             self._audited_failures.add(failure)
+            if may_write(tool):
+                self.failed_write = self._keyed(tool, arguments)
             raise
+        if may_write(tool):
+            self.writes.append(self._keyed(tool, arguments))
         self.exchanges.append(Exchange(tool, arguments, result))
         return result
 
@@ -185,6 +195,9 @@ class GuardedRun(Executor):
 
     def describe(self, tool: ToolSchema, arguments: Json) -> Json:
         return self._router.describe(self._access.policy.sent(tool), arguments)
+
+    def _keyed(self, tool: ToolSchema, arguments: Json) -> Call:
+        return Call(name=tool.name, arguments={} if self.is_veiled else keys_in(tool, arguments))
 
     def _refuse_guess(self, tool: ToolSchema) -> None:
         if not self._access.calls_guesses and tool.effect == "read" and tool.effect_basis == "guessed":

@@ -48,3 +48,9 @@ def leading(members: Iterable[Any], room: int) -> list[Any]:
             break
         kept.append(member)
     return kept
+
+
+def abridged(texts: list[str], room: int) -> list[str]:
+    """Returns the first texts that fit in `room` characters, and then the number of the others."""
+    shown = leading(texts, room)
+    return shown if len(shown) == len(texts) else [*shown, f"{len(texts) - len(shown)} more"]

@@ -116,12 +116,13 @@ def keys_in(tool: ToolSchema, arguments: Json) -> Json:
 
 def _lines(write: Write, call: int) -> Iterator[str]:
     tool, things = write.tool, [each for each in write.touched if each.call == call]
-    subject = _updated(tool, things)
+    subject, keys = _updated(tool, things), keys_in(tool, write.calls[call])
     for path, value in _leaves(_masked(write.calls[call], tool.parameters)):
         named = [each for each in things if each.argument == path[0] and _holds(value, each.key)]
         notes = [_caption(each, value) for each in named if each.name]
         if subject and subject not in named and value != MASK:
-            notes += [f"was {quoted(old)}" for old in _old_value(subject, path)]
+            is_key = ".".join(path) in keys  # one that stays the same only says which row is meant
+            notes += [f"was {quoted(old)}" for old in _old_value(subject, path) if not (is_key and old == value)]
         yield f"{'.'.join(map(_plain, path))}: {quoted(value)}" + (f" ({', '.join(notes)})" if notes else "")
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from gateways import Agent
 from helpers import array, operation, parameter, record, spec
-from toolpath import FindError, ReturnableError
+from toolpath import FindError, ReturnableError, RunError
 from toolpath.gateway.calling import Gateway
 from toolpath.gateway.service import SharedService
 from toolpath.running.executor import Page
@@ -25,6 +25,7 @@ def kilns(new_catalog):
     paths = {
         "/kilns": {"get": operation("listKilns", None, array(KILN)), "post": operation("addKiln", None, KILN)},
         "/kilns/{kiln_id}": one,
+        "/kilns/{kiln_id}/fire": {"post": operation("fireKiln", None, KILN, key)},
         "/firings": {"get": operation("listFirings", None, array(record(id="integer")), [parameter("cursor")])},
     }
     catalog = new_catalog()
@@ -33,7 +34,9 @@ def kilns(new_catalog):
 
 
 def pottery(tool, arguments):
-    if tool.name == "getKiln":
+    if tool.name == "fireKiln" and arguments["kiln_id"] == 3:
+        raise RunError("api", "conflict", "It is hot.", 409)
+    if tool.name in ("getKiln", "fireKiln"):
         return dict(KILNS[arguments["kiln_id"] - 1])
     if tool.name == "listFirings":
         return Page([{"id": number} for number in range(3000)], {"cursor": "next"})
@@ -84,6 +87,23 @@ def test_earlier_results_outlast_a_pause_and_a_failure(kilns, agent):
     assert parts(trusted.raw("run_plan", resume=pause, answer=True)) == (KILNS[2], "", {"getKiln": KILNS[0]})
     handle = re.search(r"result_\w+", agent.error("run_plan", steps=[call("getKiln", 1), call("getKiln", 9)]))[0]
     assert agent.json("read_result", handle=handle) == {"getKiln": KILNS[0]}
+
+
+def test_a_failed_batch_says_which_writes_were_made_and_which_one_failed(kilns, agent):
+    made = "These writes WERE made: fireKiln(kiln_id=1), fireKiln(kiln_id=2). fireKiln(kiln_id=3) failed"
+    assert made in agent.error("call_tool", **call("fireKiln", {"find": "kiln", "take": "all"}))
+    assert "WERE" not in agent.error("call_tool", **call("fireKiln", 3))
+    trusted = Agent(create_mcp_server(SharedService(kilns, pottery, "trust_client")))
+    said = trusted.error("run_plan", steps=[call("fireKiln", number) for number in (1, 2, 3)])
+    for _ in range(3):
+        said = trusted.error("run_plan", resume=re.search(r"pause_\w+", said)[0], answer=True)
+    assert made in said
+
+
+def test_a_write_says_what_it_touched_when_its_ids_come_from_a_handle(agent):
+    handle = agent.json("call_tool", name="listKilns", select={"take": 2, "keep": True})["handle"]
+    for path, touched in (("[*]", "fireKiln(kiln_id=1), fireKiln(kiln_id=2)"), ("[1]", "fireKiln(kiln_id=2)")):
+        assert parts(agent.raw("call_tool", **call("fireKiln", f"${handle}{path}.id$")))[1] == f"Touched: {touched}."
 
 
 def test_a_large_earlier_page_stays_in_the_budget_and_says_that_more_follow(agent):

@@ -6,6 +6,7 @@ from forge import Forge, forge_spec, issue
 from goals import call, find
 from helpers import array, operation, parameter, record, spec
 from toolpath import HttpExecutor, RunState
+from toolpath.running.approval import AffectedRow, Write, approval_request
 
 CLOSE_ALL = call("editIssue", owner="ada", repo="site", index=find("issue", take="all"), state="closed")
 DELETE_ALL = call("deleteNote", id=find("note", take="all"))
@@ -58,6 +59,12 @@ def test_it_shows_names_and_a_count(notes, linked):
 
 def test_an_update_shows_the_old_value_that_a_lookup_read(notes):
     assert 'state: "closed" (was "open")' in notes.run([CLOSE_ALL], Forge()).finish().message
+
+
+def test_a_key_that_stays_the_same_shows_no_old_value(notes):
+    row = AffectedRow(0, "index", "issue", None, 7, {"repo": "site", "state": "open"})
+    message = approval_request(Write(notes.tool("editIssue"), [{"repo": "site", "index": 7, "state": "open"}], [row]))
+    assert ('repo: "site"\n' in message, 'state: "open" (was "open")' in message) == (True, True)
 
 
 def test_a_thing_is_shown_by_its_own_name(notes):

@@ -20,6 +20,7 @@ import httpx
 from benchmarks.common import in_turns, row
 from benchmarks.judge.server import Loopback
 from toolpath import Catalog, HttpExecutor
+from toolpath_ingest.graph.collector import seldom_collecting
 
 PARENTS, PAGE, LATENCY = 40, 1000, 0.05
 SUMS = "SELECT state, count(*) AS n, sum(amount) AS total FROM payment GROUP BY 1"
@@ -82,6 +83,7 @@ def large_query(catalog: Catalog, rows: int, times: int) -> None:
                 row(title, round(latency * 1000), round(least), round(taken), f"{taken / least:.1f}")
 
 
+@seldom_collecting()  # as a query does, or the floor would be too easy
 def fetched(client: httpx.Client, rows: int, width: int) -> list[dict]:
     """The floor: the first page, and then the others, as many at once as Toolpath reads."""
 
@@ -93,6 +95,7 @@ def fetched(client: httpx.Client, rows: int, width: int) -> list[dict]:
         return first + [each for later in pool.map(page, range(PAGE, rows, PAGE)) for each in later]
 
 
+@seldom_collecting()
 def fetched_cards(client: httpx.Client, width: int) -> list[dict]:
     paths = [f"/accounts/{each['id']}/cards" for each in client.get("/accounts").json()]
     with ThreadPoolExecutor(width) as pool:

@@ -68,18 +68,24 @@ def ingesting(catalog, path):
 
 
 def applying(catalog, entity, file, size, floor):
+    """The changed line stands alone, and then in a map with a name, a default parameter and many examples."""
     words = (f"word{number}" for number in range(1000))
+    examples = {tool.name: {"examples": [f"run {tool.name}"]} for tool in catalog.tools()[::10]}
+    parameter = next(name for tool in catalog.tools() for name in tool.parameters["properties"])
+    longer = {"tools": examples, "parameters": {parameter: {"slashes": False}}}
 
-    def changed():
-        file.write_text(json.dumps({"api": {"entities": {entity: {"also": [next(words)]}}}}))
+    def changed(rest):
+        facts = {"also": [next(words)]} | ({"name": "id"} if rest else {})
+        file.write_text(json.dumps({"api": {"entities": {entity: facts}, **rest}}))
         return file
 
-    apply = {
-        "Python": lambda _: catalog.apply_map(changed()),
-        "async": lambda _: asyncio.run(catalog.aio.apply_map(changed())),
-        "CLI": lambda _: toolpath("apply", changed(), "--json", "-c", NAME),
-    }
-    show("Apply, with one changed line", size, measured(apply, range(2), lambda _: "word", rounds=1), floor)
+    for title, rest in (("", {}), (f" of {len(examples) + 3}", longer)):
+        apply = {
+            "Python": lambda _, rest=rest: catalog.apply_map(changed(rest)),
+            "async": lambda _, rest=rest: asyncio.run(catalog.aio.apply_map(changed(rest))),
+            "CLI": lambda _, rest=rest: toolpath("apply", changed(rest), "--json", "-c", NAME),
+        }
+        show(f"Apply, with one changed line{title}", size, measured(apply, range(2), lambda _: "word", rounds=1), floor)
 
 
 def probing(catalog, path, url):

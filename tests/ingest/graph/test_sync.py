@@ -8,6 +8,7 @@ import yaml
 from helpers import SHOP, cypher, graph_of, names, operation, parameter, record, spec
 from toolpath import Catalog, EmptyCatalogError, FormatError, InputError, ModelError, NotFoundError, SourceError
 from toolpath_cypher.queries.run import claim_write
+from toolpath_cypher.store import Writer
 from toolpath_ingest.text.embedding import Embedder
 
 
@@ -48,6 +49,27 @@ def test_no_text_is_embedded_twice(catalog, monkeypatch):
     moved["paths"] = {f"/v2{path}": item for path, item in moved["paths"].items()}
     report = catalog.ingest(moved, name="s")
     assert (report.added, report.embedded, embedded) == (["c"], 1, ["c: c"])
+
+
+def test_an_embedding_that_fails_during_the_write_stores_nothing(own_shop, monkeypatch):
+    graph, is_writing, rows = graph_of(own_shop), threading.Event(), Writer.rows
+
+    def watched(writer, query, **parameters):
+        found = rows(writer, query, **parameters)
+        if query == "sync/tools":
+            is_writing.set()
+        return found
+
+    def failing(_embedder, texts, progress):
+        progress("Embedding", 0, len(texts))
+        assert is_writing.wait(60)
+        raise ModelError("Out of memory.")
+
+    monkeypatch.setattr(Writer, "rows", watched)
+    monkeypatch.setattr(Embedder, "embed_summaries", failing)
+    with pytest.raises(ModelError, match="Out of memory"):
+        own_shop.ingest(spec({"/kilns": {"get": operation("listKilns")}}, "Pottery"))
+    assert (graph_of(own_shop), len(own_shop.sources())) == (graph, 1)
 
 
 def test_an_unchanged_file_restores_deleted_edges(own_shop):

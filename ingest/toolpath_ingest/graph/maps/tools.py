@@ -64,9 +64,10 @@ class Tools(Mapping[str, ToolSchema]):
             self._texts |= {name: zlib.decompress(packed) for name, packed in self._fetch([*missing]).items()}
 
     def that_may_take(self, parameter: str) -> list[str]:
-        """Every tool with this parameter, and some without. It searches the definitions' text, and parses none."""
+        """Returns every tool with this parameter, and some without. It searches the definitions' text."""
         self.prefetch(self)
         word = next(iter(re.findall(r"\w+", parameter, re.ASCII)), "").encode()
+        word += b'"' if word.decode() == parameter else b""  # a plain name ends a key of the schema
         return [name for name in self if name in self._parsed or word in self._texts[name]]
 
 

@@ -9,6 +9,7 @@ services:
       INITIAL_PASSWORD: ${NEO4J_PASSWORD:?Set NEO4J_PASSWORD to at least 8 characters}
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
+      NEO4J_internal_cypher_expression__engine: INTERPRETED
       NEO4J_internal_dbms_index_vector_standard__merge__factor: "2"
       NEO4J_server_memory_heap_max__size: 2g
       NEO4J_server_memory_pagecache_size: 512m

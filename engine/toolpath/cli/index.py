@@ -16,7 +16,7 @@ COMMANDS = {
     "probe": ("maps", "Check and complete the map against the running API, with reads only."),
     "study": ("maps", "Have a language model settle doubts and write examples, into a map file to review."),
     "observe": ("maps", "Learn what a tool returns from a real result."),
-    "forget": ("maps", "Undo what was observed of a tool."),
+    "forget": ("maps", "Undo what was observed and probed of a tool."),
     "map": ("maps", "Print what is known of each API as a map file, with evidence and doubts as comments."),
     "apply": ("maps", "Make the stated facts of each source in a map file equal to it."),
     "link": ("maps", "Say that one tool feeds another, or with no path and parameter, that it comes first."),

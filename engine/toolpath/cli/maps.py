@@ -141,7 +141,7 @@ def forget(
     tool: Name = None,
     every: Annotated[bool, Option("--all", help="Forget it of every tool.")] = False,
 ) -> Result:
-    """Undo what was observed of a tool."""
+    """Undo what was observed and probed of a tool."""
     if bool(tool) == every:
         raise InputError("Name a tool, or give --all.")
     names = catalog.forget(tool)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import unquote
 
 import typer
 from typer import Argument, Option
@@ -31,6 +32,7 @@ from toolpath_ingest.documents.saving import load_model, save_model
 app = typer.Typer()
 
 PAUSED = 3  # the exit code
+_ENCODED_REFERENCE = re.compile(r"%24[^\W\d][^/&]*?%24")  # in a dry run's URL, where it stands for a later value
 _HINTS = {
     "approval": "Pass --yes.",
     "slot": "Pass --answer {}=VALUE.",
@@ -207,6 +209,8 @@ def run(
             save_model(end.state, state, mode=0o600)
         warn("Run this again with --reply ANSWER to go on." if state else _HINTS[end.reason].format(end.question))
         raise typer.Exit(PAUSED)
+    if isinstance(end, events.PlanCompleted) and (caveats := running.caveats()):
+        warn(" ".join([*caveats, "`toolpath query` reads every row."]))
     has_run = isinstance(end, events.PlanCompleted) or getattr(end, "step", None) is not None
     if state and resumed and has_run and not dry_run:
         state.unlink()  # resuming it again would repeat steps
@@ -265,7 +269,7 @@ def _show(event: events.Event, as_json: bool) -> None:
     elif isinstance(event, events.RequestPlanned):
         request = dict(event.request)
         head = f"{request.pop('method')} {request.pop('url')}" if "url" in request else request.pop("tool", event.tool)
-        say(f"{event.step + 1}. {head}")
+        say(f"{event.step + 1}. {_ENCODED_REFERENCE.sub(lambda found: unquote(found[0]), head)}")
         for key, value in request.items():
             if value:
                 say(f"   {key}: {clipped(value, 1000)}")

@@ -8,12 +8,12 @@ from toolpath.gateway.selection import Select, rows_in
 from toolpath.gateway.text import as_json
 from toolpath.query.paths import resolve
 from toolpath.running.approval import may_write
+from toolpath.running.caveats import default_filters
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
 from toolpath.running.scans import NextPage, Pages, first_reply, outlook, read_rows
 from toolpath_ingest.model import Json
-from toolpath_ingest.model.paths import values_at, with_value
-from toolpath_ingest.model.schema import at_path
+from toolpath_ingest.model.paths import with_value
 from toolpath_ingest.text.words import nouns
 
 
@@ -102,12 +102,9 @@ def _lifted(last: Exchange, select: Select) -> tuple[list[Json], str]:
     """
     tool, calls, notes = last.tool, [last.arguments], []
     asked = set(nouns(f"{as_json([*select.tests.values()])} {select.grouping}"))
-    for place, facts in tool.metadata.facts.parameters.items():
-        if facts.widest is None or values_at(last.arguments, place) or at_path(tool.parameters, place) is None:
-            continue
-        values = facts.widest if isinstance(facts.widest, list) else [facts.widest]
+    for place, values in default_filters(tool, last.arguments):
         written = " and ".join(map(as_json, values))
-        if asked.isdisjoint(nouns(facts.filters or place)):
+        if asked.isdisjoint(nouns(tool.metadata.facts.parameters[place].filters or place)):
             notes.append(f"Some rows are hidden unless `{place}` is {written}.")
         else:
             calls = [with_value(each, place, value, tool.parameters) for each in calls for value in values]

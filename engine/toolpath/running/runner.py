@@ -15,6 +15,7 @@ from toolpath.running import events
 from toolpath.running.approval import Approval as Approval
 from toolpath.running.approval import Write, approval_request, decision, may_write, with_subject, yes_or_no
 from toolpath.running.binder import ArgumentResolver
+from toolpath.running.caveats import caveats_of
 from toolpath.running.choosing import ChoiceNeeded
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, RunState
 from toolpath.running.executor import Router
@@ -66,6 +67,13 @@ class Run:
         self._state.answers[self.last.question] = answer
         self.last, self._events = None, self._run()
         return self
+
+    def caveats(self) -> list[str]:
+        """Why a completed run's result may lack rows: it is one page of a list, or a default filter is on."""
+        state = self._state
+        last = max((step for step, call in enumerate(state.calls) if not is_check(call)), default=-1)
+        tool = self._setting.tools[last] if 0 <= last < len(state.results) else None
+        return list(dict.fromkeys(caveats_of(state, last, tool))) if tool and not may_write(tool) else []
 
     def _run(self) -> Iterator[Event]:
         state = self._state

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from pydantic import ConfigDict, TypeAdapter
+from pydantic import TypeAdapter
 
 from toolpath_ingest.model import Input, Json, Output, ToolSchema
 from toolpath_ingest.model.schema import leaves, main_type
@@ -20,7 +20,7 @@ _CONTEXT = re.compile(
     r"(page )?token|max results|start(ing)? (at|after)|ending before|continue|skip|locale|api version"
     r"|(x )?(request|correlation|trace|idempotency) (id|key)"
 )
-_OUTPUTS = TypeAdapter(list[Output], config=ConfigDict(defer_build=True))  # one call makes thousands
+_OUTPUTS = TypeAdapter(list[Output])  # one call makes thousands
 
 
 @lru_cache(maxsize=4096)

@@ -9,7 +9,20 @@ from importlib.metadata import version
 import httpx
 import pytest
 
-from helpers import FIXTURES, ROOT, SHOP, cypher, free_port, operation, spec, toolpath, toolpath_process
+from helpers import (
+    FIXTURES,
+    ROOT,
+    SHOP,
+    array,
+    cypher,
+    free_port,
+    operation,
+    parameter,
+    record,
+    spec,
+    toolpath,
+    toolpath_process,
+)
 from toolpath.cli.index import COMMANDS
 
 
@@ -64,6 +77,25 @@ def test_running_a_saved_plan_in_two_sittings(shop, shop_url, tmp_path):
     done = toolpath(*run, "--reply", "yes")
     assert (json.loads(done.stdout)["status"], done.stderr.strip()) == ("refunded", "3. refundOrder(order_id=12)")
     assert not (tmp_path / "state.json").exists()
+
+
+@pytest.mark.parametrize("has_more", [True, False])
+def test_a_run_says_when_its_result_is_a_page_or_has_a_default_filter(catalog, api, has_more):
+    status = parameter("status", enum=["open", "closed", "all"], default="open")
+    returns = record(data=array(record(id="integer", status="string")), next_cursor="string")
+    catalog.ingest(spec({"/visits": {"get": operation("listVisits", None, returns, [status, parameter("cursor")])}}))
+    api.replies["/visits"] = {"data": [{"id": 1, "status": "open"}], "next_cursor": "c2" if has_more else None}
+    calls = [{"name": "listVisits", "arguments": {} if has_more else {"status": "all"}}]
+    done = toolpath("run", json.dumps(calls), "--base-url", api.url, "-c", catalog.name)
+    said = ['one page of listVisits. For the next, add {"cursor": "c2"}', 'hidden unless `status` is "all"', "query"]
+    assert (done.returncode, len(api.received)) == (0, 1)
+    assert [each in done.stderr for each in said] == [has_more] * 3, done.stderr
+
+
+def test_a_dry_run_prints_references_as_they_are_written(shop, shop_url):
+    calls = '[{"name": "listOrders", "arguments": {"customer_id": {"find": "customer", "name": "Ada"}}}]'
+    printed = toolpath("run", calls, "--dry-run", "--base-url", shop_url, "-c", shop.name).stdout
+    assert '/customers/$var1.results[?name=="Ada"' in printed
 
 
 def test_eval_fails_on_a_regression(own_shop, tmp_path):

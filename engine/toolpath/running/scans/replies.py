@@ -33,6 +33,12 @@ def first_reply(state: RunState, step: int, tool: ToolSchema, arguments: Json, r
     return result.value
 
 
+def with_headers(state: RunState, step: int, tool: ToolSchema, arguments: Json, value: Any) -> Any:
+    """A step's result in the `Page` that `first_reply` took it out of, if it had one."""
+    kept = state.pages.get(_key(step, tool, arguments, 0), {})
+    return Page(value, kept["next"], kept["headers"]) if "headers" in kept else value
+
+
 @dataclass(frozen=True)
 class Pages:
     """The pages of the list at the path `at` of one call. If `send` has a `map`, it may fetch several at once."""

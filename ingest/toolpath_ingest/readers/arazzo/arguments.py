@@ -13,7 +13,7 @@ from toolpath_ingest.model import Input, Json, ToolSchema
 from toolpath_ingest.model.references import Ref
 from toolpath_ingest.readers.arazzo.expressions import ABSENT, EMBEDDED, ExpressionScope, Problems, WorkflowError
 from toolpath_ingest.readers.contract import role_of
-from toolpath_ingest.text.words import words
+from toolpath_ingest.text.names import is_same_spelling
 
 _STRING_OR_EXPRESSION = re.compile(rf'"(?:[^"\\]|\\.)*+"?|{EMBEDDED.pattern}')
 
@@ -101,7 +101,7 @@ class StepArguments:
         placed = self._inputs(location)
         if exact := next((each for each in placed if each.wire_name == name), None):
             return exact
-        alike = [each for each in placed if "".join(words(each.wire_name)) == "".join(words(name))]
+        alike = [each for each in placed if is_same_spelling(each.wire_name, name)]
         if len(alike) == 1 and location != "header":
             self.problems.doubtful(f"`{name}` is taken to be `{alike[0].wire_name}`")
         return alike[0] if len(alike) == 1 else None

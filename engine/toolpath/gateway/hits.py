@@ -5,7 +5,7 @@ from toolpath.gateway.describing import brief, contents
 from toolpath.gateway.tables import column_list
 from toolpath.gateway.text import as_json, leading
 from toolpath.gateway.views import ViewState, holdings
-from toolpath.planning.cards import cards_for
+from toolpath.planning.cards import card_keys, cards_for
 from toolpath.planning.schema.loading import Entities
 from toolpath.search.budget import Budget
 from toolpath.search.prompts import check_prompt
@@ -33,7 +33,8 @@ def searched(access: Access, query: str, top_k: int | None, room: int, session: 
         found[-1]["see_also"] = ", ".join(named)
     # Cards would only repeat the `query` tool's description, where that lists the columns.
     if takes_finds and not now.once("columns", lambda: column_list(Entities(session))):
-        cards = now.once(("cards", best.tool.name), lambda: cards_for(Entities(session), best.tool))
+        keys = now.once(("card keys", best.tool.name), lambda: tuple(card_keys(best.tool)))
+        cards = now.once(("cards", best.tool.source, keys), lambda: cards_for(Entities(session), best.tool))
         found[0] |= {"cards": fitting} if (fitting := leading(cards, room // 4)) else {}
     if is_doubtful(hits):
         found[-1]["note"] = f"No tool is likely to fit. The catalog holds {contents(holdings(session, now))}."

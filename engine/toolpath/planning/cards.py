@@ -21,11 +21,16 @@ def key_entities(tool: ToolSchema) -> dict[str, str]:
     return {place: _entity_of(facts.is_[0]) for place, facts in parameters if facts.is_}
 
 
-def cards_for(entities: Entities, tool: ToolSchema, *, brief: bool = True) -> list[str]:
-    """A card for each entity that the tool takes. A brief one is only for the keys that it requires, if it has any."""
+def card_keys(tool: ToolSchema, *, brief: bool = True) -> list[str]:
+    """Returns the entities whose cards go with a tool."""
     taken = key_entities(tool)
     required = [key for place, key in taken.items() if place in tool.parameters.get("required", ())]
-    keys = list(dict.fromkeys((brief and required) or taken.values()))
+    return list(dict.fromkeys((brief and required) or taken.values()))
+
+
+def cards_for(entities: Entities, tool: ToolSchema, *, brief: bool = True) -> list[str]:
+    """A card for each entity that the tool takes. A brief one is only for the keys that it requires, if it has any."""
+    keys = card_keys(tool, brief=brief)
     entities.load(keys)
     return [card(entities, entities[key], tool.source, brief=brief) for key in keys if entities[key].is_known]
 

@@ -1,4 +1,3 @@
-import functools
 import re
 
 import toolpath
@@ -12,7 +11,8 @@ def test_the_tutorial_runs_as_written(gitea, catalog, monkeypatch, tmp_path):
     for name, value in re.findall(r"(TOOLPATH_GITEA_\w+)=(\S+)", text):
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("TOOLPATH_CATALOG", catalog.name)
-    monkeypatch.setattr(toolpath, "Catalog", functools.partial(toolpath.Catalog, catalog.name), raising=False)
+    real = toolpath.Catalog
+    monkeypatch.setattr(toolpath, "Catalog", lambda name=catalog.name, **options: real(name, **options))
     run_page(text.replace("127.0.0.1:3000", gitea.base_url.netloc.decode()))
     issues = gitea.get("/repos/alice/teapot/issues", params={"state": "all"}).json()
     assert {(issue["title"], issue["state"], issue["comments"]) for issue in issues} == {

@@ -147,7 +147,8 @@ def _check_has_name(session: Session, find: Find, entity: Entity) -> None:
 def _wrappers(entity: Entity) -> set[str]:
     """Returns the row itself and the objects in it that are no other thing, since they have no key."""
     holders = {path.rpartition(".")[0] for path in entity.facts.fields}
-    keys = [path for path in entity.facts.fields if path in entity.foreign_keys or leaf_of(path) == "id"]
+    keys = [path for path in entity.facts.fields if leaf_of(path) == "id"]
+    keys += [path for path, targets in entity.foreign_keys.items() if leaf_of(path) == targets[0].field]
     return {"", *(each for each in holders - {path.rpartition(".")[0] for path in keys} if "[]" not in each)}
 
 

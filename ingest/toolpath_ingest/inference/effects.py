@@ -204,6 +204,8 @@ def _may_do_more(tool: ToolSchema, verb: str) -> bool:
         return True
     if verb in ("return", "give", "provide") and verb in name:  # `return_item`, not "Returns the item"
         return True
+    if verb in ("give", "provide") and re.match(rf"{verb} (?!me )", _headline(tool).lower()):
+        return True  # "Give a shift to a colleague", not "Gives the shifts"
     if re.match(r"lists? an? (?!list|page|set|collection)\w+( (for|on|as|in)\b|\W*$)", _headline(tool).lower()):
         return True  # "List an item for sale"
     if verb == "convert" and not _converts_a_value(name, parameters):

@@ -32,6 +32,9 @@ OPERATIONS = {
     ),
     "GET /notes": operation("listNotes", returns=array(NAMED), parameters=[*SCOPES, parameter("q", minLength=3)]),
     "DELETE /notes/{note}": operation("deleteNote", parameters=SCOPES),
+    "DELETE /seats": operation(
+        "deleteSeat", parameters=[parameter("seat", kind="integer", required=True), parameter("role", required=True)]
+    ),
     "POST /swaps": operation("swap", body=record(left="integer", right="integer", issue="integer")),
 }
 MAP = """
@@ -40,6 +43,7 @@ parameters:
   issue: {is: issue.id}
   tag: {is: label.id}
   note: {is: note.id}
+  seat: {is: seat.id}
   user: {is: user.id}
   target_project: {is: project.id}
   target_issue: {is: issue.id}
@@ -133,6 +137,8 @@ def run(catalog, made):
         (call("deleteNote", note=find("note", "x", of=find("project", "Blog"))), [[2, 2]]),
         (call("deleteNote", project=1, note=find("note", "x", of=find("project", "Blog"))), []),
         (call("deleteLabel", project=1, tag=find("issue", get="label_id", take="all")), [[1, 1]]),
+        (call("deleteSeat", role="guest", seat=find("seat", take="all")), [[9, "guest"]]),
+        (call("deleteSeat", role="admin", seat=GUEST), []),
         (call("removeUser", project=1, user=GUEST), [[1, 3]]),
         (call("removeUser", project=1, user=find("user", "Cy") | {"as": "watchers"}), [[1, 3]]),
         (call("removeUser", project=1, user=find("user", "Ada") | {"as": "watchers"}), []),

@@ -166,6 +166,8 @@ def mcp_tool(name, description, parameters="", **annotations):
         ("get_link", "Creates a link to share", "", "unknown"),
         ("list_purge_logs", "", "", "unknown"),
         ("get_mail", "Get the mail", "delete_after_reading", "unknown"),
+        ("swap_shift", "Give a shift to another employee", "shift_id", "unknown"),
+        ("shifts", "Gives the shifts of an employee", "employee_id", "read"),
         ("get_checkout", "Get a checkout", "id", "read"),
         ("download_status", "Get the status of a download", "id", "read"),
         ("convert_currency", "Convert an amount", "amount to", "read"),

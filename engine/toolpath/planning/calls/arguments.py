@@ -11,7 +11,7 @@ from toolpath.planning.binding.bound import Bound, Comparison, Projection
 from toolpath.planning.binding.suggestions import FixableError
 from toolpath.planning.calls.missing import Missing
 from toolpath.planning.calls.passing import picked
-from toolpath.planning.calls.subjects import check_finds, subjects
+from toolpath.planning.calls.subjects import check_finds, identifying, subjects
 from toolpath.planning.known import Known
 from toolpath.planning.parameters import in_form, is_field_reference, with_stated_value
 from toolpath.planning.routing.route import Route
@@ -122,6 +122,8 @@ class Arguments:
                 for other, each in partners.items()
                 if other not in self._finds or self._finds[other].rows != pick.rows
             ]
+            if not pick.bound.given and len(self._finds) == 1 and not self._is_in_path(place):
+                tests += identifying(self.signature, pick.bound.entity, self._values)
             self._finds[place] = Projection(replace(pick.bound, where=(*tests, *pick.bound.where)), pick.field)
 
     def _is_partner(self, place: Place, key: Key, of: Key) -> bool:

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from toolpath.planning.binding.bound import Bound, Projection
+from toolpath.planning.binding.bound import Bound, Comparison, Projection
 from toolpath.planning.binding.suggestions import FixableError
+from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.loading import EntityMap
 from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.planning.sources import Constant, Source
@@ -58,6 +59,16 @@ def check_finds(
             raise FixableError(
                 f"`{path}` holds one value, so each row would overwrite the last. Take one.", pick.bound.find
             )
+
+
+def identifying(signature: Signature, entity: Entity, values: Mapping[Place, Source]) -> list[Comparison]:
+    """Returns a test for each field that a delete requires. It sets no value, so its `owner` says whose row it is."""
+    tests = []
+    for name in signature.tool.parameters.get("required", ()) if signature.removes else ():
+        paths = [path for path in entity.facts.fields if canonical(path.partition(".")[0]) == canonical(name)]
+        if paths and name not in signature.keys and isinstance(value := values.get((name,)), Constant):
+            tests.append(Comparison(tuple(paths), "eq", value))
+    return tests
 
 
 def _check_kind(entities: EntityMap, call: Signature, place: Place, pick: Projection, other: Place, kind: str) -> None:

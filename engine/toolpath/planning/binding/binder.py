@@ -140,7 +140,8 @@ def _check_has_name(session: Session, find: Find, entity: Entity) -> None:
     if (is_numbered and number(find.name) is None) or (texts and " " in find.name.strip()):
         line = fact(entity.source, "entities", entity.name, "name", "FIELD")
         message = f"The map knows no name of {entity.name}. Test a field in `where`. {map_advice(f'Or state: {line}')}"
-        own = [path for path in texts if path.rpartition(".")[0] in _wrappers(entity)]
+        wrappers = _wrappers(entity)
+        own = [path for path in texts if path.rpartition(".")[0] in wrappers]
         raise FixableError(message, find, texts, by_description(session, find, own))
 
 

@@ -207,7 +207,7 @@ class Arguments:
 
         settings = {str(each[0]): source for each, source in self._values.items() if len(each) == 1}
         favoured = {**self._favoured, **linked}
-        adds = self.signature.effect != "read" and not self.signature.removes and not self._is_in_path(place)
+        adds = self.signature.adds and not self._is_in_path(place)
         scope = CallScope(self._known, parents, self.signature, settings, favoured, adds=adds, is_banned=is_banned)
         return Routes(self._entities, scope)
 
@@ -284,8 +284,7 @@ class Arguments:
         rivals = [
             other
             for other in (*self._values, *self._finds)
-            if other != place and keys.get(path_of(other), ())[:1] == keys[path_of(place)][:1]
-            if path_of(other) != path_of(place)
+            if path_of(other) != path_of(place) and keys.get(path_of(other), ())[:1] == keys[path_of(place)][:1]
         ]
         return all(self._is_in_path(place) and not self._is_in_path(other) for other in rivals)
 

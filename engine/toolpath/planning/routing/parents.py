@@ -7,7 +7,7 @@ from toolpath.planning.parameters import preset
 from toolpath.planning.routing.missing_facts import of_one_parent
 from toolpath.planning.routing.pushdown import of_kind
 from toolpath.planning.routing.route import Cost, NoRoute, RouteFinder
-from toolpath.planning.routing.scans import PlannedScan
+from toolpath.planning.routing.scans import PlannedScan, is_flat
 from toolpath.planning.schema.entities import AccessPath, Entity
 from toolpath.planning.schema.fields import fields_called
 from toolpath.planning.schema.relations import MINE, ROOTS, Relation, belonging, foreign_keys
@@ -109,9 +109,9 @@ def _walk_from_root(router: RouteFinder, bound: Bound, scan: PlannedScan, place:
     key, root = signature.keys[place][0], preset(signature, place)
     node = router.entities[key.entity]
     beside = (each.returns for each in node.plain_lists if each.signature.name == signature.name)
-    branches = next((each for each in beside if each.at == scan.returns.at and each.at.count("[]") == 1), None)
+    branches = next((each for each in beside if each.at == scan.returns.at), None)
     column = branches and node.column(key.field, branches)
-    if not (root and branches and column and branches.at.endswith("[]")):
+    if not (root and branches and column and is_flat(branches.at)):
         raise NoRoute(f"{signature.name} lists those of one {node.name}. Name it under `of`.", bound.find)
     scan.arguments[place], scan.places[key.as_parent_of(bound.entity.key)] = root, place
     scan.walk = Item(walk=(place, column), into=of_kind(branches))
@@ -158,9 +158,10 @@ def _tie_for(bound: Bound, ties: list[Tie], access: AccessPath, place: str) -> T
 
 def _has_surer_way(entity: Entity, relation: Relation, access: AccessPath) -> bool:
     """Whether a foreign key or a parent's own list serves a relation. An optional parameter may only rank rows."""
-    plain = (each for each in entity.plain_lists)
     is_shown = any(entity.column(path, access.returns) for path, _ in relation.forward)
-    return is_shown or any(each.is_address(place) for each in plain for place in each.places_of(relation.other))
+    return is_shown or any(
+        each.is_address(place) for each in entity.plain_lists for place in each.places_of(relation.other)
+    )
 
 
 def _is_own(test: object, name: str) -> bool:
@@ -201,10 +202,12 @@ def _in_condition(bound: Bound, signature: Signature, place: str) -> Source | No
     """A key that the find gives as a condition."""
     field = signature.facts(place).filters
     for test in bound.where:
+        if not isinstance(test, Comparison | ListArgument) or not isinstance(test.value, str | int):
+            continue
         is_on_it = isinstance(test, Comparison) and (test.fields, test.operator) == ((field,), "eq")
         is_for_it = isinstance(test, ListArgument) and test.place == place
-        if (is_on_it or is_for_it) and isinstance(value := getattr(test, "value", None), str | int):
-            return Constant(literal(value), evidence="the condition")
+        if is_on_it or is_for_it:
+            return Constant(literal(test.value), evidence="the condition")
     return None
 
 

@@ -320,8 +320,9 @@ class _Pushdown:
         if self._signature is None or any(each.is_several for each in self.arguments.values()):
             return
         for place, facts in self._open():
-            is_its_filter = facts.op == "in" and "[]" not in (facts.filters or "[]")
-            column = is_its_filter and self._entity.column(str(facts.filters), self._returns)
+            if facts.op != "in" or not facts.filters or "[]" in facts.filters:
+                continue
+            column = self._entity.column(facts.filters, self._returns)
             if column == join.key and (keys := batched(join.value, self._signature, place)):
                 self.arguments[place], self.count = keys, self.count + 1
                 return

@@ -111,7 +111,7 @@ def _with_parts(entity: Entity, scan: PlannedScan) -> Item:
     rows, name = scan.returns, scan.signature and scan.signature.name
     parts, also = list[str](), list[tuple[str, Any]]()
     for other in (each.returns for each in entity.lists if each.signature.name == name):
-        if other.model_copy(update={"at": rows.at}) == rows != other and _is_flat(rows.at) and _is_flat(other.at):
+        if other.model_copy(update={"at": rows.at}) == rows != other and is_flat(rows.at) and is_flat(other.at):
             parts.append(other.at.removesuffix("[]"))
         elif other.model_copy(update={"given": rows.given}) == rows != other and len(rows.given or ()) == 1:
             also += [pair for pair in (other.given or {}).items() if pair[0] in (rows.given or ())]
@@ -124,7 +124,8 @@ def _may_repeat(at: str, origin: Invocation | SelectedRows) -> bool:
     return is_wrapped or (origin.is_several and ("[]" in at or isinstance(origin, SelectedRows)))
 
 
-def _is_flat(at: str) -> bool:
+def is_flat(at: str) -> bool:
+    """Whether a path leads to the items of a list that lies in no other."""
     return at.endswith("[]") and at.count("[]") == 1
 
 

@@ -92,8 +92,7 @@ def shared_scopes(entity: Entity, call: Signature) -> list[str]:
 def _is_shared(entity: Entity, access: AccessPath, parameter: Input, call: Signature) -> bool:
     """Whether it is a scope of both. A write that needs a group, where the list of users does not, adds to it."""
     is_needed = call.namesake(parameter) in call.tool.parameters.get("required", ())
-    adds = call.effect != "read" and not call.removes
-    return entity.is_scope(access, parameter.name) and not (adds and is_needed and not parameter.required)
+    return entity.is_scope(access, parameter.name) and not (call.adds and is_needed and not parameter.required)
 
 
 def under_one_kind(entities: EntityMap, bound: Bound, taken: Iterable[Key]) -> Bound:

@@ -78,6 +78,11 @@ class Signature:
         return self.tool.metadata.ai_metadata.action == "delete"
 
     @property
+    def adds(self) -> bool:
+        """Whether it may write, other than by deleting."""
+        return self.effect != "read" and not self.removes
+
+    @property
     def parameters(self) -> dict[str, ParameterFacts]:
         return self.tool.metadata.facts.parameters
 
@@ -89,9 +94,12 @@ class Signature:
 
     def namesake(self, other: Input) -> str | None:
         """Its parameter that has the name of another tool's. Only a header is the namesake of a header."""
-        name = canonical(other.wire_name)
-        inputs = (each for each in self.tool.metadata.api_contract.consumes if canonical(each.wire_name) == name)
-        return next((each.name for each in inputs if (each.location == "header") == (other.location == "header")), None)
+        return self._by_wire_name.get((canonical(other.wire_name), other.location == "header"))
+
+    @cached_property
+    def _by_wire_name(self) -> dict[tuple[str, bool], str]:
+        inputs = reversed(self.tool.metadata.api_contract.consumes)  # so that the first of a name wins
+        return {(canonical(each.wire_name), each.location == "header"): each.name for each in inputs}
 
     def in_order(self, places: Iterable[str]) -> list[str]:
         """Returns the places in the path's order, which puts parents first, and then in the tool's order."""

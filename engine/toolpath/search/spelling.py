@@ -4,14 +4,12 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-import numpy as np
-
 from toolpath.search.intent import intent_of
 from toolpath.session import Session
 from toolpath.weights.finding import LEAST_TRANSLATION
 from toolpath_cypher.queries import find
 from toolpath_cypher.store import Reader
-from toolpath_ingest.text.embedding import Embedder, Vectors, unit
+from toolpath_ingest.text.embedding import unit
 from toolpath_ingest.text.verbs import ACTION_OF
 from toolpath_ingest.text.words import singular, terms
 
@@ -56,9 +54,10 @@ def translations(session: Session, prompt: str) -> list[str]:
         found += terms(match[0]) if match["han"] else [match[0].lower()]
     if not (foreign := [word for word in dict.fromkeys(found) if singular(word) not in nouns][:_MAX_FOREIGN_WORDS]):
         return []
-    known, vectors = _dictionary(nouns, session.embedder())
+    known = sorted(word for word in {*nouns, *ACTION_OF} if len(word) > 2)
+    vectors = session.embedder().embed_phrases(known)
     centre = vectors.mean(axis=0)  # single words are all alike to a model that is made for sentences
-    likeness = unit(np.array(session.vectors(foreign)) - centre) @ unit(vectors - centre).T
+    likeness = unit(session.embedder().embed_phrases(foreign) - centre) @ unit(vectors - centre).T
     return list(dict.fromkeys(known[row.argmax()] for row in likeness if row.max() >= LEAST_TRANSLATION))
 
 
@@ -78,9 +77,3 @@ def _nouns(session: Session) -> frozenset[str]:
 @lru_cache(maxsize=_CACHED_VOCABULARIES)
 def _nouns_at(revision: _Revision) -> frozenset[str]:
     return frozenset(word for name in find.entities(revision.reader) for word in name.split("_"))
-
-
-@lru_cache(maxsize=_CACHED_VOCABULARIES)
-def _dictionary(nouns: frozenset[str], embedder: Embedder) -> tuple[list[str], Vectors]:
-    known = sorted(word for word in {*nouns, *ACTION_OF} if len(word) > 2)
-    return known, embedder.embed(known)

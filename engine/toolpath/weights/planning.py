@@ -8,10 +8,6 @@ LEAST_UNPROMPTED = 0.25  # a producer that is given nothing must be this close t
 LEAST_SUGGESTED = 0.5  # the likeness of a name that is filled into a suggestion: "size" is `bytes`, "price" no `size`
 LEAST_ROLE = 0.35  # the same for a relation, since the other entity must fit too
 SAME_THING = 0.6  # the same for an entity of which no name or id picks one row
-SAME_SPELLING = 0.85  # a slip, a part or a short form of a word. No likeness in meaning reaches it
-DESCRIBED = 0.62  # a word with which a field's description opens
-EXTRA_WORD_SHARE = 0.93  # for each word of a name that nothing written stands for
-PHRASES_COMPARED = 6
 ENTITIES_COMPARED = 40  # by meaning, the most used first. All are compared by spelling
 NAMES_LISTED = 8
 SUGGESTIONS_TRIED = 3  # for each name that does not bind
@@ -20,5 +16,3 @@ EXPECTED_BONUS = 0.2  # where an order is due, a word that is like no entity's m
 
 BATCH_KEYS = 20  # in one request. Limits stated only in prose are seldom lower, and so many UUIDs fit any URL
 USUAL_PAGE = 20  # the size to ask for where one is required and the largest is not known
-SAME_MEANING = 0.7  # from here on, a phrase stands for another with which it shares only some words
-NESTED_SHARE = 0.7  # a field inside another thing is seldom meant by a word that it does not have

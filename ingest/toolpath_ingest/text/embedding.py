@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from cachetools import LRUCache
 
 from toolpath_cypher.errors import ModelError
 from toolpath_cypher.progress import Progress, silent
@@ -21,6 +22,7 @@ from toolpath_ingest.text.encoders import Encoder, onnx_encoder, torch_encoder
 
 _BATCH = 32
 _MOST_PADDING = 80  # characters; more take longer than another run of the model
+_CACHED_PHRASES = 16384  # 25 MB with the default model
 _UNRELATED = (
     "list the open invoices of a customer",
     "what will the weather be tomorrow",
@@ -37,6 +39,8 @@ _loaded: dict[str, "Embedder"] = {}
 class Embedder:
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
+        self._phrases: LRUCache[str, Vectors] = LRUCache(_CACHED_PHRASES)
+        self._phrases_lock = threading.Lock()
 
     def embed(self, texts: Sequence[str], progress: Progress = silent) -> Vectors:
         order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
@@ -49,6 +53,16 @@ class Embedder:
         vectors = np.concatenate(batches)[np.argsort(order)]
         vectors[~vectors.any(axis=1), 0] = 1  # a static model's vector for no known word, which Neo4j would refuse
         return unit(vectors)
+
+    def embed_phrases(self, phrases: Sequence[str]) -> Vectors:
+        """Returns the vectors of one or more names or words. They recur between requests, so they are cached."""
+        with self._phrases_lock:
+            vectors = {phrase: self._phrases[phrase] for phrase in phrases if phrase in self._phrases}
+        if missing := sorted({*phrases} - vectors.keys()):
+            vectors.update(new := dict(zip(missing, self.embed(missing), strict=True)))
+            with self._phrases_lock:
+                self._phrases.update(new)
+        return np.stack([vectors[phrase] for phrase in phrases])
 
     def embed_summaries(self, summaries: Sequence[str], progress: Progress = silent) -> Vectors:
         """A summary's further lines are examples. Together they weigh up to twice as much as its first line."""

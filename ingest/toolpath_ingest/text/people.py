@@ -1,7 +1,7 @@
 """Tells a person's name from a field's, by a linear classifier over a model's vectors of single words."""
 
 from collections.abc import Callable, Collection
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -24,15 +24,11 @@ _POSSIBLE = 0.3  # enough beside a likely name, since a table by person has seve
 
 def people_among(embedder: Callable[[], Embedder], words: Collection[str]) -> set[str]:
     """The words that are more like a person's name than a field's. The model is loaded only once there is a word."""
-    scores = {word: _score(embedder(), word) for word in words}
-    has_one = any(score > _LIKELY for score in scores.values())
-    return {word for word, score in scores.items() if has_one and score > _POSSIBLE}
-
-
-@lru_cache(maxsize=4096)
-def _score(embedder: Embedder, word: str) -> float:
-    weights, bias = _fitted(embedder)
-    return float(embedder.embed([word])[0] @ weights + bias)
+    if not words:
+        return set()
+    weights, bias = _fitted(embedder())
+    scores = embedder().embed_phrases([*words]) @ weights + bias
+    return {word for word, score in zip(words, scores, strict=True) if score > _POSSIBLE and scores.max() > _LIKELY}
 
 
 @cache

@@ -1,5 +1,7 @@
 import pytest
 
+from toolpath_ingest.text.embedding import DEFAULT_MODEL, load_embedder
+from toolpath_ingest.text.likeness import nearest_names, spelling_likeness
 from toolpath_ingest.text.names import did_you_mean, misspelling_of
 from toolpath_ingest.text.words import canonical
 
@@ -30,3 +32,19 @@ def test_a_name_with_a_further_word_is_no_misspelling():
 
 def test_no_word_becomes_empty():
     assert [canonical(name) for name in ("S", "M", "sizes")] == ["s", "m", "size"]
+
+
+@pytest.mark.parametrize("pair", "ID:geoId qty:quantity zip:zipcode prcie:price PR:pull_request id:data.id".split())
+def test_a_short_or_misspelt_name_is_like_the_real_one(pair):
+    assert spelling_likeness(*pair.split(":")) > 0.7
+
+
+@pytest.mark.parametrize("pair", "security_group:group min_price:max_price customer_id:order_id id:ip".split())
+def test_a_name_that_loses_or_reverses_a_word_is_not(pair):
+    assert spelling_likeness(*pair.split(":")) < 0.2
+
+
+def test_spelling_outranks_meaning():
+    embedder = load_embedder(DEFAULT_MODEL)
+    scores = nearest_names(embedder, "cost", ["colour", "price", "shipping.cost", "costs"])
+    assert [name for name, score in scores.items() if score >= 0.5] == ["costs", "shipping.cost", "price"]

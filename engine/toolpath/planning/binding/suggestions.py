@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from toolpath.planning.binding.likeness import is_spelled_in, likely, nearest, ranked
 from toolpath.planning.schema.entities import AccessPath, Entity
 from toolpath.planning.schema.fields import leaves_below, paths_of
 from toolpath.planning.schema.loading import Entities
@@ -19,8 +18,6 @@ from toolpath.weights.planning import (
     LEAST_ROLE,
     LEAST_SUGGESTED,
     NAMES_LISTED,
-    NESTED_SHARE,
-    SAME_MEANING,
     SAME_THING,
     SUGGESTIONS_TRIED,
 )
@@ -29,6 +26,7 @@ from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model.map import FieldFacts
 from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.model.schema import at_path
+from toolpath_ingest.text.likeness import NESTED_SHARE, SAME_MEANING, is_spelled_in, nearest_names, ranked
 from toolpath_ingest.text.words import canonical, first_sentence, is_agent_noun, nouns, plain, stem
 
 Fix = Callable[[str], Find]  # the find with a real name in the place of a written one
@@ -46,6 +44,11 @@ class FixableError(FindError):
         super().__init__(message + listed, nearest[:NAMES_LISTED])
         self.find = find
         self.fixes = [each for each in dict.fromkeys(fixes) if each != find and _keeps_all(each)][:SUGGESTIONS_TRIED]
+
+
+def likely(scores: dict[str, float]) -> list[str]:
+    """Returns the names that are near enough to be filled into a suggestion."""
+    return [name for name, score in scores.items() if score >= LEAST_SUGGESTED]
 
 
 def _keeps_all(find: Find) -> bool:
@@ -98,7 +101,7 @@ def other_fields(
     if through := _through_relation(entity, find, name, where):
         return [name.partition(".")[0]], through
     if where and isinstance(where.value, Find) and not where.value.get:
-        scores = nearest(entities.session, name, relations, _about(entity, relations))
+        scores = nearest_names(entities.session.embedder(), name, relations, _about(entity, relations))
         return list(scores), [fix(each) for each, score in scores.items() if score >= LEAST_ROLE]
     roles = [role for role in ("created", "updated") if getattr(entity.facts, role)]
     names = list(among) or list(dict.fromkeys(filter(None, [*roles, *also, *paths_of(entity)])))
@@ -111,7 +114,7 @@ def other_fields(
         + told[paths.get(each, each)]
         for each in names
     }
-    alike = nearest(entities.session, name, labels.values(), about)
+    alike = nearest_names(entities.session.embedder(), name, labels.values(), about)
     holders = {each.field.rpartition(".")[0] for each in leaves(find.where)} - {""}  # `last4` beside `card.brand`
     scores = {}
     for each in names:
@@ -133,7 +136,7 @@ def other_fields(
 def other_values(entities: Entities, entity: Entity, find: Find, where: Where, path: str, value: Any) -> FixableError:
     """Returns the error for a value that an enum lacks. It may be a synonym, or belong to another field."""
     facts = entity.field(path)
-    scores = nearest(entities.session, str(value), map(str, facts.values or facts.order or ()))
+    scores = nearest_names(entities.session.embedder(), str(value), map(str, facts.values or facts.order or ()))
 
     def fix(other: str) -> Find:
         is_listed = isinstance(where.value, tuple)
@@ -143,7 +146,7 @@ def other_values(entities: Entities, entity: Entity, find: Find, where: Where, p
     holders = [each for each, other in entity.facts.fields.items() if _has_value(other, value)]
     moved = [
         with_condition(find, where, replace(where, field=each))
-        for each in nearest(entities.session, where.field, holders)
+        for each in nearest_names(entities.session.embedder(), where.field, holders)
         if canonical(where.field) != canonical(path)
     ]
     message = f"{value!r} is no value of {entity.name}.{path}."
@@ -162,7 +165,7 @@ def other_entities(
     keys = dict.fromkeys([*expected, *spelled, *known[:ENTITIES_COMPARED]])
     entities.load(expected)
     words = {key: [short(key), *(entities[key].facts.also or () if key in expected else ())] for key in keys}
-    alike = nearest(entities.session, kind, (word for each in words.values() for word in each))
+    alike = nearest_names(entities.session.embedder(), kind, (word for each in words.values() for word in each))
     scores = {key: max(alike[word] for word in each) for key, each in words.items()}
     # Of an entity's parents and foreign keys, the first that can be looked up is the likeliest.
     due = next((key for key in expected if entities[key].lists), None)
@@ -190,7 +193,7 @@ def other_relations(entities: Entities, find: Find, entity: Entity, found: list[
     """Returns the error for an `as` that is no relation or list. It may be a value, or a word of the document."""
     role = find.relation or ""
     names = [*(each.label for each in found), *(each.name for each in entity.lists if each.name)]
-    scores = nearest(entities.session, role, names)
+    scores = nearest_names(entities.session.embedder(), role, names)
     fixes = qualified(replace(find, relation=None), entity, role)
     for each in found:
         lists = [one for one in entity.lists if one.name == each.listed and one.places_of(each.other)]
@@ -203,7 +206,7 @@ def other_relations(entities: Entities, find: Find, entity: Entity, found: list[
 
 def by_description(session: Session, find: Find, texts: Sequence[str]) -> list[Find]:
     """Returns the find with its name as the row's text, which is all that some things are called by."""
-    scores = nearest(session, "text", map(leaf_of, texts[:NAMES_LISTED]))
+    scores = nearest_names(session.embedder(), "text", map(leaf_of, texts[:NAMES_LISTED]))
     paths = [path for leaf, score in scores.items() if score >= LEAST_ROLE for path in texts if leaf_of(path) == leaf]
     return [replace(find, name=None, where=(*find.where, Where(path, "eq", find.name))) for path in paths[:1]]
 
@@ -272,7 +275,7 @@ def _reworded(
     first, *rest = said = nouns(kind) or (kind,)
     names = [entity.name, *(entity.facts.also or ())]
     if rest and (conditions := qualified(renamed, entity, first)):  # "expired invitation"
-        yield from conditions if likely(nearest(entities.session, " ".join(rest), names)) else ()
+        yield from conditions if likely(nearest_names(entities.session.embedder(), " ".join(rest), names)) else ()
         return
     is_a_rival = bool(rest) and any(is_spelled_in(word, nouns(each)) for word in said for each in names)
     if score >= (SAME_MEANING if is_a_rival else max(least, LEAST_SUGGESTED * bool(rest))):

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from typing import Any
 
-from toolpath.planning.binding.likeness import nearest
 from toolpath.planning.binding.suggestions import qualified
 from toolpath.planning.calls.missing import Hint, Hinted
 from toolpath.planning.plan import Plan
@@ -26,6 +25,7 @@ from toolpath.weights.reading import PARENTS_TRIED, READINGS_TRIED
 from toolpath_cypher.errors import BindingError
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.paths import with_value
+from toolpath_ingest.text.likeness import nearest_names
 
 _ME = Find("me")
 _PRICES = ("price", "cost", "amount", "total")
@@ -196,7 +196,7 @@ class _Readings:
             return replace(find, relation=words)
         if not (names := [each.listed for each in found if each.listed]) or default_relation(entity, parent, found):
             return find
-        name = next(iter(nearest(self.entities.session, words or entity.name, names)))
+        name = next(iter(nearest_names(self.entities.session.embedder(), words or entity.name, names)))
         question = f"Is “{words}” in the {parent.name}'s `{name}` list? If not, name one of: {', '.join(names)}."
         return self._guess(replace(find, relation=name), question)
 

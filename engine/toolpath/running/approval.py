@@ -11,14 +11,12 @@ from toolpath.query.columns import split_key
 from toolpath_cypher.errors import ReturnableError
 from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.readers.plans import is_credential
+from toolpath_ingest.text.secrets import MASK, is_sensitive
 from toolpath_ingest.text.words import words
 
 Approval = bool | Callable[[Call], bool]
 
-MASK = "***"
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "approve"), True) | dict.fromkeys(("no", "n", "false", "reject"), False)
-_SECRET = re.compile(r"(.+ )?(token|passwd|pwd|pin|cvv|cvc|otp|credentials?|(secret|access|signing) key)")
 _ENVELOPES = ("input", "body", "data")
 
 
@@ -173,13 +171,9 @@ def _masked(value: Any, schema: Json, is_secret: bool = False) -> Any:
     names = {"value": str(value.get("name") or value.get("key") or "")}
     properties = mapping_of(schema.get("properties"))
     return {
-        key: _masked(each, mapping_of(properties.get(key)), is_secret or _is_secret(names.get(key, str(key))))
+        key: _masked(each, mapping_of(properties.get(key)), is_secret or is_sensitive(names.get(key, str(key))))
         for key, each in value.items()
     }
-
-
-def _is_secret(name: str) -> bool:
-    return is_credential(name) or bool(_SECRET.fullmatch(" ".join(words(name))))
 
 
 def _is_id(name: str) -> bool:

@@ -1,5 +1,7 @@
 """The English words that inference knows. Each is singular and written out, as `text.words.nouns` gives it."""
 
+from toolpath_ingest.text.secrets import SECRET_WORDS
+
 
 def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -94,7 +96,7 @@ TENANTS = _set("project workspace tenant organization namespace team space envir
 # Flags that ask for whole rows, and for shortened ones.
 FULL = _set("hydrate hydrated full verbose detailed detail extended expand expanded")
 BRIEF = _set("brief compact minimal summary lite")
-SECRETS = _set("token secret password credential nonce otp key")
+SECRETS = SECRET_WORDS | {"key"}
 
 # Relations
 ORIGINS, DESTINATIONS = _set("origin source from"), _set("destination target to new")

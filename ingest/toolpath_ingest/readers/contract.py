@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from toolpath_ingest.model import Input, Json, Output, ToolSchema
 from toolpath_ingest.model.schema import leaves, main_type
+from toolpath_ingest.text.secrets import PASSWORD_WORDS, is_sensitive
 from toolpath_ingest.text.words import words
 
 _SECRET = re.compile(
@@ -59,7 +60,7 @@ def function_tool(name: str, description: str, inputs: Json, output: Json | None
     contract.produces = outputs_of(output)
     for key, schema in parameters["properties"].items():
         role = role_of(key, "argument", schema.get("description", ""))
-        if role == "auth" or "password" in words(key) or "secret" in words(key) or "token" in words(key)[-1:]:
+        if role == "auth" or is_sensitive(key) or not PASSWORD_WORDS.isdisjoint(words(key)):
             schema.pop("default", None)
         required = key in parameters.get("required", ())
         contract.consumes.append(

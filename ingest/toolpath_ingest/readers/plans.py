@@ -1,7 +1,6 @@
 """A saved plan as a tool, and whether it still fits the tools that it calls."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -10,22 +9,12 @@ from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import at_path, main_type
 from toolpath_ingest.model.workflow import SavedStep, StepFlow, Workflow
 from toolpath_ingest.readers.contract import function_tool
-from toolpath_ingest.text.words import words
 
 MAX_STEPS = 200
 
 StepTools = Mapping[str, ToolSchema | None]  # by each step's label; None if the tool is gone
 
-_CREDENTIAL = re.compile(
-    r"(.+ )?(password|passphrase|secret|api ?key|private key|authorization|authentication)"
-    r"|((.+ )?(access|refresh|auth|api|bearer|session|id) )?token"
-)
 _WIDER_TYPES = {("integer", "number"), ("integer", "string"), ("number", "string")}
-
-
-def is_credential(name: str) -> bool:
-    """Whether an argument holds a secret, which a saved plan takes as a parameter and never stores."""
-    return bool(_CREDENTIAL.fullmatch(" ".join(words(name))))
 
 
 def saved_step(label: str, tool: ToolSchema, arguments: Json) -> SavedStep:

@@ -23,7 +23,7 @@ from toolpath_ingest.documents.lines import nodes_of, repeated_keys
 from toolpath_ingest.documents.parsing import parse, read_text
 from toolpath_ingest.documents.variables import expanded
 from toolpath_ingest.model import Json
-from toolpath_ingest.readers.plans import is_credential
+from toolpath_ingest.text.secrets import is_credential
 
 DEFAULT_VIEW = "default"
 

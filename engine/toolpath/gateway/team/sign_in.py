@@ -22,7 +22,7 @@ from toolpath.running.http.sending import Tls
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.readers.mcp.config import McpServer
-from toolpath_ingest.readers.mcp.logs import masked
+from toolpath_ingest.text.secrets import MASK, masked
 
 T = TypeVar("T")
 
@@ -180,7 +180,7 @@ class _SignedIn(Executor):
         except RunError as error:
             if error.code == "unauthorized" and IN_DOUBT not in str(error):
                 self.login.token(refused=token)  # it raises if the user must sign in again
-            raise RunError(error.stage, error.code, masked(str(error), {token: "***"}), error.status) from None
+            raise RunError(error.stage, error.code, masked(str(error), {token: MASK}), error.status) from None
 
 
 class _StatedEndpoints(oauth.OAuthSteps):

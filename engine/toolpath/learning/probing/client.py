@@ -10,9 +10,9 @@ from toolpath_cypher.errors import RunError
 from toolpath_cypher.progress import Progress
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.readers.results import as_described, data_in, is_error
+from toolpath_ingest.text.secrets import SECRET_WORDS
 from toolpath_ingest.text.words import words
 
-CREDENTIALS = frozenset("token secret password credential credentials nonce otp".split())
 _MAX_REJECTIONS = 3  # of the credentials, with no success between. More might lock the account
 
 
@@ -23,7 +23,7 @@ class Stopped(Exception):
 def is_sure_read(tool: ToolSchema) -> bool:
     """A read of a credential is not sure, whatever its source declares: many make one where there is none."""
     segments = [each for each in tool.operation.rpartition(" ")[2].split("/") if "{" not in each]
-    is_credential = not CREDENTIALS.isdisjoint(words(segments[-1])[-1:] if segments else ())
+    is_credential = not SECRET_WORDS.isdisjoint(words(segments[-1])[-1:] if segments else ())
     is_sure = tool.effect_basis == "manual" or (tool.effect_basis == "declared" and not is_credential)
     return tool.effect == "read" and is_sure and not tool.metadata.workflow
 

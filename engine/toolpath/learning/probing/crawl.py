@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from toolpath.learning.probing.api import Api
-from toolpath.learning.probing.client import CREDENTIALS, Client, is_sure_read
+from toolpath.learning.probing.client import Client, is_sure_read
 from toolpath.query.columns import Row, column_of, usual_key
 from toolpath.query.selecting import fingerprint
 from toolpath.running.events import RunState
@@ -22,6 +22,7 @@ from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import EntityFacts, Paging, ParameterFacts, Returns
 from toolpath_ingest.model.paths import members_of, with_value
 from toolpath_ingest.model.schema import at_path
+from toolpath_ingest.text.secrets import SECRET_WORDS
 from toolpath_ingest.text.verbs import ACTION_OF, READ_ACTIONS
 from toolpath_ingest.text.words import singular
 
@@ -166,7 +167,7 @@ def is_harmless(argument: Argument) -> bool:
     """Whether a probe may try a parameter: not `mark_read`, which could make a read write, nor `show_secrets`."""
     actions = {*map(ACTION_OF.get, argument.words)} - {None, *READ_ACTIONS}
     only_shows = not actions or argument.words[0] in _SHOWING
-    return only_shows and CREDENTIALS.isdisjoint(map(singular, argument.words))
+    return only_shows and SECRET_WORDS.isdisjoint(map(singular, argument.words))
 
 
 def is_flag(argument: Argument) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolpath.learning.probing.api import Api
-from toolpath.learning.probing.client import CREDENTIALS
 from toolpath.learning.probing.crawl import Crawl, Sample, is_flag, main_returns, whole_list
 from toolpath.query.ordering import DAY, moment
 from toolpath.running.scans.replies import rows_of
@@ -16,6 +15,7 @@ from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.jsonschema.data_keys import People
 from toolpath_ingest.model.paths import join, members_of
 from toolpath_ingest.model.schema import at_path, leaves
+from toolpath_ingest.text.secrets import SECRET_WORDS
 from toolpath_ingest.text.words import nouns
 
 _EMPTY: tuple[Any, ...] = (None, "", [], {})
@@ -103,7 +103,7 @@ def check_omissions(crawl: Crawl, api: Api) -> None:
         assert returns is not None
         plain = [each for each in arguments_of(base.tool) if each.place not in base.tool.metadata.facts.parameters]
         flags, given = [each.place for each in plain if is_flag(each) and not each.default], returns.given or {}
-        if not CREDENTIALS.isdisjoint(nouns(returns.entity)):
+        if not SECRET_WORDS.isdisjoint(nouns(returns.entity)):
             flags = []  # in full, each row would show its secret
         if not base.rows and (flag := next((each for each in flags if each in fillers), None)):
             reason = f"It has no rows to tell, and those of {fillers[flag]} lack fields without `{flag}`."

@@ -14,7 +14,7 @@ from toolpath_ingest.jsonschema.shapes import schema_of_value
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.references import fresh_name
 from toolpath_ingest.model.schema import schema_at
-from toolpath_ingest.readers.plans import is_credential
+from toolpath_ingest.text.secrets import is_credential
 
 Wanted = Mapping[str, Any] | Iterable[str | Mapping[str, Any]]
 

@@ -13,6 +13,7 @@ from typing import Any
 from toolpath.running.executor import SOURCE_NAMES, cookie_jar
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.model import AuthScheme, Input, ToolSchema
+from toolpath_ingest.text.secrets import MASK
 
 _VARIABLES = {
     "api_key": "API_KEY",
@@ -112,7 +113,7 @@ def secrets_of(profile: AuthProfile, credentials: Credentials) -> dict[str, str]
     values = [*credentials.values(), profile.password or "", profile.client_secret or ""]
     values += [each.value for each in credentials.jar if each.value and len(each.value) >= _SHORTEST_SESSION]
     values += [value.rpartition(" ")[2] for value in values]  # without "Bearer"
-    return {value: "***" for value in values if len(value) >= _SHORTEST_SECRET}
+    return {value: MASK for value in values if len(value) >= _SHORTEST_SECRET}
 
 
 def _alternatives(tool: ToolSchema) -> list[list[AuthScheme]]:

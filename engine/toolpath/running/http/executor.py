@@ -18,7 +18,7 @@ from toolpath_cypher.errors import RunError
 from toolpath_ingest.documents.fetch import is_url, public_url
 from toolpath_ingest.jsonschema.numbers import with_integers
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.readers.mcp.logs import masked
+from toolpath_ingest.text.secrets import masked
 
 Auth = AuthProfile | Mapping[str, AuthProfile]
 

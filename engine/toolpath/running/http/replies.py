@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
-from urllib.parse import quote, quote_plus, unquote_plus, urljoin, urlsplit
+from urllib.parse import unquote_plus, urljoin, urlsplit
 
 from toolpath.running import graphql
 from toolpath.running.executor import IN_DOUBT, Page, in_doubt, refusal
@@ -21,8 +21,8 @@ from toolpath_ingest.documents.fetch import public_url, same_origin
 from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.inference.paging.envelopes import HEADER, header_marks
 from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.text.secrets import MASK, masked_in_urls
 
-_MASK = "***"
 _PARAMETER = r'\s*;\s*([^\s;,=]*)\s*(?:=\s*("(?:[^"\\]|\\.)*"|[^;,]*))?'
 _LINK = re.compile(rf"<([^<>]*)>((?:{_PARAMETER})*)")
 
@@ -30,7 +30,7 @@ _LINK = re.compile(rf"<([^<>]*)>((?:{_PARAMETER})*)")
 def result_of(reply: HttpReply, tool: ToolSchema, secrets: Collection[str]) -> Any:
     """A reply's value, as a `Page` if a scan needs its headers. A paused run keeps it, so its addresses are masked."""
     if tool.metadata.facts.paging and secrets:
-        reply = reply._replace(data=_masked(reply.data.decode("latin-1"), secrets).encode("latin-1"))
+        reply = reply._replace(data=masked_in_urls(reply.data.decode("latin-1"), secrets).encode("latin-1"))
     if not tool.metadata.graphql:
         return _as_page(_value_of(reply, tool), reply, tool, secrets)
     answer = None
@@ -118,7 +118,7 @@ def _as_page(value: Any, reply: HttpReply, tool: ToolSchema, secrets: Collection
             kept["link"] = urljoin(public_url(str(reply.response.url)), kept["link"])
     if tool.effect == "write" or not (kept or stated):
         return value
-    return Page(value, headers={name: _masked(text, secrets) for name, text in kept.items()})
+    return Page(value, headers={name: masked_in_urls(text, secrets) for name, text in kept.items()})
 
 
 def links_in(header: str) -> dict[str, str]:
@@ -146,7 +146,7 @@ def at_address(request: HttpRequest, address: str, credentials: Credentials) -> 
         )
         raise RunError("api", "incomplete_list", message)
     own = {_name(piece) for part in request.query for piece in part.split("&")} | credentials.query.keys()
-    kept = [piece for piece in url.query.split("&") if _name(piece) not in own and not piece.endswith(f"={_MASK}")]
+    kept = [piece for piece in url.query.split("&") if _name(piece) not in own and not piece.endswith(f"={MASK}")]
     following = replace(request, url=target, query=[*kept, *request.query])
     # A search by POST goes on with its body at its own address. Any other address is a resource to get.
     return following if target == request.url else replace(following, method="GET", body=Body())
@@ -154,12 +154,3 @@ def at_address(request: HttpRequest, address: str, credentials: Credentials) -> 
 
 def _name(piece: str) -> str:
     return unquote_plus(piece.partition("=")[0])
-
-
-def _masked(text: str, secrets: Collection[str]) -> str:
-    for secret in secrets:
-        for written in {secret, quote(secret, safe=""), quote_plus(secret)}:
-            if f"={written}" in text:
-                in_query = rf"((?:[?&]|\\u0026)[\w.%-]{{1,64}}=){re.escape(written)}(?![\w%.-])"
-                text = re.sub(in_query, rf"\1{_MASK}", text)
-    return text

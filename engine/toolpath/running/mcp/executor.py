@@ -17,8 +17,9 @@ from toolpath_ingest.jsonschema.numbers import with_integers
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.readers.mcp.client import HandshakeError
 from toolpath_ingest.readers.mcp.config import McpServer
-from toolpath_ingest.readers.mcp.logs import masked, secrets_of
+from toolpath_ingest.readers.mcp.logs import secrets_of
 from toolpath_ingest.readers.mcp.transports import answered
+from toolpath_ingest.text.secrets import masked
 
 if TYPE_CHECKING:
     from mcp import MCPError

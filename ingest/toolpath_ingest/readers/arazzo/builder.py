@@ -11,7 +11,8 @@ from toolpath_ingest.model.schema import at_path, main_type
 from toolpath_ingest.model.workflow import SavedStep, StepFlow, Workflow
 from toolpath_ingest.readers.arazzo.arguments import StepArguments
 from toolpath_ingest.readers.arazzo.expressions import ABSENT, Problems, Template, WorkflowError, at, split_name
-from toolpath_ingest.readers.plans import is_credential, rely_on, saved_step
+from toolpath_ingest.readers.plans import rely_on, saved_step
+from toolpath_ingest.text.secrets import is_credential
 
 _SCALARS = ("string", "integer", "number", "boolean")
 _MAX_VALUES = 100_000  # of one workflow; workflows that call each other can double a value at each level

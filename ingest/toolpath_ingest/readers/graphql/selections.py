@@ -14,12 +14,12 @@ from toolpath_ingest.documents.values import text_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.graphql import ALIAS_MARK
 from toolpath_ingest.readers.graphql.arguments import MAX_VARIANTS, in_lists, scalar_schema
+from toolpath_ingest.text.secrets import SECRET_WORDS
 from toolpath_ingest.text.words import words
 
 _NAMES = ("id", "name", "title", "login", "username", "key", "slug", "number", "code", "handle", "identifier")
 _STATES = ("state", "status", "created", "updated", "closed", "type", "kind")
 _ROLES = ("author", "owner", "assignee", "creator", "user", "parent")
-_SECRETS = ("password", "secret", "token")
 _FEW = 4
 _DESCRIPTION = 160
 
@@ -130,7 +130,7 @@ class Selections:
         is_wrapper = size.is_result and not any(name in fields for name in _NAMES[:3])
         values = [name for name, field in fields.items() if _is_value(field)]
         if not is_wrapper:  # a login's payload is for its token, but a list of users is not for their passwords
-            values = [name for name in values if not set(words(name)) & set(_SECRETS)]
+            values = [name for name in values if SECRET_WORDS.isdisjoint(words(name))]
         values.sort(key=lambda name: _rank(name, fields[name]))
         if size is BRIEF and "id" in values:
             values = [name for name in values if _rank(name, fields[name])[0] == 0]

@@ -11,8 +11,9 @@ from toolpath_ingest.documents.limits import FETCH_SECONDS, MAX_MCP_PAGES
 from toolpath_ingest.documents.logs import private_urls
 from toolpath_ingest.model import Finding, Json
 from toolpath_ingest.readers.mcp.config import McpServer
-from toolpath_ingest.readers.mcp.logs import masked, secrets_of
+from toolpath_ingest.readers.mcp.logs import secrets_of
 from toolpath_ingest.readers.mcp.transports import STATUSES, HttpTransport, StdioTransport
+from toolpath_ingest.text.secrets import masked
 
 if TYPE_CHECKING:
     from mcp import Client

@@ -5,13 +5,12 @@ import re
 import threading
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from urllib.parse import quote, unquote
 
 from toolpath_ingest.readers.mcp.config import McpServer
+from toolpath_ingest.text.secrets import MASK, hints_at_secret, masked
 
 _KEPT_BYTES = 64 * 1024
 _SHOWN_CHARACTERS = 3000
-_SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth|credential|cookie", re.IGNORECASE)
 _KEY_LIKE = re.compile(r"(?=.*\d)\w[\w+=-]{7,}")
 _IN_URL = re.compile(r"://[^/:@\s]*:([^/\s]+)@|://([^/:@\s]+)@|[?&][^=&\s]+=([^&\s]{6,})")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -48,25 +47,18 @@ def secrets_of(server: McpServer) -> dict[str, str]:
         hidden += [value, value.rpartition(" ")[2]]
     for text in [*arguments, *env.values()]:
         hidden += ["".join(groups) for groups in _IN_URL.findall(text)]
-    secrets = {value: "***" for value in hidden if len(value) >= 4}
+    secrets = {value: MASK for value in hidden if len(value) >= 4}
     for name, value in env.items():
-        shortest = 4 if _SECRET_NAME.search(name) else 7
+        shortest = 4 if hints_at_secret(name) else 7
         if len(value) >= shortest and name not in _PLAIN_VARIABLES:
             secrets[value] = f"${name}"
     return secrets
 
 
-def masked(text: str, secrets: Mapping[str, str]) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        for spelling in (secret, quote(secret, safe=""), unquote(secret), repr(secret)[1:-1]):
-            text = text.replace(spelling, secrets[secret])
-    return text
-
-
 def _secret_arguments(arguments: list[str]) -> Iterator[str]:
     for before, argument in pairwise(["", *arguments]):
         named = re.fullmatch(r"([\w-]+)[=:]\s*(?:\w+ )?(.+)", argument)  # --token=x, or Authorization: Bearer x
-        if named and _SECRET_NAME.search(named[1]):
+        if named and hints_at_secret(named[1]):
             yield named[2]
-        elif _KEY_LIKE.fullmatch(argument) or (before.startswith("-") and _SECRET_NAME.search(before)):
+        elif _KEY_LIKE.fullmatch(argument) or (before.startswith("-") and hints_at_secret(before)):
             yield argument

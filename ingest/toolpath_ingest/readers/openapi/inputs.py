@@ -12,6 +12,7 @@ from toolpath_ingest.model import AuthScheme, Input, Json
 from toolpath_ingest.model.schema import is_file, main_type
 from toolpath_ingest.readers.contract import role_of
 from toolpath_ingest.readers.openapi.examples import example_shapes
+from toolpath_ingest.text.secrets import hints_at_secret
 
 _KINDS: dict[str, Any] = {
     "apikey": "api_key",
@@ -21,7 +22,6 @@ _KINDS: dict[str, Any] = {
     "openidconnect": "oauth",
     "mutualtls": "certificate",
 }
-_SECRET_NAME = re.compile(r"secret|key|token|pass|sig|code", re.IGNORECASE)
 _FORM = "application/x-www-form-urlencoded"
 _LOCATIONS = ("path", "query", "querystring", "header", "cookie")
 _COLLECTION_FORMATS = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
@@ -71,7 +71,7 @@ def _scheme(name: str, node: Json) -> AuthScheme:
 def _token_url(url: str) -> str:
     """The URL without secrets. The rest of its query stays (RFC 6749), since it may name a tenant."""
     query = url.partition("#")[0].partition("?")[2]
-    kept = [pair for pair in query.split("&") if pair and not _SECRET_NAME.search(pair.partition("=")[0])]
+    kept = [pair for pair in query.split("&") if pair and not hints_at_secret(pair.partition("=")[0])]
     return f"{public_url(url)}?{'&'.join(kept)}" if kept else public_url(url)
 
 

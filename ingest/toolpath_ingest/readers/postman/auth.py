@@ -5,7 +5,8 @@ from toolpath_ingest.documents.values import text_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.readers.contract import role_of
 from toolpath_ingest.readers.postman.collection import Variables
-from toolpath_ingest.readers.postman.secrets import VARIABLE, auth_settings, is_plain, names_a_secret
+from toolpath_ingest.readers.postman.secrets import VARIABLE, auth_settings, is_plain
+from toolpath_ingest.text.secrets import names_a_secret
 from toolpath_ingest.text.words import nouns
 
 _HTTP_SCHEMES = {"bearer": "bearer", "jwt": "bearer", "basic": "basic"}

@@ -6,16 +6,10 @@ from typing import Any
 
 from toolpath_ingest.documents.values import mapping_of, text_of
 from toolpath_ingest.model import Json
-from toolpath_ingest.text.words import nouns
+from toolpath_ingest.text.secrets import MASK, POSSIBLE_SECRET_WORDS, names_a_secret, names_a_setting
 
 VARIABLE = re.compile(r"\{\{([^{}]+)\}\}")
 
-_SECRET_WORDS = frozenset(
-    """apikey apitoken authentication authorization authtoken bearer cookie credential csrf jwt key otp pass passphrase
-    passwd password pat pin pwd secret session sig signature token xsrf""".split()
-)
-_NO_SECRET_ENDINGS = ("url", "uri", "host", "endpoint", "domain", "server", "path", "type", "version", "method")
-_NO_SECRET_OPENINGS = ("page", "pagination", "next", "continuation", "partition", "sort")
 _MIN_SECRET_LENGTH = 6
 _MAX_PLAIN_LENGTH = 80
 _PLAIN_PIECE = re.compile(
@@ -30,12 +24,6 @@ _QUOTED_SECRET = re.compile(
       | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*""",
     re.VERBOSE,
 )
-
-
-def names_a_secret(name: str) -> bool:
-    parts = nouns(name)
-    is_named_so = not _SECRET_WORDS.isdisjoint(parts) and parts[-1] not in _NO_SECRET_ENDINGS
-    return is_named_so and parts[0] not in _NO_SECRET_OPENINGS and "idempotency" not in parts
 
 
 def is_plain(value: str) -> bool:
@@ -57,7 +45,9 @@ class Secrets:
         entries = list(_entries(saved))
         marked = [each for each in entries if each.get("type") == "secret" or names_a_secret(text_of(each["key"]))]
         used = {name for each in marked for name in VARIABLE.findall(text_of(each, "value"))}
-        self.variables = {text_of(each["key"]) for each in marked} | set(filter(_may_hold_a_secret, used))
+        self.variables = {text_of(each["key"]) for each in marked} | {
+            each for each in used if not names_a_setting(each)
+        }
         texts = [text_of(each, "value") for each in entries if text_of(each["key"]) in self.variables]
         values = {text.rpartition(" ")[2] for text in texts if "{{" not in text}
         self._values = sorted(filter(_is_worth_hiding, values), key=len, reverse=True)
@@ -66,20 +56,16 @@ class Secrets:
         for value in self._values:
             if value in text:  # the password `admin` leaves the word `administrator` whole
                 pattern = rf"\b{re.escape(value)}\b" if value.isalpha() else re.escape(value)
-                text = re.sub(pattern, "***", text)
-        return _QUOTED_SECRET.sub(lambda found: f"{found['lead'] or ''}***", text)
+                text = re.sub(pattern, MASK, text)
+        return _QUOTED_SECRET.sub(lambda found: f"{found['lead'] or ''}{MASK}", text)
 
     def may_keep(self, name: str, value: str) -> bool:
         return bool(value) and not names_a_secret(name) and is_plain(value) and self.scrubbed(value) == value
 
 
-def _may_hold_a_secret(variable: str) -> bool:
-    return nouns(variable)[-1:] not in [(ending,) for ending in _NO_SECRET_ENDINGS]
-
-
 def _is_worth_hiding(value: str) -> bool:
     """Whether it may be a real secret. A placeholder such as `password` also occurs in descriptions."""
-    is_placeholder = value.lower() in (*_SECRET_WORDS, "string") or value.startswith("<")
+    is_placeholder = value.lower() in (*POSSIBLE_SECRET_WORDS, "string") or value.startswith("<")
     return len(value) >= _MIN_SECRET_LENGTH and not is_placeholder
 
 

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar
 from toolpath import pipelines
 from toolpath.curator import Curator
 from toolpath.learning.traces import ObservingRouter
-from toolpath.planning.known import Known
+from toolpath.planning.known import KnownValues
 from toolpath.planning.plan import Plan
 from toolpath.query.parsing.formats import read_calls
 from toolpath.query.questions import MAX_REQUESTS
@@ -158,7 +158,7 @@ class Catalog(Curator):
         from toolpath.reading.by_rules import plan_by_rules
         from toolpath.reading.gate import Goal
 
-        goal = Goal(check_prompt(prompt), target, Known(entities or {}, memory or {}, context or {}))
+        goal = Goal(check_prompt(prompt), target, KnownValues(entities or {}, memory or {}, context or {}))
         if self._reader is not None and goal.prompt:
             return plan_by_model(self.sessions, self._reader, goal)
         return self.sessions.read(lambda session: plan_by_rules(session, goal))
@@ -172,7 +172,7 @@ class Catalog(Curator):
         context: Mapping[str, Any] | None = None,
     ) -> Plan:
         """The plan for calls that hold finds or lack inputs. A find that does not fit raises FindError."""
-        return pipelines.resolve(self.sessions, calls, Known(entities or {}, memory or {}, context or {}))
+        return pipelines.resolve(self.sessions, calls, KnownValues(entities or {}, memory or {}, context or {}))
 
     def refract(
         self,

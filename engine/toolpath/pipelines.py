@@ -6,7 +6,7 @@ from typing import Any
 
 from toolpath.learning.traces import ObservingRouter, record_run
 from toolpath.planning import resolver
-from toolpath.planning.known import Known
+from toolpath.planning.known import KnownValues
 from toolpath.planning.plan import Plan, with_doubts
 from toolpath.planning.saved.expanding import expanded
 from toolpath.query.call import RESULT_CALL, Call
@@ -28,10 +28,10 @@ def runnable(
         calls, tools = sessions.read(partial(expanded, calls=calls))
     if not any(resolver.needs_planning(call, tools[call.name]) for call in calls if call.name != RESULT_CALL):
         return calls, tools
-    return sessions.read(partial(expanded, calls=read_calls(resolve(sessions, calls, Known({}, memory, {})))))
+    return sessions.read(partial(expanded, calls=read_calls(resolve(sessions, calls, KnownValues({}, memory, {})))))
 
 
-def resolve(sessions: Sessions, calls: Any, known: Known) -> Plan:
+def resolve(sessions: Sessions, calls: Any, known: KnownValues) -> Plan:
     """The plan for calls in any format, with the doubts that a repair left in them."""
     request = resolver.PlanRequest(read_calls(calls), known)
     return with_doubts(sessions.read(lambda session: resolver.resolve(session, request)), doubts_of(calls))

@@ -12,7 +12,7 @@ from toolpath.gateway.policy import Policy
 from toolpath.gateway.runs import GuardedRun, PreparedRun, RunOptions
 from toolpath.gateway.selection import Select, selected
 from toolpath.gateway.text import as_json, leading
-from toolpath.planning.known import Known
+from toolpath.planning.known import KnownValues
 from toolpath.planning.questions import plan_question
 from toolpath.planning.sources import Constant
 from toolpath.query.questions import Question
@@ -25,7 +25,7 @@ from toolpath_ingest.model import Json, ToolSchema
 
 
 @dataclass(frozen=True)
-class _Pins(Known):
+class _Pins(KnownValues):
     policy: Policy = field(default_factory=Policy)
 
     def value_for(self, tool: ToolSchema, parameter: str, field: str | None) -> Constant | None:

@@ -1,6 +1,6 @@
 """A card: the names that a find for one entity may use, in a few lines for a model."""
 
-from toolpath.planning.parameters import plain_required
+from toolpath.planning.parameters import required_filters
 from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.loading import Entities
 from toolpath.planning.schema.relations import foreign_keys
@@ -74,7 +74,7 @@ def _entity_of(key: str) -> str:
 def _needed(entity: Entity) -> list[str]:
     """What `where` must give, if every plain list requires something."""
     plain = [each.signature for each in entity.plain_lists]
-    needs = [[each.facts(place).filters or place for place in plain_required(each)] for each in plain]
+    needs = [[each.facts(place).filters or place for place in required_filters(each)] for each in plain]
     return min(needs, key=len, default=[])
 
 

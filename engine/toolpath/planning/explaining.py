@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from toolpath.planning.binding.bound import Bound
+from toolpath.planning.binding.bound import BoundFind
 from toolpath.planning.routing.route import Route
 from toolpath.planning.sources import Column, Constant, Invocation, SelectedRows
 from toolpath.query.predicates import leaves
 
 
-def explained(place: str, bound: Bound, route: Route) -> list[str]:
+def explain(place: str, bound: BoundFind, route: Route) -> list[str]:
     scans = list(dict.fromkeys(scans_of(route.rows))) if route.rows else []
     names = " -> ".join(f"{each.invocation.signature.name} ({each.evidence})" for each in scans)
     lines = [f"bind       {place}: {bound}", f"route      {names or 'the key is in hand'}"]

@@ -13,7 +13,7 @@ from toolpath_ingest.text.words import nouns
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownValues:
     entities: Mapping[str, Any] = field(default_factory=dict)
     memory: Mapping[str, Any] = field(default_factory=dict)
     context: Mapping[str, Any] = field(default_factory=dict)

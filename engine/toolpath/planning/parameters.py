@@ -30,19 +30,19 @@ def required_places(signature: Signature) -> list[str]:
     return list(dict.fromkeys([*_required(signature.tool.parameters, ""), *stated]))
 
 
-def plain_required(signature: Signature) -> list[str]:
+def required_filters(signature: Signature) -> list[str]:
     """The required places that are no keys, and that nothing but a find's `where` can fill."""
     paging = signature.tool.metadata.facts.paging
     paged = (paging.parameter, paging.size) if paging else ()
     return [
         path
         for path in required_places(signature)
-        if path not in signature.keys and path not in paged and preset(signature, path) is None
+        if path not in signature.keys and path not in paged and default_value(signature, path) is None
         if not signature.facts(path).searches and signature.facts(path).widest is None
     ]
 
 
-def preset(signature: Signature, path: str) -> Constant | None:
+def default_value(signature: Signature, path: str) -> Constant | None:
     """The value that a parameter gets when nothing else gives one."""
     stated, schema = signature.facts(path).value, schema_of(signature, path)
     if stated == "$uuid":
@@ -72,7 +72,7 @@ def is_field_reference(value: Any) -> bool:
     return isinstance(value, str) and value.startswith("$") and "." in value
 
 
-def in_form(source: Source, signature: Signature, path: str) -> Source:
+def formatted(source: Source, signature: Signature, path: str) -> Source:
     """A key inside its parameter's template, and several as the one text that the parameter takes."""
     facts = signature.facts(path)
     if isinstance(source, Column):

@@ -8,10 +8,10 @@ from typing import Any
 from toolpath.planning.binding.binder import Binder
 from toolpath.planning.binding.suggestions import FixableError
 from toolpath.planning.cards import card
-from toolpath.planning.known import Known
+from toolpath.planning.known import KnownValues
 from toolpath.planning.resolver import suggestion
 from toolpath.planning.routing.route import Route
-from toolpath.planning.routing.routes import Routes
+from toolpath.planning.routing.routes import Router
 from toolpath.planning.routing.scope import CallScope
 from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.loading import Entities
@@ -36,7 +36,11 @@ _COUNT = re.compile(r"\s*select\s+(count\(\*\))(?:\s+(?:as\s+)?(\w+))?\s+from\s+
 
 
 def plan_question(
-    session: Session, written: Any, sql: str | None, kept: Mapping[str, Any] | None = None, known: Known | None = None
+    session: Session,
+    written: Any,
+    sql: str | None,
+    kept: Mapping[str, Any] | None = None,
+    known: KnownValues | None = None,
 ) -> Question:
     """Returns the plan for a find, or for SQL over tables that are finds or rows, as in `kept`. Raises FindError."""
     is_lone = not isinstance(written, Mapping) or isinstance(written.get("find"), str)
@@ -48,7 +52,7 @@ def plan_question(
     tables.update(kept or {})
     given = {name: Table.of(rows) for name, rows in tables.items() if isinstance(rows, list) and sql is not None}
     finds = {name: read_find(each, take="all") for name, each in tables.items() if name not in given}
-    planner = _QuestionPlanner(Binder(Entities(session)), CallScope(known or Known()))
+    planner = _QuestionPlanner(Binder(Entities(session)), CallScope(known or KnownValues()))
     try:
         return planner.question(finds, given, sql)
     except FixableError as error:
@@ -73,7 +77,7 @@ class _QuestionPlanner:
             for name, fetch in whole.items():
                 wanted = {key for at, key in self._keys(routes[name]).items() if (name, at) in read}
                 if _selects(routes[name]) or any((name, column) in read for column in fetch.lacks):
-                    routes[name] = self._route(finds[name], wanted, is_whole=False)
+                    routes[name] = self._route(finds[name], wanted, selects_all_fields=False)
                     whole[name] = self._fetch(routes[name], finds[name])
         steps = Steps(())
         records = {name: self._records(each, whole[name], steps, counts=bool(count)) for name, each in routes.items()}
@@ -88,12 +92,12 @@ class _QuestionPlanner:
         found = self._entities.named(name, source) if name else []
         return f" The card: {card(self._entities, found[0])}." if len(found) == 1 else ""
 
-    def _route(self, find: Find, wanted: set[Key], *, is_whole: bool = True) -> Route:
+    def _route(self, find: Find, wanted: set[Key], *, selects_all_fields: bool = True) -> Route:
         bound = self._binder.bind(find, self._source_of_me(find) if find.kind.lower() == "me" else "")
         wanted |= {Key(bound.entity.key, path)} if (path := self._got(bound.entity, find)) else set()
         take = "one" if bound.is_me else "any" if bound.take == "all" else bound.take
-        bound = replace(bound, take=take, is_whole=is_whole and not path)
-        return Routes(self._entities, self._scope).to(bound, wanted, reads_rows=True)
+        bound = replace(bound, take=take, selects_all_fields=selects_all_fields and not path)
+        return Router(self._entities, self._scope).to(bound, wanted, needs_row=True)
 
     def _source_of_me(self, find: Find) -> str:
         sources = sorted({key.partition("/")[0] for key in self._entities.all_keys("")})

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 from toolpath.planning.binding.binder import Binder
 from toolpath.planning.binding.suggestions import FixableError
 from toolpath.planning.calls.arguments import Arguments
-from toolpath.planning.calls.missing import Missing, Offers
-from toolpath.planning.explaining import explained
-from toolpath.planning.known import Known
+from toolpath.planning.calls.missing import MissingInputs, Offers
+from toolpath.planning.explaining import explain
+from toolpath.planning.known import KnownValues
 from toolpath.planning.parameters import with_stated_value
 from toolpath.planning.plan import Diagnostic, Plan, Step
 from toolpath.planning.saved.expanding import expanded
@@ -37,7 +37,7 @@ class PlanRequest:
     """`goal` is the prompt that the calls were read from, if any. It breaks ties between sound routes."""
 
     calls: list[Call]
-    known: Known = field(default_factory=Known)
+    known: KnownValues = field(default_factory=KnownValues)
     goal: str = ""
     chains_values: bool = False  # a missing plain value, such as a latitude, is looked up too
 
@@ -116,7 +116,9 @@ class Planner:
         self._load(tool.name for tool in tools.values())
         labels = {reference.label for call in calls for reference in references_in(call.arguments)}
         self._steps = steps = Steps({*labels, *request.known.memory, *(call.label for call in calls if call.label)})
-        self._missing = Missing(self.entities, request.known, self._favoured, request.chains_values, self._offered)
+        self._missing = MissingInputs(
+            self.entities, request.known, self._favoured, request.chains_values, self._offered
+        )
         self._required: set[str] = set()
         self._passes: list[str] = []
         self._binder.labels = set()
@@ -151,7 +153,7 @@ class Planner:
         arguments = Arguments(self._binder, called, self._request.known, self._favoured)
         arguments.bind(call, self._missing)
         invocation = Invocation(arguments.signature, arguments.sources, call.label)
-        self._passes += [line for each in arguments.routes for line in explained(*each)]
+        self._passes += [line for each in arguments.routes for line in explain(*each)]
         self._add_prerequisites(invocation)
         self._steps.add(invocation, role)
         self._missing.calls.append((invocation, arguments.keys))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from toolpath.planning import resolver
 from toolpath.planning.cards import key_entities
-from toolpath.planning.known import Known
+from toolpath.planning.known import KnownValues
 from toolpath.planning.plan import Plan
 from toolpath.reading.gate import Account, Goal, changes_data, declined, judged
 from toolpath.reading.rules.accounts import account_of, is_ordered, misfit_of, says_subject
@@ -34,7 +34,11 @@ def plan_by_rules(session: Session, goal: Goal) -> Plan:
             chosen.append((match, account_of(match)))
         elif likely := _likely(ranking := targets(session, request.span(request.tokens + request.remarks))):
             # "It" is the thing of the earlier request, and not of the context.
-            known = Known(goal.known.entities) if at and any(e.word in PRONOUNS for e in request.tokens) else goal.known
+            known = (
+                KnownValues(goal.known.entities)
+                if at and any(e.word in PRONOUNS for e in request.tokens)
+                else goal.known
+            )
             matches = _matches(session, request, [each.tool for each in likely], known, has_earlier=at > 0)
             chosen.append(_best(dict(zip(matches, (each.probability for each in likely), strict=True))))
             selection = selection_of(likely[matches.index(chosen[-1][0])], ranking, "best_match")
@@ -81,7 +85,7 @@ def _best(probabilities: dict[ToolMatch, float]) -> tuple[ToolMatch, Account]:
 
 
 def _matches(
-    session: Session, request: Clause, tools: list[ToolSchema], known: Known, *, has_earlier: bool = False
+    session: Session, request: Clause, tools: list[ToolSchema], known: KnownValues, *, has_earlier: bool = False
 ) -> list[ToolMatch]:
     keys = sorted({key for tool in tools for key in key_entities(tool).values()})
     aliases = queries.aliases(session.reader, keys=keys) if keys else {}

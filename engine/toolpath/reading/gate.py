@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from toolpath.planning.known import Known
+from toolpath.planning.known import KnownValues
 from toolpath.planning.plan import Diagnostic, DiagnosticCode, Plan, with_doubts
 from toolpath.query.call import Call
 from toolpath.search.prompts import is_cut
@@ -21,7 +21,7 @@ _SHOWN = 200
 class Goal:
     prompt: str
     target: str | None
-    known: Known
+    known: KnownValues
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from toolpath.planning.calls.missing import Hint, Hinted
 from toolpath.planning.calls.producers import producers_by_field
 from toolpath.planning.cards import key_entities
-from toolpath.planning.known import Known
+from toolpath.planning.known import KnownValues
 from toolpath.planning.plan import Step
 from toolpath.planning.resolver import Planner, PlanRequest
 from toolpath.query.call import Call
@@ -136,7 +136,9 @@ def _by_mapping(repair: GraphRepair, call: Call, name: str, depth: int) -> Json:
 def _looked_up(repair: GraphRepair, call: Call, names: list[str]) -> Json:
     """Those of the arguments that the planner can give. Their lookups are added before the call."""
     tool, written = repair.tools[call.name], _sound_arguments(repair, call)
-    known = Known(memory=dict.fromkeys(repair.taken_names()) | dict(repair.memory))  # so that no label is used again
+    known = KnownValues(
+        memory=dict.fromkeys(repair.taken_names()) | dict(repair.memory)
+    )  # so that no label is used again
     planner = Planner(repair.session, PlanRequest([], known, repair.task.query, chains_values=True))
     for way in [*_ways_from_a_name(repair, tool, names[-1]), None]:
         finds = {names[-1]: way} if isinstance(way, Find) else {}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from collections.abc import Mapping as MappingOf
 from concurrent.futures import Future
 
-from toolpath.planning.known import Known
+from toolpath.planning.known import KnownValues
 from toolpath.planning.resolver import PlanRequest, resolve
 from toolpath.query.call import Call
 from toolpath.repair.checks import check, questions
@@ -85,7 +85,7 @@ def within(timeout: float | None, work: Callable[[], Refraction], known: Refract
 
 def _bind_finds(repair: GraphRepair) -> None:
     """Raises BindingError, which lists the names on offer, and then leaves the calls as they were."""
-    plan = resolve(repair.session, PlanRequest(repair.calls, Known(memory=repair.memory)))
+    plan = resolve(repair.session, PlanRequest(repair.calls, KnownValues(memory=repair.memory)))
     found = repair.session.candidates({step.name for step in plan.steps} - repair.tools.keys())
     repair.tools |= {name: tools[0] for name, tools in found.items() if tools}
     repair.calls = [Call(name=step.name, arguments=step.arguments, label=step.label) for step in plan.steps]

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from toolpath.planning.binding.bound import Bound, Tie
+from toolpath.planning.binding.bound import BoundFind, SemiJoin
 from toolpath.planning.explaining import scans_of
 from toolpath.planning.routing.missing_facts import MissingFact, Shortfall, unlisted
 from toolpath.planning.routing.route import NoRoute
-from toolpath.planning.routing.routes import Routes
+from toolpath.planning.routing.routes import Router
 from toolpath.planning.routing.scope import CallScope
 from toolpath.planning.schema.entities import Entity
-from toolpath.planning.schema.relations import belonging
+from toolpath.planning.schema.relations import parent_relation
 from toolpath.planning.schema.signatures import Key
 from toolpath.query.finds import Find
 from toolpath.reports.snapshot import Snapshot, Take, ToolSnapshot
@@ -21,7 +21,7 @@ from toolpath_ingest.jsonschema.learned import says_nothing
 class Reached(NamedTuple):
     """A find that can be planned, its lookups in order, and the tools that could stand in for the last."""
 
-    bound: Bound
+    bound: BoundFind
     find: Find
     lookups: list[str]
     alternatives: list[str]
@@ -47,7 +47,7 @@ class Reach:
         if key not in self._found:
             entity = self._entities[key.entity]
             self._found[key] = self._unlisted(entity)  # this stands meanwhile, for an entity among its own parents
-            plain = Bound(entity, name="NAME", find=Find(entity.key, name="NAME"))
+            plain = BoundFind(entity, name="NAME", find=Find(entity.key, name="NAME"))
             outcomes = [self._planned(plain, key)]
             if isinstance(outcomes[0], MissingFact):
                 outcomes += self._under_parents(plain, key)
@@ -88,25 +88,25 @@ class Reach:
         missing = next((each for each in outcomes if isinstance(each, MissingFact) and not has_route), None)
         return Supply(lookups, {each.name for each, _, _ in ways} | lookups, has_route, missing)
 
-    def _planned(self, bound: Bound, key: Key) -> Reached | MissingFact:
+    def _planned(self, bound: BoundFind, key: Key) -> Reached | MissingFact:
         try:
-            rows = Routes(self._entities, CallScope(may_ask=False)).to(bound, {key}).rows
+            rows = Router(self._entities, CallScope(may_ask=False)).to(bound, {key}).rows
         except NoRoute as failure:
             return failure.missing or self._unlisted(bound.entity)
         lookups = dict.fromkeys(each.invocation.signature.name for each in scans_of(rows)) if rows else ()
         assert bound.find is not None
         return Reached(bound, bound.find, [*lookups], [each.tool for each in rows.alternatives] if rows else [])
 
-    def _under_parents(self, plain: Bound, key: Key) -> Iterator[Reached | MissingFact]:
+    def _under_parents(self, plain: BoundFind, key: Key) -> Iterator[Reached | MissingFact]:
         entity = plain.entity
         for nearest in filter(None, (each.signature.parent for each in entity.plain_lists)):
-            if relation := belonging(self._entities, entity, self._entities[nearest.entity]):
+            if relation := parent_relation(self._entities, entity, self._entities[nearest.entity]):
                 parent = self.by_name(nearest)
                 if isinstance(parent, MissingFact):
                     yield replace(parent, shortfall=Shortfall.PARENT_UNLISTED)
                 else:
                     find = Find(entity.key, name=plain.name, of=(parent.find,))
-                    yield self._planned(replace(plain, where=(Tie(relation, parent.bound),), find=find), key)
+                    yield self._planned(replace(plain, where=(SemiJoin(relation, parent.bound),), find=find), key)
 
     def _unlisted(self, entity: Entity) -> MissingFact:
         undescribed = (

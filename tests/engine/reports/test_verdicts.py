@@ -10,7 +10,7 @@ from benchmarks.judge.world import generate
 from company import MAP, ingest_company
 from toolpath.planning.binding.binder import Binder
 from toolpath.planning.binding.suggestions import FixableError
-from toolpath.planning.routing.routes import Routes
+from toolpath.planning.routing.routes import Router
 from toolpath.planning.routing.scope import CallScope
 from toolpath.planning.schema.loading import Entities
 from toolpath.planning.schema.signatures import Key
@@ -20,7 +20,7 @@ from toolpath.query.finds import read_find
 def is_planned(session, find, key):
     binder = Binder(Entities(session))
     try:
-        Routes(binder.entities, CallScope(may_ask=False)).to(binder.bind(read_find(find), ""), {Key(find["find"], key)})
+        Router(binder.entities, CallScope(may_ask=False)).to(binder.bind(read_find(find), ""), {Key(find["find"], key)})
     except FixableError:
         return False
     return True

@@ -4,12 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from toolpath.planning.binding.bound import ANY_KEY, Bound, Tie
-from toolpath.planning.binding.conditions import Conditions
-from toolpath.planning.binding.suggestions import FixableError, by_description, fact, other_entities, other_relations
+from toolpath.planning.binding.bound import ANY_KEY, BoundFind, SemiJoin
+from toolpath.planning.binding.predicates import PredicateBinder
+from toolpath.planning.binding.suggestions import FixableError, by_description, fact, nearest_entities, unknown_relation
 from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.loading import Entities
-from toolpath.planning.schema.relations import MINE, Relation, ancestry, default_relation, foreign_keys, relations
+from toolpath.planning.schema.relations import (
+    MINE,
+    Relation,
+    ancestor_relation,
+    default_relation,
+    foreign_keys,
+    relations,
+)
 from toolpath.planning.sources import Constant, Source, UserInput
 from toolpath.query.finds import Find
 from toolpath.query.ordering import number
@@ -28,7 +35,7 @@ class Binder:
         self.entities = entities
         self.labels: set[str] = set()  # of the earlier calls. Any other text that looks like a reference is text
 
-    def bind(self, find: Find, source: str, expected: Sequence[str] = (), outer: str = "") -> Bound:
+    def bind(self, find: Find, source: str, expected: Sequence[str] = (), outer: str = "") -> BoundFind:
         entity = self.entity(find, source, expected, outer)
         _check_has_name(self.entities.session, find, entity)
         conditions = self.conditions(entity, find)
@@ -36,10 +43,10 @@ class Binder:
             raise FixableError(
                 "A find's `name` or `search` cannot refer to an earlier call. Test a field in `where`.", find
             )
-        ties, listed = self._ties(find, entity)
-        return Bound(
+        semi_joins, listed = self._semi_joins(find, entity)
+        return BoundFind(
             entity,
-            where=(*ties, *conditions.bound()),
+            where=(*semi_joins, *conditions.bound()),
             take=find.take,
             given={ANY_KEY: Constant(find.id)} if self._is_reference(find.id) else _given(find, entity),
             name=find.name,
@@ -51,8 +58,8 @@ class Binder:
             find=find,
         )
 
-    def conditions(self, entity: Entity, find: Find) -> Conditions:
-        return Conditions(self.entities, entity, find, self.bind, self._is_reference)
+    def conditions(self, entity: Entity, find: Find) -> PredicateBinder:
+        return PredicateBinder(self.entities, entity, find, self.bind, self._is_reference)
 
     def _is_reference(self, value: Any) -> bool:
         return any(each.label in self.labels for each in references_in(value))
@@ -75,34 +82,34 @@ class Binder:
             found = [each for each in found if outer in _above(each)] or found
         if len(found) == 1 or fitting:
             return found[0]
-        nearest, fixes = other_entities(self.entities, find, sources[0], expected)
+        nearest, fixes = nearest_entities(self.entities, find, sources[0], expected)
         if keys := [each.key for each in found]:
             own = [] if expected else [replace(find, kind=key) for key in keys]
             raise FixableError(f"`{find.kind}` could be any of several entities.", find, keys, own or fixes)
         raise FixableError(f"The map has no entity `{find.kind}`.", find, nearest, fixes)
 
-    def _ties(self, find: Find, entity: Entity) -> tuple[list[Tie], str]:
+    def _semi_joins(self, find: Find, entity: Entity) -> tuple[list[SemiJoin], str]:
         """Returns a tie for each `of`, and the named list, if `as` is one and no relation."""
         role = find.relation
         listed = next((each.name for each in entity.lists if role and canonical(each.name) == canonical(role)), "")
-        ties = []
+        semi_joins = []
         for each in find.of:
             other = self.bind(each, entity.source, _above(entity), entity.key)
             found = _relations(entity, other)
-            named = next((one for one in found if role and one.is_called(role)), None)
+            named = next((one for one in found if role and one.has_name(role)), None)
             role = None if named else role
             if role and not listed and each is find.of[-1]:
-                raise other_relations(self.entities, find, entity, found)
-            ties.append(Tie(named or self._default(find, entity, other, found), other))
+                raise unknown_relation(self.entities, find, entity, found)
+            semi_joins.append(SemiJoin(named or self._default(find, entity, other, found), other))
         if role and not listed:
-            raise other_relations(self.entities, find, entity, [])
-        return ties, listed if role else ""
+            raise unknown_relation(self.entities, find, entity, [])
+        return semi_joins, listed if role else ""
 
-    def _default(self, find: Find, entity: Entity, other: Bound, found: list[Relation]) -> Relation:
+    def _default(self, find: Find, entity: Entity, other: BoundFind, found: list[Relation]) -> Relation:
         """The relation that `of` means without `as`."""
         has_keys = any(each.forward or each.backward for each in found)
         relation = default_relation(entity, other.entity, found)
-        if relation := relation or (None if has_keys else ancestry(self.entities, entity, other.entity)):
+        if relation := relation or (None if has_keys else ancestor_relation(self.entities, entity, other.entity)):
             return relation
         pair = f"{entity.name} and {other.entity.name}"
         if found:
@@ -110,7 +117,7 @@ class Binder:
             fixes = [replace(find, relation=name) for name in names if find.relation is None]
             raise FixableError(f"Say with `as` which relation of {pair} is meant.", find, names, fixes)
         assert other.find is not None
-        nearest, namesakes = other_entities(self.entities, other.find, entity.source, _above(entity), is_bound=True)
+        nearest, namesakes = nearest_entities(self.entities, other.find, entity.source, _above(entity), is_bound=True)
         options = [*namesakes, *self._between(entity, other)]
         fixes = [replace(find, of=tuple(new if each == other.find else each for each in find.of)) for new in options]
         line = fact("SOURCE", "entities", "ENTITY", "fields", "FIELD", "is", "SOURCE/OTHER.KEY")
@@ -118,7 +125,7 @@ class Binder:
         advice = map_advice(f"If a field of one holds the other's key, state: {line}")
         raise FixableError(f"The map knows no relation between {pair}. {advice}", find, nearest, fixes)
 
-    def _between(self, entity: Entity, other: Bound) -> list[Find]:
+    def _between(self, entity: Entity, other: BoundFind) -> list[Find]:
         """A find for the one entity that both are related to, if there is one."""
 
         def related(one: Entity) -> set[str]:
@@ -170,7 +177,7 @@ def _above(entity: Entity) -> list[str]:
     return sorted(above, key=lambda key: key == entity.key)
 
 
-def _relations(entity: Entity, other: Bound) -> list[Relation]:
+def _relations(entity: Entity, other: BoundFind) -> list[Relation]:
     """Returns the entity's relations to another. For the signed-in user, they include that user's own lists."""
     found = relations(entity, other.entity)
     own = [each.name for each in entity.lists if each.returns.own] if other.is_me else []
@@ -184,4 +191,4 @@ def _relations(entity: Entity, other: Bound) -> list[Relation]:
 def _rarity(relation: Relation, entity: Entity) -> tuple[bool, bool, bool]:
     """Returns a sort key: first a relation named for the other entity, then one with an address of its own."""
     has_address = any(each.name == relation.listed and each.signature.required for each in entity.lists)
-    return not relation.is_called(short(relation.other)), not has_address, not relation.forward
+    return not relation.has_name(short(relation.other)), not has_address, not relation.forward

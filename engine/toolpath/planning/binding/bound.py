@@ -29,11 +29,11 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Tie:
+class SemiJoin:
     """A semi-join: the row is related to one of another find's rows."""
 
     relation: Relation
-    other: "Bound"
+    other: "BoundFind"
 
     def __str__(self) -> str:
         return f"{self.relation.name}: ({self.other})"
@@ -63,7 +63,7 @@ class ListArgument:
         return f"{self.place} = {self.value!r}"
 
 
-Leaf = Comparison | Tie | ChildCount | ListArgument
+Leaf = Comparison | SemiJoin | ChildCount | ListArgument
 Test = Leaf | Group[Leaf]
 
 
@@ -77,7 +77,7 @@ class Sort(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Bound:
+class BoundFind:
     entity: Entity
     where: tuple[Test, ...] = ()
     take: Take = "one"
@@ -89,16 +89,16 @@ class Bound:
     sort: Sort | None = None
     skip: int = 0
     is_me: bool = False
-    is_implied: bool = False  # nobody named it, so the user is asked for its parents too
-    is_whole: bool = False  # its rows are the answer, and not only their keys
+    is_implicit: bool = False  # nobody named it, so the user is asked for its parents too
+    selects_all_fields: bool = False  # its rows are the answer, and not only their keys
     is_confirmed: bool = False  # a search picks it for a write
     under: str = ""  # of the entity's several possible parents, the kind whose rows are meant
     paired: frozenset[Key] = frozenset()  # keys that the call takes beside it: a row counts once with each
     find: Find | None = None  # as it was written, if it was
 
     @property
-    def ties(self) -> list[Tie]:
-        return [each for each in self.where if isinstance(each, Tie)]
+    def semi_joins(self) -> list[SemiJoin]:
+        return [each for each in self.where if isinstance(each, SemiJoin)]
 
     def __str__(self) -> str:
         parts = [
@@ -113,7 +113,7 @@ class Bound:
 class Projection(NamedTuple):
     """One field of a find's rows."""
 
-    bound: Bound
+    bound: BoundFind
     field: str
 
     @property
@@ -129,19 +129,19 @@ def described(test: Test) -> str:
     return f"{test.kind}({'; '.join(map(described, test.parts))})" if isinstance(test, Group) else str(test)
 
 
-def allowing_none(test: Leaf) -> Leaf:
+def allow_no_match(test: Leaf) -> Leaf:
     """The test, where each find within it that takes all rows may also match none."""
 
-    def relaxed(bound: Bound) -> Bound:
+    def relaxed(bound: BoundFind) -> BoundFind:
         return replace(
-            bound, where=mapped(bound.where, allowing_none), take="any" if bound.take == "all" else bound.take
+            bound, where=mapped(bound.where, allow_no_match), take="any" if bound.take == "all" else bound.take
         )
 
     if isinstance(test, Comparison) and isinstance(test.value, Projection):
         return replace(test, value=test.value._replace(bound=relaxed(test.value.bound)))
-    return replace(test, other=relaxed(test.other)) if isinstance(test, Tie) else test
+    return replace(test, other=relaxed(test.other)) if isinstance(test, SemiJoin) else test
 
 
-def with_ties(bound: Bound, ties: list[Tie]) -> Bound:
-    new = [tie for tie in ties if not any(each.other is tie.other for each in bound.ties)]
+def with_semi_joins(bound: BoundFind, semi_joins: list[SemiJoin]) -> BoundFind:
+    new = [semi_join for semi_join in semi_joins if not any(each.other is semi_join.other for each in bound.semi_joins)]
     return replace(bound, where=(*new, *bound.where)) if new else bound

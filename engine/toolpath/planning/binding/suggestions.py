@@ -71,7 +71,7 @@ def with_condition(find: Find, old: Where, new: Where) -> Find:
     return replace(find, where=mapped(find.where, lambda each: new if each == old else each))
 
 
-def qualified(find: Find, entity: Entity, word: str) -> list[Find]:
+def with_qualifier(find: Find, entity: Entity, word: str) -> list[Find]:
     """Returns the find with a word such as "draft" as a condition or a named list, where the entity has it."""
     wanted, conditions = canonical(word), []
     for path, facts in entity.facts.fields.items():
@@ -83,7 +83,7 @@ def qualified(find: Find, entity: Entity, word: str) -> list[Find]:
     return [replace(find, relation=name) for name in lists[:1] if find.relation is None] + fixes
 
 
-def other_fields(
+def nearest_fields(
     entities: Entities,
     entity: Entity,
     find: Find,
@@ -129,11 +129,13 @@ def other_fields(
     scores = ranked(scores)
     fixes = [*map(fix, likely(scores))]
     if where and where.value is True and where.operator == "eq" and where in find.where:  # `{"draft": true}`
-        fixes[:0] = qualified(replace(find, where=tuple(each for each in find.where if each != where)), entity, name)
+        fixes[:0] = with_qualifier(
+            replace(find, where=tuple(each for each in find.where if each != where)), entity, name
+        )
     return list(scores), fixes + [fix(f"{path}.{name}") for path in _open_maps(entity, name) if not among]
 
 
-def other_values(entities: Entities, entity: Entity, find: Find, where: Where, path: str, value: Any) -> FixableError:
+def unknown_value(entities: Entities, entity: Entity, find: Find, where: Where, path: str, value: Any) -> FixableError:
     """Returns the error for a value that an enum lacks. It may be a synonym, or belong to another field."""
     facts = entity.field(path)
     scores = nearest_names(entities.session.embedder(), str(value), map(str, facts.values or facts.order or ()))
@@ -153,7 +155,7 @@ def other_values(entities: Entities, entity: Entity, find: Find, where: Where, p
     return FixableError(message, find, list(scores), [*moved[:1], *map(fix, likely(scores))])
 
 
-def other_entities(
+def nearest_entities(
     entities: Entities, find: Find, source: str, expected: Sequence[str], *, is_bound: bool = False
 ) -> tuple[list[str], list[Find]]:
     """Returns the entities nearest to a find's kind, and the find for each that it may mean.
@@ -189,12 +191,12 @@ def other_entities(
     return [*map(named, best)], [each for each in fixes if canonical(each.kind) != canonical(find.kind)]
 
 
-def other_relations(entities: Entities, find: Find, entity: Entity, found: list[Relation]) -> FixableError:
+def unknown_relation(entities: Entities, find: Find, entity: Entity, found: list[Relation]) -> FixableError:
     """Returns the error for an `as` that is no relation or list. It may be a value, or a word of the document."""
     role = find.relation or ""
     names = [*(each.label for each in found), *(each.name for each in entity.lists if each.name)]
     scores = nearest_names(entities.session.embedder(), role, names)
-    fixes = qualified(replace(find, relation=None), entity, role)
+    fixes = with_qualifier(replace(find, relation=None), entity, role)
     for each in found:
         lists = [one for one in entity.lists if one.name == each.listed and one.places_of(each.other)]
         texts = [*map(_headline, lists), *_about(entity, [path for path, _ in each.forward]).values()]
@@ -237,7 +239,7 @@ def under_parents(entity: Entity, find: Find | None, parent: Entity, *, is_me: b
 def _through_relation(entity: Entity, find: Find, name: str, where: Where | None) -> list[Find]:
     """Returns the fix for `author.email`, which is a field of the author's own row and so needs a find."""
     head, _, rest = name.partition(".")
-    found = [each for each in foreign_keys(entity) if rest and each.is_called(head)]
+    found = [each for each in foreign_keys(entity) if rest and each.has_name(head)]
     if len(found) != 1:
         return []
     kind = short(found[0].other) if found[0].other.startswith(f"{entity.source}/") else found[0].other
@@ -260,7 +262,7 @@ def _respelled(renamed: Find, kind: str, entity: Entity, is_bound: bool) -> Iter
     if len(extra) < len(said) and parents.issuperset(extra):
         yield renamed
         return
-    conditions = qualified(renamed, entity, " ".join(extra))
+    conditions = with_qualifier(renamed, entity, " ".join(extra))
     plain = [each for each in conditions if each.where == renamed.where or _is_own_condition(entity, each)]
     yield from plain
     if not plain and not is_bound and _is_told(entity, said, extra, renamed.name is not None):
@@ -274,7 +276,7 @@ def _reworded(
     """The find where the kind is another word for the entity. No word is dropped: a security group is no group."""
     first, *rest = said = nouns(kind) or (kind,)
     names = [entity.name, *(entity.facts.also or ())]
-    if rest and (conditions := qualified(renamed, entity, first)):  # "expired invitation"
+    if rest and (conditions := with_qualifier(renamed, entity, first)):  # "expired invitation"
         yield from conditions if likely(nearest_names(entities.session.embedder(), " ".join(rest), names)) else ()
         return
     is_a_rival = bool(rest) and any(is_spelled_in(word, nouns(each)) for word in said for each in names)
@@ -368,7 +370,7 @@ def _as_time(entity: Entity, path: str, name: str, about: str) -> str:
 
 def _is_any_role(entities: Entities, entity: Entity, relation: str) -> bool:
     """Whether a foreign key to a person names no role, as a review's `user` does not."""
-    bare = [each.other for each in foreign_keys(entity) if each.name == relation and each.is_called(short(each.other))]
+    bare = [each.other for each in foreign_keys(entity) if each.name == relation and each.has_name(short(each.other))]
     return bool(bare) and entities.me(entity.source).key in bare
 
 

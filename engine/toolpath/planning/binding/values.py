@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from toolpath.planning.binding.suggestions import FixableError, fact, other_values, with_condition
+from toolpath.planning.binding.suggestions import FixableError, fact, unknown_value, with_condition
 from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.loading import Entities
 from toolpath.query.finds import Find, Where
@@ -24,7 +24,7 @@ def spelled(entities: Entities, entity: Entity, find: Find, where: Where, path: 
                 return same[0]
         if where.operator in RANGES and number(value) is not None and not facts.order:
             return value
-        raise other_values(entities, entity, find, where, path, value)
+        raise unknown_value(entities, entity, find, where, path, value)
     if value not in (None, "") and where.operator not in ("contains", "starts"):
         _check_type(entity, find, path, where, value)
         _check_no_name(entity, find, path, value)

@@ -7,16 +7,16 @@ from functools import partial
 from typing import Any
 
 from toolpath.planning.binding.binder import Binder
-from toolpath.planning.binding.bound import Bound, Comparison, Projection
+from toolpath.planning.binding.bound import BoundFind, Comparison, Projection
 from toolpath.planning.binding.suggestions import FixableError
-from toolpath.planning.calls.missing import Missing
-from toolpath.planning.calls.passing import picked
+from toolpath.planning.calls.missing import MissingInputs
+from toolpath.planning.calls.passing import bind_argument
 from toolpath.planning.calls.subjects import check_finds, identifying, subjects
-from toolpath.planning.known import Known
-from toolpath.planning.parameters import in_form, is_field_reference, with_stated_value
+from toolpath.planning.known import KnownValues
+from toolpath.planning.parameters import formatted, is_field_reference, with_stated_value
 from toolpath.planning.routing.route import Route
-from toolpath.planning.routing.routes import Routes
-from toolpath.planning.routing.scope import CallScope, scoped, shared_scopes, under_one_kind
+from toolpath.planning.routing.routes import Router
+from toolpath.planning.routing.scope import CallScope, restrict_to_parent_kind, restrict_to_parents, shared_scopes
 from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.planning.sources import Constant, Source
@@ -29,11 +29,11 @@ from toolpath_ingest.text.words import canonical
 
 
 class Arguments:
-    def __init__(self, binder: Binder, called: CalledRow, known: Known, favoured: Mapping[str, float]) -> None:
+    def __init__(self, binder: Binder, called: CalledRow, known: KnownValues, favoured: Mapping[str, float]) -> None:
         self.signature = Signature(called["signature"], binder.entities.session.tools)
         self.sources: dict[Place, Source] = {}
         self.keys: dict[Key, Source] = {}  # what the call is about, for the calls after it
-        self.routes: list[tuple[str, Bound, Route]] = []
+        self.routes: list[tuple[str, BoundFind, Route]] = []
         self._binder = binder
         self._entities = binder.entities
         self._called = called
@@ -43,7 +43,7 @@ class Arguments:
         self._values: dict[Place, Source] = {}  # each plain value in the arguments
         self._finds: dict[Place, Projection] = {}
 
-    def bind(self, call: Call, missing: Missing) -> None:
+    def bind(self, call: Call, missing: MissingInputs) -> None:
         written = [(place, read_find(each)) for place, each in finds_in(call.arguments, self._parameters)]
         self.sources = {(name,): Constant(value) for name, value in call.arguments.items()}
         self._values = dict(_scalars(call.arguments, (), {place for place, _ in written}))
@@ -56,7 +56,7 @@ class Arguments:
         self._entities.load([*entities, *qualified], kinds - qualified, [self.signature.tool.source])
         for place, find in written:
             place = self._key_inside(place, find)
-            self._finds[place] = picked(self._binder, find, self.signature, path_of(place))
+            self._finds[place] = bind_argument(self._binder, find, self.signature, path_of(place))
         check_finds(self._entities, self.signature, self._finds, self._values)
         self._read_given_rows()
         self._narrow()
@@ -100,7 +100,9 @@ class Arguments:
             return
         for place, key in self._own_keys().items():
             if place in self._values and self._row_fields(entity := self._entities[key.entity]):
-                self._finds[place] = Projection(Bound(entity, given={key.field: self._values.pop(place)}), key.field)
+                self._finds[place] = Projection(
+                    BoundFind(entity, given={key.field: self._values.pop(place)}), key.field
+                )
 
     def _own_keys(self, beside: Place = ()) -> dict[Place, Key]:
         return subjects(self._entities, self.signature, self._finds, {*self._values, *self._finds}, beside)
@@ -140,30 +142,30 @@ class Arguments:
 
         return sorted(self._finds, key=depth, reverse=True)
 
-    def _above(self, bound: Bound) -> set[str]:
+    def _above(self, bound: BoundFind) -> set[str]:
         """Its ancestors, and the entities whose keys its lists take."""
         listed = (
             key.entity for each in bound.entity.lists if each.name == bound.listed for key in each.signature.needs
         )
         return {*self._entities.ancestors(bound.entity.key), *listed} - {bound.entity.key}
 
-    def _parents(self, place: Place, own: Mapping[Place, Key]) -> dict[str, Bound]:
+    def _parents(self, place: Place, own: Mapping[Place, Key]) -> dict[str, BoundFind]:
         """The call's other keys as finds, by entity."""
         groups: dict[str, dict[Place, Key]] = {}
         for other, key in own.items():
             is_same = place in own and key.entity == own[place].entity
             if self._is_present(other) and not is_same and not self._is_destination(other, key, place):
                 groups.setdefault(key.entity, {})[other] = key
-        parents: dict[str, Bound] = {}
+        parents: dict[str, BoundFind] = {}
         for entity, places in groups.items():
             found = [
                 self._finds[each].bound for each in places if self._is_for(each, entity) and self._is_pending(each)
             ]
             given = {} if found else {key.field: self._value(each, parents) for each, key in places.items()}
-            parents[entity] = found[0] if found else Bound(self._entities[entity], given=given)
+            parents[entity] = found[0] if found else BoundFind(self._entities[entity], given=given)
         for name in sorted(parents, key=lambda name: len(self._entities.ancestors(name))):  # each lies in the last
             outer = {each: parents[each] for each in self._entities.enclosing(name) if each in parents}
-            parents[name] = scoped(self._entities, parents[name], outer, is_binding=True)
+            parents[name] = restrict_to_parents(self._entities, parents[name], outer, is_binding=True)
         return parents
 
     def _is_destination(self, other: Place, key: Key, place: Place) -> bool:
@@ -183,7 +185,7 @@ class Arguments:
         pick = self._finds.get(place)
         return pick is not None and pick.bound.entity.key == entity
 
-    def _value(self, place: Place, parents: Mapping[str, Bound]) -> Source:
+    def _value(self, place: Place, parents: Mapping[str, BoundFind]) -> Source:
         """Returns a place's value. Its find is routed now if that has not happened yet."""
         if place not in self._values:
             pick = self._finds[place]
@@ -191,7 +193,7 @@ class Arguments:
             self._put(place, self._routes(place, parents).to(pick.bound, {key}), key)
         return self._values[place]
 
-    def _routes(self, place: Place, parents: Mapping[str, Bound]) -> Routes:
+    def _routes(self, place: Place, parents: Mapping[str, BoundFind]) -> Router:
         name = place[0]
         linked = {
             each["tool"]: 1.0
@@ -209,7 +211,7 @@ class Arguments:
         favoured = {**self._favoured, **linked}
         adds = self.signature.adds and not self._is_in_path(place)
         scope = CallScope(self._known, parents, self.signature, settings, favoured, adds=adds, is_banned=is_banned)
-        return Routes(self._entities, scope)
+        return Router(self._entities, scope)
 
     def _route(self, place: Place, pick: Projection) -> None:
         """Fills the place, and every other that the same row settles."""
@@ -223,9 +225,11 @@ class Arguments:
         others, wanted = dict[Place, Key](), dict[Place, Key]()
         taken = {each.entity for each in self.signature.keys.get(path_of(place), ())}
         if key.entity in taken:
-            bound = scoped(entities, bound, self._binding(place, bound, own, parents), is_binding=True)
+            bound = restrict_to_parents(entities, bound, self._binding(place, bound, own, parents), is_binding=True)
             others = {other: each for other, each in own.items() if other != place}
-            bound = replace(under_one_kind(entities, bound, others.values()), paired=frozenset(others.values()))
+            bound = replace(
+                restrict_to_parent_kind(entities, bound, others.values()), paired=frozenset(others.values())
+            )
             partners = {other for other, each in others.items() if place in own and self._is_partner(other, each, key)}
             wanted = self._due_from_row(bound, others, partners, parents)
             wanted |= self._row_fields(bound.entity) if self._is_subject(place) else {}
@@ -235,10 +239,14 @@ class Arguments:
             wanted = {other: each for other, each in lacking.items() if each.entity in shared}
         route = self._routes(place, parents).to(bound, {key, *wanted.values()})
         if taken and key.entity not in taken and not wanted and bound.take == "all" and len(self._finds) == 1:
-            route = route.once_for_each(key)  # two messages of one thread stand for one thread
+            route = route.distinct_by(key)  # two messages of one thread stand for one thread
         self.routes.append((path_of(place), bound, route))
         wanted |= self._optional_parents(route) if key.entity in taken else {}
-        named = {each for tie in bound.ties for each in (tie.relation.other, *entities.ancestors(tie.relation.other))}
+        named = {
+            each
+            for semi_join in bound.semi_joins
+            for each in (semi_join.relation.other, *entities.ancestors(semi_join.relation.other))
+        }
         for other, each in others.items():
             is_lacking = self._is_in_path(other) and self._is_in_path(place) and not self._is_present(other)
             # A list that was read under the call's own find pairs each row with one of that find's.
@@ -250,12 +258,12 @@ class Arguments:
         self._keep_as_it_is(place, route)
 
     def _binding(
-        self, place: Place, bound: Bound, own: Mapping[Place, Key], parents: Mapping[str, Bound]
-    ) -> dict[str, Bound]:
+        self, place: Place, bound: BoundFind, own: Mapping[Place, Key], parents: Mapping[str, BoundFind]
+    ) -> dict[str, BoundFind]:
         """The call's parents that a found row must lie under. A find in the body may name another than the path's."""
         above = self._entities.ancestors(bound.entity.key)
         if not self._is_in_path(place):
-            is_free = any(each.relation.is_belonging for each in bound.ties)
+            is_free = any(each.relation.is_parent for each in bound.semi_joins)
             addressed = {key.entity for other, key in own.items() if self._is_in_path(other) and not is_free}
             above = [each for each in above if each in addressed or each in self._entities.enclosing(bound.entity.key)]
         above += [key.entity for key in self._scope_keys(bound.entity).values()]
@@ -289,12 +297,12 @@ class Arguments:
         return all(self._is_in_path(place) and not self._is_in_path(other) for other in rivals)
 
     def _due_from_row(
-        self, bound: Bound, others: Mapping[Place, Key], partners: set[Place], parents: Mapping[str, Bound]
+        self, bound: BoundFind, others: Mapping[Place, Key], partners: set[Place], parents: Mapping[str, BoundFind]
     ) -> dict[Place, Key]:
         """The places that each found row must fill itself, so that none is written under another's parent."""
         within = self._entities.enclosing(bound.entity.key)
-        tied = {each.relation.other for each in bound.ties if each.other is parents.get(each.relation.other)}
-        named = [each.relation.other for each in bound.ties if each.relation.listed]
+        tied = {each.relation.other for each in bound.semi_joins if each.other is parents.get(each.relation.other)}
+        named = [each.relation.other for each in bound.semi_joins if each.relation.listed]
         listed = {each for key in named for each in (key, *self._entities.enclosing(key))}
 
         def is_due(other: Place, key: Key) -> bool:
@@ -331,7 +339,7 @@ class Arguments:
         source = route.source(key)
         assert source is not None
         self._values[place] = source
-        self.sources[place] = in_form(source, self.signature, path_of(place))
+        self.sources[place] = formatted(source, self.signature, path_of(place))
 
     def _lacking(self) -> list[str]:
         stated = [name for name, each in self.signature.parameters.items() if each.required]
@@ -341,12 +349,12 @@ class Arguments:
         present = {place[0] for place in self.sources}
         return [name for name in names if name not in present and name in self._parameters["properties"]]
 
-    def _supply(self, name: str, missing: Missing) -> None:
+    def _supply(self, name: str, missing: MissingInputs) -> None:
         own, signature = self._own_keys(), self.signature
         key = own.get((name,))
         is_scope = key is not None and any(key.entity in self._entities.ancestors(each.entity) for each in own.values())
         source = (
-            self._routes((name,), self._parents((name,), own)).of_me(signature, name)
+            self._routes((name,), self._parents((name,), own)).field_of_me(signature, name)
             or (key and missing.earlier(key, is_meant=is_scope or signature.effect == "read"))
             or missing.supplied(signature, name, self._called["links"], is_scope, partial(self._route, (name,)))
         )

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from toolpath.planning.binding.bound import Projection
-from toolpath.planning.known import Known
-from toolpath.planning.parameters import preset, schema_of
+from toolpath.planning.known import KnownValues
+from toolpath.planning.parameters import default_value, schema_of
 from toolpath.planning.plan import Alternative
-from toolpath.planning.routing.parents import implied
+from toolpath.planning.routing.parents import implicit_find
 from toolpath.planning.routing.route import NoRoute
 from toolpath.planning.schema.loading import Entities
 from toolpath.planning.schema.signatures import Key, Signature
@@ -41,9 +41,9 @@ class Hinted(Call):
 
 
 @dataclass
-class Missing:
+class MissingInputs:
     entities: Entities
-    given: Known
+    given: KnownValues
     favoured: Mapping[str, float]
     chains_values: bool  # a plain value, such as a latitude, is looked up too
     offered: Offers
@@ -81,7 +81,9 @@ class Missing:
         if not (side and names) or name not in signature.tool.parameters.get("required", ()):
             return None
         source = self._produced(signature, name, (), names[side]) if side in names else None
-        return source or preset(signature, name) or self._question(signature, name, "The request does not give it.")
+        return (
+            source or default_value(signature, name) or self._question(signature, name, "The request does not give it.")
+        )
 
     def _question(self, signature: Signature, name: str, reason: str, limit: Limit = "") -> UserInput:
         return UserInput(f"{len(self.calls)} {signature.name} {name}", reason, limit)
@@ -119,13 +121,13 @@ class Missing:
         evidence = {each["evidence"] for each in links if each["parameter"] == name}
         if evidence - {"declared"} and (linked := self._produced(signature, name, ())):
             return linked
-        if not keys and not evidence and (default := preset(signature, name)):
+        if not keys and not evidence and (default := default_value(signature, name)):
             return default
         reason: tuple[str, Limit] = ("The request does not give it.", "")
         if keys:
             entity = self.entities[keys[0].entity]
             try:
-                route(Projection(implied(entity, self.given, "one" if is_scope else "ask"), keys[0].field))
+                route(Projection(implicit_find(entity, self.given, "one" if is_scope else "ask"), keys[0].field))
             except NoRoute as failure:
                 reason = (str(failure), "no_producer")
             else:
@@ -209,7 +211,7 @@ class Missing:
         for name in properties:
             source: Source | None = Constant(literal(text)) if text and name == texts[0] else self.known(producer, name)
             if name in required and source is None:
-                source = preset(producer, name) or self._produced(producer, name, trail)
+                source = default_value(producer, name) or self._produced(producer, name, trail)
                 if source is None and not may_ask:
                     return None
                 source = source or UserInput(f"{producer.name} {name}", "The request does not give it.")

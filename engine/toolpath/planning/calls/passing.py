@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from toolpath.planning.binding.binder import Binder
-from toolpath.planning.binding.bound import Bound, Projection, Tie
-from toolpath.planning.binding.suggestions import FixableError, fact, other_entities
+from toolpath.planning.binding.bound import BoundFind, Projection, SemiJoin
+from toolpath.planning.binding.suggestions import FixableError, fact, nearest_entities
 from toolpath.planning.parameters import schema_of
-from toolpath.planning.routing.foreign_keys import referring_to
+from toolpath.planning.routing.foreign_keys import restrict_to_kind
 from toolpath.planning.schema.entities import Entity
-from toolpath.planning.schema.fields import fields_called, leaves_below
+from toolpath.planning.schema.fields import fields_named, leaves_below
 from toolpath.planning.schema.loading import EntityMap
 from toolpath.planning.schema.relations import Relation, foreign_keys, relations
 from toolpath.planning.schema.signatures import Key, Signature
@@ -20,7 +20,7 @@ from toolpath_ingest.model.schema import item_schema
 from toolpath_ingest.text.words import canonical, words
 
 
-def picked(binder: Binder, find: Find, signature: Signature, path: str) -> Projection:
+def bind_argument(binder: Binder, find: Find, signature: Signature, path: str) -> Projection:
     """The find bound for one parameter, with the field to pass."""
     source, accepted = signature.tool.source, list(signature.accepts.get(path, ()))
     accepted += [target for key in accepted for target in binder.entities[key.entity].foreign_keys.get(key.field, ())]
@@ -39,7 +39,7 @@ def picked(binder: Binder, find: Find, signature: Signature, path: str) -> Proje
     if find.get:
         field = _asked_for(binder, find, entity, accepted)
         if meant := next((key for key in entity.foreign_keys.get(field, ()) if key in accepted), None):
-            bound = referring_to(bound, field, binder.entities[meant.entity])
+            bound = restrict_to_kind(bound, field, binder.entities[meant.entity])
     elif own:
         field = entity.keys[0] if bound.given and set(own) & set(entity.keys[:1]) else own[0]
     else:
@@ -51,7 +51,7 @@ def picked(binder: Binder, find: Find, signature: Signature, path: str) -> Proje
 
 def _asked_for(binder: Binder, find: Find, entity: Entity, accepted: Sequence[Key]) -> str:
     name = find.get or ""
-    keyed = [each for each in foreign_keys(entity) if each.is_called(name)]
+    keyed = [each for each in foreign_keys(entity) if each.has_name(name)]
     paths = [(path, Key(each.other, target)) for each in keyed for path, target in each.forward]
     if fitting := [path for path, key in paths if key in accepted]:
         return fitting[0]
@@ -72,7 +72,7 @@ def _for_plain(find: Find, entity: Entity, signature: Signature, path: str) -> s
     """Returns the field for a parameter that is no key: the one of its own name, or else the entity's key."""
     name = path.rpartition(".")[2]
     short_name = "_".join(word for word in words(name) if canonical(word) not in {*map(canonical, words(entity.name))})
-    fields = [*fields_called(entity, name), *(fields_called(entity, short_name) if short_name else ())]
+    fields = [*fields_named(entity, name), *(fields_named(entity, short_name) if short_name else ())]
     found = next((each for each in [*fields, *entity.keys] if not leaves_below(entity, each)), None)
     if found is None:
         raise FixableError(f"The map knows no key of {entity.name}. Say with `get` which field to pass.", find)
@@ -99,18 +99,25 @@ def _link(
     message = f"The parameter takes {accepted[0]}, and the find is for {entity.key}."
     if doubts := [each for each in (*entity.doubts, *due.doubts) if each["path"][-2:] == [path, "is"]]:
         message += " " + map_advice(f"In doubt: {doubts[0]['reason']} If so, state:\n{doubts[0]['yaml']}\n")
-    nearest, fixes = other_entities(binder.entities, find, due.source, [key.entity for key in accepted], is_bound=True)
+    nearest, fixes = nearest_entities(
+        binder.entities, find, due.source, [key.entity for key in accepted], is_bound=True
+    )
     if keyed or relations(due, entity):
         message, nearest = f"{message} For its {due.name}, put this find under `of` in one for {due.name}.", [due.name]
     raise FixableError(message, find, nearest, fixes)
 
 
-def _by_foreign_key(binder: Binder, bound: Bound, link: Relation, accepted: Sequence[Key]) -> Projection:
+def _by_foreign_key(binder: Binder, bound: BoundFind, link: Relation, accepted: Sequence[Key]) -> Projection:
     direct = [path for path, target in link.forward if Key(link.other, target) in accepted and "[]" not in path]
     if direct:
-        return Projection(referring_to(bound, direct[0], binder.entities[link.other]), direct[0])
-    key, tie = next(key for key in accepted if key.entity == link.other), Tie(link.turned(bound.entity.key), bound)
-    return Projection(Bound(binder.entities[key.entity], (tie,), "all" if is_several(bound.take) else "one"), key.field)
+        return Projection(restrict_to_kind(bound, direct[0], binder.entities[link.other]), direct[0])
+    key, semi_join = (
+        next(key for key in accepted if key.entity == link.other),
+        SemiJoin(link.reversed(bound.entity.key), bound),
+    )
+    return Projection(
+        BoundFind(binder.entities[key.entity], (semi_join,), "all" if is_several(bound.take) else "one"), key.field
+    )
 
 
 def _is_parent(entities: EntityMap, entity: Entity, key: Relation, call: Signature, *, is_link: bool) -> bool:
@@ -119,7 +126,7 @@ def _is_parent(entities: EntityMap, entity: Entity, key: Relation, call: Signatu
     if any(path in entity.keys for path, _ in key.forward):  # it is the row's own key too
         return False
     if other.key in entity.parents or any(
-        each.is_belonging and each.forward == key.forward for each in relations(entity, other)
+        each.is_parent and each.forward == key.forward for each in relations(entity, other)
     ):
         return True
     # A row with no name only links two things, and a call that takes a second thing does not act on the first.

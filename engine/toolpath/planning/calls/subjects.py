@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from toolpath.planning.binding.bound import Bound, Comparison, Projection
+from toolpath.planning.binding.bound import BoundFind, Comparison, Projection
 from toolpath.planning.binding.suggestions import FixableError
 from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.loading import EntityMap
@@ -102,7 +102,7 @@ def _of_other_side(
     present: Collection[Place],
     beside: Place,
     entity: str,
-    bound: Bound,
+    bound: BoundFind,
 ) -> set[Place]:
     """Returns the places that are not on the find's side of a call. `target_issue` goes with `target_project`."""
     said = words(path_of(beside))
@@ -117,7 +117,7 @@ def _of_other_side(
             nearest = [place for place in apart if apart[place] == min(apart.values())]
             if len(nearest) == 1:
                 dropped |= apart.keys() - nearest
-            elif each in entities.enclosing(entity) and not bound.ties:
+            elif each in entities.enclosing(entity) and not bound.semi_joins:
                 names = " and ".join(sorted(map(path_of, nearest)))
                 message = f"{names} could each be the parent of {path_of(beside)}. Name the parent under `of`."
                 raise FixableError(message, bound.find)

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from toolpath.planning.binding.bound import Bound, Comparison
+from toolpath.planning.binding.bound import BoundFind, Comparison
 from toolpath.planning.routing.route import NoRoute
 from toolpath.planning.schema.entities import Entity
-from toolpath.planning.schema.relations import Join
+from toolpath.planning.schema.relations import JoinKeys
 from toolpath.planning.schema.signatures import Key
 from toolpath_cypher.errors import map_advice
 from toolpath_ingest.text.words import canonical
 
 
-def whole_join(holder: Entity, path: str, other: Entity, target: str) -> Join:
+def compound_join(holder: Entity, path: str, other: Entity, target: str) -> JoinKeys:
     """The path with its target, and where that is one part of a compound key, the holder's paths to the others."""
     keys = other.facts.key or ()
     parts = next((each for each in keys if isinstance(each, list) and target in each and target not in keys), [])
@@ -25,7 +25,7 @@ def whole_join(holder: Entity, path: str, other: Entity, target: str) -> Join:
     return tuple(join)
 
 
-def kind_test(holder: Bound, path: str, other: Entity) -> Comparison | None:
+def kind_predicate(holder: BoundFind, path: str, other: Entity) -> Comparison | None:
     """The test that a row's key means this entity, if it may mean several."""
     entity = holder.entity
     if len({key.entity for key in entity.foreign_keys.get(path, ())}) < 2:
@@ -40,9 +40,9 @@ def kind_test(holder: Bound, path: str, other: Entity) -> Comparison | None:
     return Comparison((kind,), "in", names)
 
 
-def referring_to(holder: Bound, path: str, other: Entity) -> Bound:
+def restrict_to_kind(holder: BoundFind, path: str, other: Entity) -> BoundFind:
     """Returns the find, narrowed to the rows whose polymorphic key at this path means that entity."""
-    if (test := kind_test(holder, path, other)) is None:
+    if (test := kind_predicate(holder, path, other)) is None:
         return holder
     if holder.skip or isinstance(holder.take, int):  # the test would change which rows are the first
         message = f"{holder.entity.name}.{path} may refer to several entities. Put {test.fields[0]} in `where`."

@@ -1,16 +1,16 @@
 """Fills the keys that a list takes: from the find's ties, from the call, or with every parent in turn."""
 
-from toolpath.planning.binding.bound import Bound, Comparison, ListArgument, Tie, with_ties
+from toolpath.planning.binding.bound import BoundFind, Comparison, ListArgument, SemiJoin, with_semi_joins
 from toolpath.planning.binding.suggestions import under_parents
-from toolpath.planning.known import Known
-from toolpath.planning.parameters import preset
+from toolpath.planning.known import KnownValues
+from toolpath.planning.parameters import default_value
 from toolpath.planning.routing.missing_facts import of_one_parent
-from toolpath.planning.routing.pushdown import of_kind
+from toolpath.planning.routing.pushdown import kind_filters
 from toolpath.planning.routing.route import Cost, NoRoute, RouteFinder
 from toolpath.planning.routing.scans import PlannedScan, is_flat
 from toolpath.planning.schema.entities import AccessPath, Entity
-from toolpath.planning.schema.fields import fields_called
-from toolpath.planning.schema.relations import MINE, ROOTS, Relation, belonging, foreign_keys
+from toolpath.planning.schema.fields import fields_named
+from toolpath.planning.schema.relations import MINE, ROOTS, Relation, foreign_keys, parent_relation
 from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.planning.sources import Constant, Source, UserInput
 from toolpath.query.items import Item, Take
@@ -18,13 +18,13 @@ from toolpath.query.references import literal
 from toolpath_ingest.graph.maps.facts import short
 
 
-def names_its_parent(bound: Bound, access: AccessPath) -> bool:
+def names_parent(bound: BoundFind, access: AccessPath) -> bool:
     """Whether the find says under which parent the list is read, so that none is enumerated."""
     places = access.signature.in_order(access.signature.required)
-    return not places or _tie_for(bound, bound.ties, access, places[-1]) is not None
+    return not places or _join_for(bound, bound.semi_joins, access, places[-1]) is not None
 
 
-def scan_of(router: RouteFinder, bound: Bound, access: AccessPath) -> PlannedScan:
+def keyed_scan(router: RouteFinder, bound: BoundFind, access: AccessPath) -> PlannedScan:
     """A scan of a list, with its keys. The ties that those keys answer are no longer among its tests."""
     signature, scan = access.signature, PlannedScan(access, access.returns, list(bound.where))
     if access.returns.own:
@@ -33,12 +33,12 @@ def scan_of(router: RouteFinder, bound: Bound, access: AccessPath) -> PlannedSca
     required = signature.in_order(signature.required)
     optional = signature.in_order(place for place in signature.keys if place not in required)
     # A child's key brings its parents' along, so it comes before them.
-    ties = {place: _tie_for(bound, bound.ties, access, place) for place in optional}
-    children = [place for place, tie in ties.items() if tie and tie.other.entity.within]
+    semi_joins = {place: _join_for(bound, bound.semi_joins, access, place) for place in optional}
+    children = [place for place, semi_join in semi_joins.items() if semi_join and semi_join.other.entity.within]
     for place in dict.fromkeys([*reversed(children), *reversed(required), *optional]):
         if place not in scan.arguments:
             _fill(router, bound, scan, place)
-    answered = [each.relation for each in bound.ties if each not in scan.tests]
+    answered = [each.relation for each in bound.semi_joins if each not in scan.tests]
     if access.name not in ("", bound.listed) and not any(
         each.is_own or each.listed == access.name for each in answered
     ):
@@ -46,55 +46,59 @@ def scan_of(router: RouteFinder, bound: Bound, access: AccessPath) -> PlannedSca
     return scan
 
 
-def implied(entity: Entity, known: Known, take: Take) -> Bound:
+def implicit_find(entity: Entity, known: KnownValues, take: Take) -> BoundFind:
     """The find for a thing that nobody named. The caller's `entities` narrow it where they name its fields."""
     tests = [
         Comparison((found[0],), "eq", value)
         for name, value in known.entities.items()
-        if isinstance(value, str | int | float) and len(found := fields_called(entity, name)) == 1
+        if isinstance(value, str | int | float) and len(found := fields_named(entity, name)) == 1
     ]
-    return Bound(entity, tuple(tests), "one" if tests else take, is_implied=take != "any")
+    return BoundFind(entity, tuple(tests), "one" if tests else take, is_implicit=take != "any")
 
 
-def _fill(router: RouteFinder, bound: Bound, scan: PlannedScan, place: str) -> None:
+def _fill(router: RouteFinder, bound: BoundFind, scan: PlannedScan, place: str) -> None:
     access = scan.origin
     assert isinstance(access, AccessPath)
-    signature, ties = access.signature, [each for each in scan.tests if isinstance(each, Tie)]
-    tie = _tie_for(bound, [each for each in ties if each not in scan.sent], access, place)
-    if tie is None and _is_root(router, bound, signature, place):
+    signature, semi_joins = access.signature, [each for each in scan.tests if isinstance(each, SemiJoin)]
+    semi_join = _join_for(bound, [each for each in semi_joins if each not in scan.sent], access, place)
+    if semi_join is None and _is_root(router, bound, signature, place):
         _walk_from_root(router, bound, scan, place)
         return
-    if tie is None and place not in signature.required:
+    if semi_join is None and place not in signature.required:
         return
-    is_parent = tie is None or tie.relation.is_belonging
-    parent = tie.other if tie else _unnamed(router, bound, access, place)
-    upward = _ties_above(router, parent.entity, [each for each in ties if each is not tie and is_parent])
-    parent = with_ties(parent, list(upward.values()))
-    keys = _keys(router, scan, place, parent, {each.relation.other for each in ties if each not in upward})
+    is_parent = semi_join is None or semi_join.relation.is_parent
+    parent = semi_join.other if semi_join else _unnamed(router, bound, access, place)
+    upward = _joins_above(router, parent.entity, [each for each in semi_joins if each is not semi_join and is_parent])
+    parent = with_semi_joins(parent, list(upward.values()))
+    keys = _keys(router, scan, place, parent, {each.relation.other for each in semi_joins if each not in upward})
     route = router.to(parent, set(keys.values()))
 
-    is_shown = tie is not None and any(bound.entity.column(path, access.returns) for path, _ in tie.relation.forward)
+    is_shown = semi_join is not None and any(
+        bound.entity.column(path, access.returns) for path, _ in semi_join.relation.forward
+    )
     if route.is_several and is_shown and place not in signature.required:
         return  # one scan and a join take fewer requests than a scan for each
     for other in signature.required if is_parent else ():  # the parent's route may have met further keys
         met = [key for key in signature.keys[other] if key in route.held or key in route.columns]
-        if met and other not in scan.arguments and not _tie_for(bound, ties, access, other):
+        if met and other not in scan.arguments and not _join_for(bound, semi_joins, access, other):
             keys.setdefault(other, met[0])
     if is_parent:
         scan.held = {key: each for key, each in route.sources().items() if key.entity != bound.entity.key} | scan.held
     for each, key in keys.items():
-        is_role = tie is not None and tie.relation.listed is None and key.entity == parent.entity.key
+        is_role = semi_join is not None and semi_join.relation.listed is None and key.entity == parent.entity.key
         scan.give(each, key.as_parent_of(bound.entity.key), route.given(key), is_of_each_row=not is_role)
-    scan.sent += [tie] if tie else []
+    scan.sent += [semi_join] if semi_join else []
     is_tested_too = is_shown and signature.location(place) != "path" and not access.name
-    scan.tests = [each for each in scan.tests if each not in upward and (each is not tie or is_tested_too)]
-    is_the_calls = tie is None and parent.entity.key in router.scope.parents
+    scan.tests = [each for each in scan.tests if each not in upward and (each is not semi_join or is_tested_too)]
+    is_the_calls = semi_join is None and parent.entity.key in router.scope.parents
     is_borrowed = is_the_calls and router.scope.adds and parent.entity.key not in bound.entity.parents
-    pushed = (tie is not None or is_the_calls) * (1 + (signature.location(place) == "path"))  # a path is never ignored
+    pushed = (semi_join is not None or is_the_calls) * (
+        1 + (signature.location(place) == "path")
+    )  # a path is never ignored
     scan.cost = scan.cost.after(route.cost).after(Cost(borrowed=is_borrowed, unpushed=-pushed))
 
 
-def _is_root(router: RouteFinder, bound: Bound, signature: Signature, place: str) -> bool:
+def _is_root(router: RouteFinder, bound: BoundFind, signature: Signature, place: str) -> bool:
     """Whether the map's value for a parameter is the top of a tree, and nothing names a node further down."""
     kind = signature.keys[place][0].entity
     if signature.facts(place).value is None or _in_condition(bound, signature, place):
@@ -103,10 +107,10 @@ def _is_root(router: RouteFinder, bound: Bound, signature: Signature, place: str
     return is_tree and (kind == bound.entity.key or kind not in router.scope.parents)
 
 
-def _walk_from_root(router: RouteFinder, bound: Bound, scan: PlannedScan, place: str) -> None:
+def _walk_from_root(router: RouteFinder, bound: BoundFind, scan: PlannedScan, place: str) -> None:
     signature = scan.signature
     assert signature is not None
-    key, root = signature.keys[place][0], preset(signature, place)
+    key, root = signature.keys[place][0], default_value(signature, place)
     node = router.entities[key.entity]
     beside = (each.returns for each in node.plain_lists if each.signature.name == signature.name)
     branches = next((each for each in beside if each.at == scan.returns.at), None)
@@ -114,17 +118,17 @@ def _walk_from_root(router: RouteFinder, bound: Bound, scan: PlannedScan, place:
     if not (root and branches and column and is_flat(branches.at)):
         raise NoRoute(f"{signature.name} lists those of one {node.name}. Name it under `of`.", bound.find)
     scan.arguments[place], scan.places[key.as_parent_of(bound.entity.key)] = root, place
-    scan.walk = Item(walk=(place, column), into=of_kind(branches))
+    scan.walk = Item(walk=(place, column), into=kind_filters(branches))
 
 
-def _ties_above(router: RouteFinder, parent: Entity, ties: list[Tie]) -> dict[Tie, Tie]:
+def _joins_above(router: RouteFinder, parent: Entity, semi_joins: list[SemiJoin]) -> dict[SemiJoin, SemiJoin]:
     """The find's ties to its parent's own ancestors, each with the same tie of that parent."""
-    above = [each for each in ties if each.relation.is_belonging and each.other.entity is not parent]
-    relations = {each: belonging(router.entities, parent, each.other.entity) for each in above}
-    return {each: Tie(relation, each.other) for each, relation in relations.items() if relation}
+    above = [each for each in semi_joins if each.relation.is_parent and each.other.entity is not parent]
+    relations = {each: parent_relation(router.entities, parent, each.other.entity) for each in above}
+    return {each: SemiJoin(relation, each.other) for each, relation in relations.items() if relation}
 
 
-def _keys(router: RouteFinder, scan: PlannedScan, place: str, parent: Bound, tied: set[str]) -> dict[str, Key]:
+def _keys(router: RouteFinder, scan: PlannedScan, place: str, parent: BoundFind, tied: set[str]) -> dict[str, Key]:
     """The key for this place, and for each other required one that the same row or its ancestors settle."""
     signature, own = scan.signature, {parent.entity.key}
     assert signature is not None
@@ -138,21 +142,21 @@ def _keys(router: RouteFinder, scan: PlannedScan, place: str, parent: Bound, tie
     return keys
 
 
-def _tie_for(bound: Bound, ties: list[Tie], access: AccessPath, place: str) -> Tie | None:
+def _join_for(bound: BoundFind, semi_joins: list[SemiJoin], access: AccessPath, place: str) -> SemiJoin | None:
     """The tie that a parameter stands for."""
     facts, taken = access.signature.facts(place), {key.entity for key in access.signature.keys[place]}
-    for tie in (each for each in ties if each.relation.other in taken and facts.op in (None, "eq", "in")):
-        relation = tie.relation
+    for semi_join in (each for each in semi_joins if each.relation.other in taken and facts.op in (None, "eq", "in")):
+        relation = semi_join.relation
         if any(path == facts.filters for path, _ in relation.forward):
-            return tie
+            return semi_join
         if access.name:
             is_its_list = relation.listed == access.name and (facts.filters is None or not relation.forward)
-            is_its_list |= relation.is_belonging and access.is_address(place) and facts.filters is None
+            is_its_list |= relation.is_parent and access.is_address(place) and facts.filters is None
         else:
-            is_its_list = relation.is_belonging and facts.filters is None and access.scopes(place)
+            is_its_list = relation.is_parent and facts.filters is None and access.scopes(place)
             is_its_list &= access.is_address(place) or not _has_surer_way(bound.entity, relation, access)
         if is_its_list:
-            return tie
+            return semi_join
     return None
 
 
@@ -165,16 +169,16 @@ def _has_surer_way(entity: Entity, relation: Relation, access: AccessPath) -> bo
 
 
 def _is_own(test: object, name: str) -> bool:
-    return isinstance(test, Tie) and test.relation.is_own and test.relation.listed == name
+    return isinstance(test, SemiJoin) and test.relation.is_own and test.relation.listed == name
 
 
-def _unnamed(router: RouteFinder, bound: Bound, access: AccessPath, place: str) -> Bound:
+def _unnamed(router: RouteFinder, bound: BoundFind, access: AccessPath, place: str) -> BoundFind:
     """The parent that the find or the call gives otherwise, and else every one. With no list of them, it is asked."""
     signature, scope = access.signature, router.scope
     key = signature.keys[place][0]
     parent = router.entities[key.entity]
     if stated := _in_condition(bound, signature, place):
-        return Bound(parent, given={key.field: stated})
+        return BoundFind(parent, given={key.field: stated})
     # A user's groups are no place to look for the group that the user is to join.
     is_tree = any(each.name == ROOTS for each in bound.entity.lists) and not access.name and not scope.removes
     for each in signature.keys[place]:
@@ -182,23 +186,23 @@ def _unnamed(router: RouteFinder, bound: Bound, access: AccessPath, place: str) 
         if each.entity in scope.parents and each.entity != bound.entity.key and is_parent:
             return scope.parents[each.entity]
     has_value = signature.facts(place).value is not None
-    mapped = (router.of_me(signature, place) or preset(signature, place)) if has_value else None
+    mapped = (router.field_of_me(signature, place) or default_value(signature, place)) if has_value else None
     if known := mapped or scope.known.value_for(signature.tool, place, str(key)):
-        return Bound(parent, given={key.field: known})
+        return BoundFind(parent, given={key.field: known})
     has_me = any(each.signature.name == parent.me for each in parent.accesses)
     if scope.may_ask and not parent.lists and not has_me and parent is not bound.entity:
-        return Bound(parent, given={key.field: UserInput(str(key), f"Nothing lists every {parent.name}.")})
-    if bound.take == "ask" or bound.is_implied:
-        return implied(parent, scope.known, "one")
+        return BoundFind(parent, given={key.field: UserInput(str(key), f"Nothing lists every {parent.name}.")})
+    if bound.take == "ask" or bound.is_implicit:
+        return implicit_find(parent, scope.known, "one")
     if (parent.key == bound.under or _adds_up(bound.entity, access, place)) and parent.plain_lists:
-        return implied(parent, scope.known, "any")
+        return implicit_find(parent, scope.known, "any")
     missing = of_one_parent(bound.entity, access, parent.key)
     is_of_use = bool(parent.lists) and parent.key not in (*bound.entity.parents, bound.entity.key)
     fixes = under_parents(bound.entity, bound.find, parent, is_me=has_me)
     raise NoRoute(missing.problem, bound.find, fixes, missing if is_of_use else None)
 
 
-def _in_condition(bound: Bound, signature: Signature, place: str) -> Source | None:
+def _in_condition(bound: BoundFind, signature: Signature, place: str) -> Source | None:
     """A key that the find gives as a condition."""
     field = signature.facts(place).filters
     for test in bound.where:
@@ -221,7 +225,7 @@ def _adds_up(entity: Entity, access: AccessPath, place: str) -> bool:
     parents = {key.entity for each in entity.plain_lists if (key := each.signature.parent)}
     keys = [each for each in foreign_keys(entity) if each.other == parent]
     is_stated = access.evidence == "stated"  # then the only list that there is adds up, unless a field says otherwise
-    namesakes = [each for each in keys if (is_stated and len(keys) == 1) or each.is_called(short(parent))]
+    namesakes = [each for each in keys if (is_stated and len(keys) == 1) or each.has_name(short(parent))]
     filters = access.signature.facts(place).filters
     links = [filters] if filters else [path for each in namesakes for path, _ in each.forward]
     may_lack_one = not (links or (is_stated and not keys)) or any(

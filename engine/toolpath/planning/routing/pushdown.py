@@ -6,8 +6,8 @@ Whatever the rows show is tested on them, so a server that ignores a filter chan
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from toolpath.planning.binding.bound import Bound, Comparison, ListArgument, Sort
-from toolpath.planning.parameters import accepted, in_form, is_in_bounds, required_places, schema_of
+from toolpath.planning.binding.bound import BoundFind, Comparison, ListArgument, Sort
+from toolpath.planning.parameters import accepted, formatted, is_in_bounds, required_places, schema_of
 from toolpath.planning.plan import Origin
 from toolpath.planning.routing.filters import filter_expression
 from toolpath.planning.schema.entities import Entity
@@ -57,10 +57,12 @@ class ScanTarget(NamedTuple):
     start: Item  # which further lists are read with this one
 
 
-def push_down(bound: Bound, tests: list[Test], target: ScanTarget, wanted: list[str]) -> Pushed:
+def push_down(bound: BoundFind, tests: list[Test], target: ScanTarget, wanted: list[str]) -> Pushed:
     scan = _Pushdown(bound.entity, target)
     tested = [path for each in leaves(tests) if isinstance(each, Comparison) for path in each.fields]
-    scan.select([*wanted, *tested, *([bound.sort.field] if bound.sort else [])], is_whole=bound.is_whole)
+    scan.select(
+        [*wanted, *tested, *([bound.sort.field] if bound.sort else [])], selects_all_fields=bound.selects_all_fields
+    )
     late = tuple(each for each in tests if not scan.test(each))
     is_name_late = bound.name is not None and not scan.name(bound)
     if bound.search is not None:
@@ -72,7 +74,7 @@ def push_down(bound: Bound, tests: list[Test], target: ScanTarget, wanted: list[
     return Pushed(scan.arguments, scan.item, scan.count, late, is_name_late, is_sort_late)
 
 
-def of_kind(returns: Returns) -> tuple[Predicate, ...]:
+def kind_filters(returns: Returns) -> tuple[Predicate, ...]:
     """The tests that pick an entity's rows from a mixed list."""
     kinds = returns.kinds.items()
     return tuple(Condition(key, "in", each) if each[1:] else Condition(key, "eq", each[0]) for key, each in kinds)
@@ -87,7 +89,7 @@ def condition(column: str, operator: Operator, value: Any) -> Condition:
     return Condition(column, operator, substitute(value.value, str))
 
 
-def batched(source: Source, signature: Signature, place: str, most: int = BATCH_KEYS) -> Column | None:
+def as_batch(source: Source, signature: Signature, place: str, most: int = BATCH_KEYS) -> Column | None:
     """Several rows' keys as a few lists, if the parameter takes a list."""
     facts, schema = signature.facts(place), schema_of(signature, place)
     if not (isinstance(source, Column) and source.is_several and source.rows.item) or facts.form:
@@ -102,7 +104,7 @@ class _Pushdown:
     def __init__(self, entity: Entity, target: ScanTarget) -> None:
         returns, signature, arguments, start = target
         self.arguments = dict(arguments)
-        self.item = replace(start, conditions=of_kind(returns))
+        self.item = replace(start, conditions=kind_filters(returns))
         self.count = 0
         self._entity = entity
         self._returns = returns
@@ -121,13 +123,13 @@ class _Pushdown:
         for place, value in (returns.given or {}).items():
             self.arguments[place] = Constant(literal(value), "default", f"so that it returns {entity.name}")
 
-    def select(self, paths: list[str], *, is_whole: bool) -> None:
+    def select(self, paths: list[str], *, selects_all_fields: bool) -> None:
         """Sends the fields that are read, to a server that shows some only when asked and then shows no others."""
         entity, facts = self._entity, self._entity.facts
         usual = [*entity.keys, *fields_in(",".join(entity.name_fields)), *entity.foreign_keys, facts.created]
         further = [each for each in paths if each not in usual and (each in facts.fields or "." in each)]
         shows_usual = any(each.speaks for each in self._parameters.values())  # as OData and SCIM servers do
-        if self._selectors and not is_whole and (further or not shows_usual):
+        if self._selectors and not selects_all_fields and (further or not shows_usual):
             names = [*dict.fromkeys(each.partition(".")[0].removesuffix("[]") for each in (*usual, *further) if each)]
             place, self._may_hide = self._selectors[0], False
             items = item_schema(self._schema(place))
@@ -152,7 +154,7 @@ class _Pushdown:
             self._keep(replace(condition(column, test.operator, test.value), is_on_server=True))
         return is_shown or is_sent
 
-    def name(self, bound: Bound) -> bool:
+    def name(self, bound: BoundFind) -> bool:
         fields = [*dict.fromkeys([*self._entity.name_fields, *self._entity.id_fields * bound.is_name_or_key])]
         is_address = "@" in str(bound.name)[1:]
         alike = [each for each in fields if (self._entity.field(each).format == "email") == is_address] or fields
@@ -183,7 +185,7 @@ class _Pushdown:
             if test := next((each for each in texts if set(each.fields) <= set(facts.searches or ())), None):
                 self._send(place, test.value, "the condition")
 
-    def speak(self, bound: Bound, tests: list[Test]) -> None:
+    def speak(self, bound: BoundFind, tests: list[Test]) -> None:
         comparisons = [each for each in tests if isinstance(each, Comparison) and not each.counts]
         if bound.name is not None and not bound.is_name_or_key:
             comparisons.append(Comparison(tuple(self._entity.name_fields), "eq", bound.name))
@@ -202,7 +204,7 @@ class _Pushdown:
                 values = facts.widest if isinstance(facts.widest, list) else [facts.widest]
                 self._send_each(place, values, "default", "so that no row is missed")
 
-    def sort(self, bound: Bound, sort: Sort) -> bool:
+    def sort(self, bound: BoundFind, sort: Sort) -> bool:
         """Returns whether the sort is answered. The server's order lets a scan stop early, or serves alone."""
         if sort.field == TALLY:
             self.item = replace(self.item, sort=str(sort))
@@ -323,7 +325,7 @@ class _Pushdown:
             if facts.op != "in" or not facts.filters or "[]" in facts.filters:
                 continue
             column = self._entity.column(facts.filters, self._returns)
-            if column == join.key and (keys := batched(join.value, self._signature, place)):
+            if column == join.key and (keys := as_batch(join.value, self._signature, place)):
                 self.arguments[place], self.count = keys, self.count + 1
                 return
 
@@ -350,7 +352,7 @@ class _Pushdown:
 
     def _put(self, place: str, source: Source) -> None:
         assert self._signature is not None
-        self.arguments[place] = in_form(source, self._signature, place)
+        self.arguments[place] = formatted(source, self._signature, place)
         self.count += 1
 
     def _open(self) -> list[tuple[str, ParameterFacts]]:

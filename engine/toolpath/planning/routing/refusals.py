@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from toolpath.planning.binding.bound import Bound
+from toolpath.planning.binding.bound import BoundFind
 from toolpath.planning.binding.suggestions import fact, named_lists
 from toolpath.planning.routing.missing_facts import MissingFact, Shortfall, unsound
 from toolpath.planning.routing.route import NoRoute
@@ -14,7 +14,7 @@ _LISTS_SHOWN = 4
 _BY_KEY = "A key, or a find with an `id`, needs no list."
 
 
-def no_route(bound: Bound, failures: list[NoRoute]) -> NoRoute:
+def no_route(bound: BoundFind, failures: list[NoRoute]) -> NoRoute:
     """One refusal from those of all the routes that were tried."""
     entity = bound.entity
     if bound.is_me and not failures:
@@ -42,7 +42,7 @@ def no_route(bound: Bound, failures: list[NoRoute]) -> NoRoute:
     return NoRoute(" ".join(reasons).strip(), find, fixes=fixes, missing=missing)
 
 
-def _is_passed_over(access: AccessPath, bound: Bound) -> bool:
+def _is_passed_over(access: AccessPath, bound: BoundFind) -> bool:
     is_unsound = access.returns.covers == "some" or access.signature.effect != "read"
     return "[]" in access.returns.at and (is_unsound or access.name not in ("", bound.listed))
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
-from toolpath.planning.binding.bound import Bound, Tie
+from toolpath.planning.binding.bound import BoundFind, SemiJoin
 from toolpath.planning.binding.suggestions import FixableError
 from toolpath.planning.routing.missing_facts import MissingFact
 from toolpath.planning.routing.scope import CallScope
@@ -68,12 +68,12 @@ class Route:
             return Column(self.rows, column, str(key))
         return held
 
-    def through_its_row(self) -> "Route":
+    def keys_from_row(self) -> "Route":
         """Returns the route with its own keys read from the row, so that a row which fails a test gives none."""
         held = {key: each for key, each in self.held.items() if key.entity != self.entity.key or each.is_several}
         return replace(self, held=held)
 
-    def once_for_each(self, key: Key) -> "Route":
+    def distinct_by(self, key: Key) -> "Route":
         """Returns the route with one row for each value of a field."""
         if not (self.rows and self.rows.item and (column := self.column(key))) or "[]" in key.field:
             return self
@@ -100,7 +100,7 @@ class NoRoute(FixableError):
         self.missing = missing
 
     @classmethod
-    def without(cls, missing: MissingFact, bound: Bound, fixes: Iterable[Find] = ()) -> "NoRoute":
+    def without(cls, missing: MissingFact, bound: BoundFind, fixes: Iterable[Find] = ()) -> "NoRoute":
         return cls(missing.problem, bound.find, fixes, missing)
 
 
@@ -110,10 +110,10 @@ class RouteFinder(Protocol):
     entities: EntityMap
     scope: CallScope
 
-    def to(self, bound: Bound, wanted: set[Key]) -> Route: ...
+    def to(self, bound: BoundFind, wanted: set[Key]) -> Route: ...
 
-    def listed(self, entity: Entity, tie: Tie, wanted: set[Key]) -> Route | None: ...
+    def listed(self, entity: Entity, semi_join: SemiJoin, wanted: set[Key]) -> Route | None: ...
 
     def within(self, parents: Collection[str]) -> "RouteFinder": ...
 
-    def of_me(self, signature: Signature, place: str) -> Source | None: ...
+    def field_of_me(self, signature: Signature, place: str) -> Source | None: ...

@@ -5,15 +5,15 @@ from dataclasses import replace
 from functools import partial
 from typing import get_args
 
-from toolpath.planning.binding.bound import ANY_KEY, Bound, Comparison, Projection, Tie, with_ties
+from toolpath.planning.binding.bound import ANY_KEY, BoundFind, Comparison, Projection, SemiJoin, with_semi_joins
 from toolpath.planning.parameters import is_field_reference
 from toolpath.planning.plan import Alternative
 from toolpath.planning.routing.missing_facts import unshown
-from toolpath.planning.routing.parents import names_its_parent, scan_of
+from toolpath.planning.routing.parents import keyed_scan, names_parent
 from toolpath.planning.routing.refusals import no_route
 from toolpath.planning.routing.route import Cost, NoRoute, Route
-from toolpath.planning.routing.scans import PlannedScan, scanned
-from toolpath.planning.routing.scope import CallScope, retied, scoped, with_shared_parents
+from toolpath.planning.routing.scans import PlannedScan, plan_scan
+from toolpath.planning.routing.scope import CallScope, joins_to_same_parents, restrict_to_parents, with_shared_parents
 from toolpath.planning.schema.entities import AccessPath, Entity
 from toolpath.planning.schema.loading import EntityMap
 from toolpath.planning.schema.relations import MINE
@@ -28,30 +28,30 @@ from toolpath_ingest.model.map import Evidence, Returns
 Attempt = Callable[[], Route]
 
 
-class Routes:
+class Router:
     """Routes the finds of one argument, each once."""
 
     def __init__(self, entities: EntityMap, scope: CallScope) -> None:
         self.entities = entities
         self.scope = scope
-        self._found: dict[tuple[Bound, frozenset[Key], bool], Route | NoRoute] = {}
-        self._trail: list[Bound] = []
-        self._apart: dict[str, Routes] = {}
+        self._found: dict[tuple[BoundFind, frozenset[Key], bool], Route | NoRoute] = {}
+        self._trail: list[BoundFind] = []
+        self._apart: dict[str, Router] = {}
 
-    def to(self, bound: Bound, wanted: set[Key], *, reads_rows: bool = False) -> Route:
-        """A route that gives each of `wanted` for every row. With `reads_rows`, keys alone will not do."""
+    def to(self, bound: BoundFind, wanted: set[Key], *, needs_row: bool = False) -> Route:
+        """A route that gives each of `wanted` for every row. With `needs_row`, keys alone will not do."""
         if own := next((key for key, each in self.scope.parents.items() if bound.find and each.find is bound.find), ""):
-            return self._without(own).to(bound, wanted, reads_rows=reads_rows)
+            return self._without(own).to(bound, wanted, needs_row=needs_row)
         unasked = [each.entity for each in self._trail if each.find is None]
         if bound.find is None and (unasked.count(bound.entity) > 1 or len(unasked) > LONGEST_CHAIN):
             raise NoRoute(f"The lookups for {bound.entity.name} would go round in a circle, or be too many.", None)
-        task = bound, frozenset(wanted), reads_rows
+        task = bound, frozenset(wanted), needs_row
         if task not in self._found:
             # This stands until the route is known, so a route that needs itself fails.
             self._found[task] = NoRoute(f"The lookups for {bound.entity.name} would go round in a circle.", bound.find)
             self._trail.append(bound)
             try:
-                self._found[task] = self._best(self._normalised(bound, wanted), wanted, reads_rows)
+                self._found[task] = self._best(self._normalised(bound, wanted), wanted, needs_row)
             except NoRoute as failure:
                 self._found[task] = failure
             finally:
@@ -60,48 +60,51 @@ class Routes:
             raise outcome
         return outcome
 
-    def listed(self, entity: Entity, tie: Tie, wanted: set[Key]) -> Route | None:
+    def listed(self, entity: Entity, semi_join: SemiJoin, wanted: set[Key]) -> Route | None:
         """The route that reads a relation's own list, if there is one."""
-        bound, names = Bound(entity, (tie,), "any"), {tie.relation.listed, *[MINE] * tie.relation.is_own}
+        bound, names = (
+            BoundFind(entity, (semi_join,), "any"),
+            {semi_join.relation.listed, *[MINE] * semi_join.relation.is_own},
+        )
         for access in (each for each in entity.lists if each.name in names):
             try:
-                if tie not in (scan := scan_of(self, bound, access)).tests:
+                if semi_join not in (scan := keyed_scan(self, bound, access)).tests:
                     return self._through(bound, self._priced(scan), wanted)
             except NoRoute:
                 continue
         return None
 
-    def within(self, parents: Collection[str]) -> "Routes":
+    def within(self, parents: Collection[str]) -> "Router":
         """Routes that keep to only these of the call's parents, and to those that no list could stand in for."""
         entities, given = self.entities, self.scope.parents
         kept = {key: each for key, each in given.items() if key in parents or not entities[key].is_listed}
-        return self if len(kept) == len(given) else Routes(entities, replace(self.scope, parents=kept))
+        return self if len(kept) == len(given) else Router(entities, replace(self.scope, parents=kept))
 
-    def of_me(self, signature: Signature, place: str) -> Source | None:
+    def field_of_me(self, signature: Signature, place: str) -> Source | None:
         """The value of a parameter that the map fills with a field of the signed-in user."""
         value = signature.facts(place).value
         if not is_field_reference(value) or not value.startswith("$me."):
             return None
         me = self.entities.me(signature.tool.source)
         key = Key(me.key, value.removeprefix("$me."))
-        return self.to(Bound(me, is_me=True), {key}).source(key)
+        return self.to(BoundFind(me, is_me=True), {key}).source(key)
 
-    def _without(self, parent: str) -> "Routes":
+    def _without(self, parent: str) -> "Router":
         """The routes for a parent's own find, whose inner finds do not lie under that parent."""
         if parent not in self._apart:
             others = {key: each for key, each in self.scope.parents.items() if key != parent}
-            self._apart[parent] = Routes(self.entities, replace(self.scope, parents=others))
+            self._apart[parent] = Router(self.entities, replace(self.scope, parents=others))
         return self._apart[parent]
 
-    def _normalised(self, bound: Bound, wanted: set[Key]) -> Bound:
-        bound = with_shared_parents(self.entities, scoped(self.entities, bound, self.scope.parents))
+    def _normalised(self, bound: BoundFind, wanted: set[Key]) -> BoundFind:
+        bound = with_shared_parents(self.entities, restrict_to_parents(self.entities, bound, self.scope.parents))
         if ANY_KEY not in bound.given:
             return bound
         return replace(bound, given={_id_field(bound, wanted): bound.given[ANY_KEY]})
 
-    def _best(self, bound: Bound, wanted: set[Key], reads_rows: bool) -> Route:
+    def _best(self, bound: BoundFind, wanted: set[Key], needs_row: bool) -> Route:
         failures: list[NoRoute] = []
-        for attempts in self._tiers(bound, wanted, reads_rows):
+        for attempts in self._tiers(bound, wanted, needs_row):
             routes = []
             for attempt in attempts:
                 try:
@@ -112,11 +115,11 @@ class Routes:
                 return _with_alternatives(sorted(routes, key=lambda route: route.cost))
         raise no_route(bound, failures)
 
-    def _tiers(self, bound: Bound, wanted: set[Key], reads_rows: bool) -> Iterator[Iterable[Attempt]]:
+    def _tiers(self, bound: BoundFind, wanted: set[Key], needs_row: bool) -> Iterator[Iterable[Attempt]]:
         """Yields the routes to try, in tiers. Each takes more requests, and is tried only if the last has none."""
         entity = bound.entity
         if bound.given:
-            yield [partial(self._in_hand, bound, wanted, reads_rows)]
+            yield [partial(self._in_hand, bound, wanted, needs_row)]
             tests = (Comparison((path,), "eq", source) for path, source in bound.given.items())
             bound = replace(bound, given={}, where=(*tests, *bound.where), is_me=False)
         fields = [key.field for key in wanted if key.entity == entity.key]
@@ -125,40 +128,47 @@ class Routes:
             yield (partial(self._list, bound, wanted, each) for each in shown)
             return
         if parts := _key_in_name(bound):
-            yield [partial(self._in_hand, replace(bound, name=None, given=parts), wanted, reads_rows)]
+            yield [partial(self._in_hand, replace(bound, name=None, given=parts), wanted, needs_row)]
         lists = [each for each in entity.lists if _may_serve(each, bound) and self.scope.allows(each, fields)]
-        named = [each for each in lists if names_its_parent(bound, each)]
-        mentions = [(tie, *pair) for tie in bound.ties for pair in tie.relation.backward if not bound.listed]
+        named = [each for each in lists if names_parent(bound, each)]
+        mentions = [
+            (semi_join, *pair)
+            for semi_join in bound.semi_joins
+            for pair in semi_join.relation.backward
+            if not bound.listed
+        ]
         yield [
-            *(partial(self._mention, bound, wanted, reads_rows, *each) for each in mentions),
+            *(partial(self._mention, bound, wanted, needs_row, *each) for each in mentions),
             *(partial(self._list, bound, wanted, each) for each in named),
         ]
         others = [each for each in lists if each not in named]
         self.entities.load(key.entity for each in others for key in each.signature.needs)
         yield [partial(self._list, bound, wanted, each) for each in others]
         needs_its_order = not bound.sort and (isinstance(bound.take, int) or bound.skip)
-        is_tested = bound.sort or bound.name or len(bound.where) > len(bound.ties)
+        is_tested = bound.sort or bound.name or len(bound.where) > len(bound.semi_joins)
         if bound.listed and len(entity.keys) == 1 and not entity.within and is_tested and not needs_its_order:
             yield (partial(self._list, _as_join(bound), wanted, each) for each in entity.plain_lists)
         spelled = [path for path in entity.facts.name or () if path in (*fields, *entity.keys)]
         if bound.name is not None and spelled:
             given: dict[str, Source] = {spelled[0]: Constant(literal(bound.name), evidence="the name, which is a key")}
-            yield [partial(self._in_hand, replace(bound, name=None, given=given), wanted, reads_rows)]
+            yield [partial(self._in_hand, replace(bound, name=None, given=given), wanted, needs_row)]
 
-    def _in_hand(self, bound: Bound, wanted: set[Key], reads_rows: bool) -> Route:
+    def _in_hand(self, bound: BoundFind, wanted: set[Key], needs_row: bool) -> Route:
         """Returns the route for a find whose key is given. It reads the row itself at most."""
         entity = bound.entity
         held = {Key(entity.key, path): source for path, source in bound.given.items()}
         within = self.entities.enclosing(entity.key)
-        above = [each for each in bound.ties if each.relation.other in within and each.relation.is_belonging]
+        above = [each for each in bound.semi_joins if each.relation.other in within and each.relation.is_parent]
         above.sort(key=lambda each: within.index(each.relation.other))
         if bound.listed or bound.search or bound.skip or len({each.relation.other for each in above}) < len(above):
             raise NoRoute("", None)
         rest = tuple(each for each in bound.where if each not in above)
-        is_read = bool(rest or bound.name or reads_rows) or any(key.entity == entity.key for key in wanted - set(held))
+        is_read = bool(rest or bound.name or needs_row) or any(key.entity == entity.key for key in wanted - set(held))
         base = Route(entity, held=held)
         if above:
-            parent = with_ties(above[0].other, retied(self.entities, above[0].other.entity, above[1:]))
+            parent = with_semi_joins(
+                above[0].other, joins_to_same_parents(self.entities, above[0].other.entity, above[1:])
+            )
             kin = (parent.entity.key, *self.entities.ancestors(parent.entity.key))
             read = [key for each in entity.reads[:1] if is_read for key in each.signature.needs]
             needed = {key for key in (*wanted, *read) if key.entity in kin}
@@ -173,48 +183,52 @@ class Routes:
             return base
         return self._read(base, replace(bound, where=rest, given={}, sort=None), wanted)
 
-    def _mention(self, bound: Bound, wanted: set[Key], reads_rows: bool, tie: Tie, path: str, target: str) -> Route:
+    def _mention(
+        self, bound: BoundFind, wanted: set[Key], needs_row: bool, semi_join: SemiJoin, path: str, target: str
+    ) -> Route:
         """Returns the route through another entity's rows that hold this one, as an issue holds its labels."""
-        entity, other = bound.entity, tie.other.entity
+        entity, other = bound.entity, semi_join.other.entity
         is_object = path.endswith(f".{target}") and not other.field(path).last_segment_of
         holder = path.removesuffix(f".{target}") if is_object else path
         is_partial = any(each.returns.covers == "some" and each.returns.at.endswith(holder) for each in entity.accesses)
         is_polymorphic = len({key.entity for key in other.foreign_keys[path]}) > 1
-        if bound.search or is_polymorphic or ("[]" in path and (is_partial or tie.relation.listed is not None)):
+        if bound.search or is_polymorphic or ("[]" in path and (is_partial or semi_join.relation.listed is not None)):
             raise NoRoute(f"The {holder} of a {other.name} may not be all of them.", bound.find)
         within = self.entities.enclosing(entity.key)
         if within and entity.is_full_name(target):  # its parents need not be the other's
             raise NoRoute("", None)
         above = {key for key in wanted if key.entity in within}
-        outer = self.to(tie.other, {Key(other.key, path), *above}, reads_rows=True)
+        outer = self.to(semi_join.other, {Key(other.key, path), *above}, needs_row=True)
         assert outer.rows is not None
         inside = [each for each in entity.facts.fields if is_object and f"{holder}.{each}" in other.facts.fields]
         shown = {each: each for each in inside if outer.column(Key(other.key, f"{holder}.{each}"))} or {target: "@"}
-        sent_as = outer.columns.get(Key(entity.key, target)) if tie.relation.inverse == "" else None
+        sent_as = outer.columns.get(Key(entity.key, target)) if semi_join.relation.inverse == "" else None
         at = holder if is_object or "[]" in path else sent_as or str(outer.column(Key(other.key, path)))
         returns = Returns(entity=entity.name, at=at, fields=shown, lacks=sorted(entity.facts.fields.keys() - shown))
-        scan = PlannedScan(outer.rows, returns, [each for each in bound.where if each is not tie], cost=outer.cost)
+        scan = PlannedScan(
+            outer.rows, returns, [each for each in bound.where if each is not semi_join], cost=outer.cost
+        )
         scan.held = {key: source for key, source in outer.sources(above).items() if key.entity in within}
         sent = {key: at for key, at in outer.columns.items() if at[0] == "^" and not at.startswith(OUTER)}
         scan.places = {key: at[1:] for key, at in sent.items() if key.entity in within}
         if outer.is_several and within and not scan.places:
             raise NoRoute(f"The {holder} of several {other.name} rows cannot be told apart.", bound.find)
         # Bare keys stand for rows only where nothing else shows the rows.
-        reads_each = reads_rows and bool(entity.reads or (entity.lists and not is_object))
+        reads_each = needs_row and bool(entity.reads or (entity.lists and not is_object))
         return self._through(bound, scan, wanted, reads_each=reads_each)
 
-    def _list(self, bound: Bound, wanted: set[Key], access: AccessPath) -> Route:
-        return self._through(bound, self._priced(scan_of(self, bound, access), bound), wanted)
+    def _list(self, bound: BoundFind, wanted: set[Key], access: AccessPath) -> Route:
+        return self._through(bound, self._priced(keyed_scan(self, bound, access), bound), wanted)
 
-    def _through(self, bound: Bound, scan: PlannedScan, wanted: set[Key], *, reads_each: bool = False) -> Route:
+    def _through(self, bound: BoundFind, scan: PlannedScan, wanted: set[Key], *, reads_each: bool = False) -> Route:
         """A scan, and then a read of each of its rows for whatever they cannot answer."""
-        found = scanned(self, bound, scan, wanted)
+        found = plan_scan(self, bound, scan, wanted)
         lacking = [key for key in sorted(wanted) if found.route.source(key) is None]
         if not (found.rest or lacking or reads_each):
             return found.route
         take: Take = "any" if bound.take == "any" else "all" if found.route.is_several else "one"
         try:
-            return self._read(found.route, found.rest or Bound(bound.entity, take=take, find=bound.find), wanted)
+            return self._read(found.route, found.rest or BoundFind(bound.entity, take=take, find=bound.find), wanted)
         except NoRoute:
             where = scan.signature.name if scan.signature else scan.returns.at
             message = f"{where} cannot answer for {', '.join([*found.unanswered, *map(str, lacking)])}."
@@ -227,7 +241,7 @@ class Routes:
             )
             raise NoRoute(message, bound.find, missing=missing) from None
 
-    def _read(self, base: Route, bound: Bound, wanted: set[Key]) -> Route:
+    def _read(self, base: Route, bound: BoundFind, wanted: set[Key]) -> Route:
         """One read for each of `base`'s rows."""
         routes = []
         for access in base.entity.reads:
@@ -240,21 +254,22 @@ class Routes:
                 # A list's standing is not changed by the read that completes it.
                 scan.cost = own if base.rows is None else base.cost._replace(fan_outs=own.fan_outs, lookups=own.lookups)
                 try:
-                    found = scanned(self, bound, scan, wanted)
+                    found = plan_scan(self, bound, scan, wanted)
                 except NoRoute:
                     continue
-                route = found.route.through_its_row() if bound.where or bound.name else found.route
+                route = found.route.keys_from_row() if bound.where or bound.name else found.route
                 routes += [route] * (found.rest is None and all(map(route.source, wanted)))
         if not routes:
             raise NoRoute("", None)
         return min(routes, key=lambda route: route.cost)
 
-    def _priced(self, scan: PlannedScan, bound: Bound | None = None) -> PlannedScan:
+    def _priced(self, scan: PlannedScan, bound: BoundFind | None = None) -> PlannedScan:
         access = scan.origin
         assert isinstance(access, AccessPath)
         own = Cost(
             unlinked=access.signature.name not in self.scope.favoured,
-            borrowed=bool(access.returns.own) and not (bound and any(each.relation.is_own for each in bound.ties)),
+            borrowed=bool(access.returns.own)
+            and not (bound and any(each.relation.is_own for each in bound.semi_joins)),
             evidence=get_args(Evidence).index(access.evidence),
             fan_outs=any(each.is_several for each in scan.arguments.values()),
             lookups=1,
@@ -263,9 +278,9 @@ class Routes:
         return replace(scan, cost=own.after(scan.cost))
 
 
-def _may_serve(access: AccessPath, bound: Bound) -> bool:
+def _may_serve(access: AccessPath, bound: BoundFind) -> bool:
     """Whether a list may serve a find. A named one must be named, and a single row must be the only list."""
-    entity, relations = bound.entity, [each.relation for each in bound.ties]
+    entity, relations = bound.entity, [each.relation for each in bound.semi_joins]
     is_mine = any(each.is_own for each in relations)
     if bound.under and not access.places_of(bound.under) and any(map(access.places_of, entity.within)):
         return False
@@ -279,14 +294,14 @@ def _may_serve(access: AccessPath, bound: Bound) -> bool:
     return not any(each.places_of(parent) for each in others for parent in parents) if parents else not others
 
 
-def _as_join(bound: Bound) -> Bound:
+def _as_join(bound: BoundFind) -> BoundFind:
     """The find for the plain list's rows that are on its named list, which may show too little to be tested."""
-    named = Bound(bound.entity, tuple(bound.ties), "any", listed=bound.listed, find=bound.find)
+    named = BoundFind(bound.entity, tuple(bound.semi_joins), "any", listed=bound.listed, find=bound.find)
     is_on_it = Comparison((bound.entity.keys[0],), "eq", Projection(named, bound.entity.keys[0]))
-    return replace(bound, listed="", where=(is_on_it, *(each for each in bound.where if each not in bound.ties)))
+    return replace(bound, listed="", where=(is_on_it, *(each for each in bound.where if each not in bound.semi_joins)))
 
 
-def _key_in_name(bound: Bound) -> dict[str, Source]:
+def _key_in_name(bound: BoundFind) -> dict[str, Source]:
     """Returns the parts of a compound key that a name such as `acme/site` spells out."""
     parts, facts = (bound.name or "").split("/"), bound.entity.facts
     keys = (each for each in facts.key or () if isinstance(each, list) and each[-1] in (facts.name or ()))
@@ -300,7 +315,7 @@ def _shows_me(access: AccessPath, entity: Entity) -> bool:
     return access.signature.name == entity.me and access.signature.effect == "read" and "[]" not in access.returns.at
 
 
-def _id_field(bound: Bound, wanted: set[Key]) -> str:
+def _id_field(bound: BoundFind, wanted: set[Key]) -> str:
     """Returns the key that an `id` means: the usual one, or else the first that can hold its value."""
     entity, source = bound.entity, bound.given[ANY_KEY]
     asked = [key.field for key in sorted(wanted) if key.entity == entity.key]

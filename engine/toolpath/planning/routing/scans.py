@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from toolpath.planning.binding.bound import Bound, Test, Tie, described
-from toolpath.planning.parameters import in_form, preset, required_places
-from toolpath.planning.routing.joins import Joins, Untestable
+from toolpath.planning.binding.bound import BoundFind, SemiJoin, Test, described
+from toolpath.planning.parameters import default_value, formatted, required_places
+from toolpath.planning.routing.joins import JoinPlanner, MissingColumn
 from toolpath.planning.routing.missing_facts import only_searches, unfilled
-from toolpath.planning.routing.pushdown import ScanTarget, batched, push_down
+from toolpath.planning.routing.pushdown import ScanTarget, as_batch, push_down
 from toolpath.planning.routing.route import Cost, NoRoute, Route, RouteFinder
 from toolpath.planning.schema.entities import AccessPath, Entity
 from toolpath.planning.schema.loading import EntityMap
@@ -34,7 +34,7 @@ class PlannedScan:
     arguments: dict[str, Source] = field(default_factory=dict)
     held: dict[Key, Source] = field(default_factory=dict)
     places: dict[Key, str] = field(default_factory=dict)  # the argument that holds each key of `held`
-    sent: list[Tie] = field(default_factory=list)  # the ties that a parameter stands for
+    sent: list[SemiJoin] = field(default_factory=list)  # the ties that a parameter stands for
     walk: Item = field(default_factory=Item)  # how a tree is walked from its root
     cost: Cost = field(default_factory=Cost)  # of what comes before
 
@@ -49,33 +49,33 @@ class PlannedScan:
         """
         assert self.signature is not None
         facts, is_own = self.signature.facts(place), short(key.entity) == self.returns.entity
-        keys = batched(source, self.signature, place) if is_own and self.returns.at.endswith("[]") else None
-        if "[]" in (facts.filters or "") and (each := batched(source, self.signature, place, 1)):
+        keys = as_batch(source, self.signature, place) if is_own and self.returns.at.endswith("[]") else None
+        if "[]" in (facts.filters or "") and (each := as_batch(source, self.signature, place, 1)):
             keys, is_of_each_row = each, False  # several labels at once may mean the rows that have them all
-        self.arguments[place] = keys or (in_form(source, self.signature, place) if facts.form else source)
+        self.arguments[place] = keys or (formatted(source, self.signature, place) if facts.form else source)
         if is_of_each_row:
             self.held[key] = source
             self.places |= {} if facts.form or keys else {key: place}
 
 
 @dataclass(frozen=True)
-class Scanned:
+class PushedScan:
     """`rest` is what the rows cannot answer, and `unanswered` says it in words."""
 
     route: Route
-    rest: Bound | None
+    rest: BoundFind | None
     unanswered: list[str]
 
 
-def scanned(router: RouteFinder, bound: Bound, scan: PlannedScan, wanted: set[Key]) -> Scanned:
+def plan_scan(router: RouteFinder, bound: BoundFind, scan: PlannedScan, wanted: set[Key]) -> PushedScan:
     """Pushes a find down to a scan."""
     columns = _outer_columns(router.entities, bound.entity, scan) | _parent_columns(bound.entity, scan)
     shape = Route(bound.entity, None, scan.returns, scan.held, columns)
-    joins, lowered, late = Joins(router, bound, shape), [], []
+    joins, lowered, late = JoinPlanner(router, bound, shape), [], []
     for test in scan.tests:
         try:
             lowered.append((test, joins.lowered(test)))
-        except Untestable:
+        except MissingColumn:
             late.append(test)
     fields = sorted(key.field for key in wanted if key.entity == bound.entity.key)
     target = ScanTarget(scan.returns, scan.signature, scan.arguments, _with_parts(bound.entity, scan))
@@ -103,7 +103,7 @@ def scanned(router: RouteFinder, bound: Bound, scan: PlannedScan, wanted: set[Ke
     rows = SelectedRows(origin, scan.returns.at, _simplest(item, scan.returns.at, origin), scan.origin.evidence)
     is_batch_read = any(isinstance(each, Column) and _is_batch(each.rows) for each in scan.arguments.values())
     cost = scan.cost.after(joins.cost).after(Cost(fan_outs=-is_batch_read, unpushed=-pushed.count))
-    return Scanned(replace(shape, rows=rows, cost=cost), rest, unanswered)
+    return PushedScan(replace(shape, rows=rows, cost=cost), rest, unanswered)
 
 
 def _with_parts(entity: Entity, scan: PlannedScan) -> Item:
@@ -188,7 +188,7 @@ def _outer_columns(entities: EntityMap, entity: Entity, scan: PlannedScan) -> di
 
 
 def _lookup(
-    router: RouteFinder, bound: Bound, access: AccessPath, given: dict[str, Source], most: int | None
+    router: RouteFinder, bound: BoundFind, access: AccessPath, given: dict[str, Source], most: int | None
 ) -> Invocation:
     """The call with all else that it requires. `most` is how many of its first rows will do."""
     signature, tool, required = access.signature, access.signature.tool, required_places(access.signature)
@@ -201,7 +201,7 @@ def _lookup(
     arguments = router.scope.settings(bound.entity, access, required) | given
     if (paging := tool.metadata.facts.paging) and access.returns.at.endswith("[]"):
         if paging.size and (paging.max or paging.size in required):
-            size = preset(signature, paging.size) or Constant(USUAL_PAGE, "default", "a usual page")
+            size = default_value(signature, paging.size) or Constant(USUAL_PAGE, "default", "a usual page")
             if paging.max:
                 is_less = most is not None and most < paging.max
                 size = Constant(most if is_less else paging.max, "default", "enough" if is_less else "the largest page")
@@ -214,14 +214,14 @@ def _lookup(
         if any(each == place or each.startswith(f"{place}.") for each in arguments):
             continue
         known = router.scope.known.value_for(tool, place, None)
-        if source := known or router.of_me(signature, place) or preset(signature, place):
+        if source := known or router.field_of_me(signature, place) or default_value(signature, place):
             arguments[place] = source
         elif place in required:
             raise NoRoute.without(unfilled(bound.entity, access, place), bound)
     return Invocation(signature, {place_of(place, tool.parameters): each for place, each in arguments.items()})
 
 
-def _other_way(bound: Bound) -> list[Find]:
+def _other_way(bound: BoundFind) -> list[Find]:
     """The find with its search as a name, or its name as a search too."""
     if bound.find is None or (bound.name is None) == (bound.search is None):
         return []

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from toolpath.planning.binding.bound import Bound, Tie, with_ties
+from toolpath.planning.binding.bound import BoundFind, SemiJoin, with_semi_joins
 from toolpath.planning.binding.suggestions import FixableError
-from toolpath.planning.known import Known
+from toolpath.planning.known import KnownValues
 from toolpath.planning.schema.entities import AccessPath, Entity
 from toolpath.planning.schema.loading import EntityMap
-from toolpath.planning.schema.relations import belonging
+from toolpath.planning.schema.relations import parent_relation
 from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.planning.sources import Source
 from toolpath_ingest.model import Input
@@ -17,8 +17,8 @@ from toolpath_ingest.model.paths import join
 
 @dataclass(frozen=True)
 class CallScope:
-    known: Known = field(default_factory=Known)
-    parents: Mapping[str, Bound] = field(default_factory=dict)  # by entity
+    known: KnownValues = field(default_factory=KnownValues)
+    parents: Mapping[str, BoundFind] = field(default_factory=dict)  # by entity
     call: Signature | None = None
     arguments: Mapping[str, Source] = field(default_factory=dict)  # of the call, by their names
     favoured: Mapping[str, float] = field(default_factory=dict)  # tools that a link or a lesson prefers
@@ -56,7 +56,9 @@ class CallScope:
         return found
 
 
-def scoped(entities: EntityMap, bound: Bound, parents: Mapping[str, Bound], *, is_binding: bool = False) -> Bound:
+def restrict_to_parents(
+    entities: EntityMap, bound: BoundFind, parents: Mapping[str, BoundFind], *, is_binding: bool = False
+) -> BoundFind:
     """The find, tied to those of `parents` that it lies within.
 
     A find that names a parent of its own keeps that alone, unless `is_binding`: then both must hold.
@@ -65,18 +67,18 @@ def scoped(entities: EntityMap, bound: Bound, parents: Mapping[str, Bound], *, i
     above = within
     if is_binding and not bound.given:
         above = [*dict.fromkeys([*entities.ancestors(bound.entity.key), *parents])]
-    added: list[Tie] = []
+    added: list[SemiJoin] = []
     for key in (each for each in above if each in parents and not bound.is_me):
-        parent, own = parents[key], _ties_to({key}, bound)
+        parent, own = parents[key], _joins_to({key}, bound)
         if any(key in entities.enclosing(each.other.entity.key) for each in added):
             continue  # the nearer parent lies within it
         if same := [each for each in own if each.other.find is not None and each.other.find == parent.find]:
             bound = replace(bound, where=tuple(each for each in bound.where if each not in same))
         elif own and not is_binding:
             break
-        if relation := belonging(entities, bound.entity, parent.entity):
-            added.append(Tie(relation, parent))
-    return with_ties(bound, added)
+        if relation := parent_relation(entities, bound.entity, parent.entity):
+            added.append(SemiJoin(relation, parent))
+    return with_semi_joins(bound, added)
 
 
 def shared_scopes(entity: Entity, call: Signature) -> list[str]:
@@ -95,7 +97,7 @@ def _is_shared(entity: Entity, access: AccessPath, parameter: Input, call: Signa
     return entity.is_scope(access, parameter.name) and not (call.adds and is_needed and not parameter.required)
 
 
-def under_one_kind(entities: EntityMap, bound: Bound, taken: Iterable[Key]) -> Bound:
+def restrict_to_parent_kind(entities: EntityMap, bound: BoundFind, taken: Iterable[Key]) -> BoundFind:
     """Returns the find under the kind of parent that the call takes, where its entity has several kinds."""
     within, given = bound.entity.within, {key.entity for key in taken}
     kinds = [each for each in within if each in given and len(within) > 1]
@@ -103,33 +105,40 @@ def under_one_kind(entities: EntityMap, bound: Bound, taken: Iterable[Key]) -> B
     if len(kinds) != 1:
         return bound
     (kind,) = kinds
-    for tie in _ties_to(set(within) - {kind, *entities.ancestors(kind)}, bound):
+    for semi_join in _joins_to(set(within) - {kind, *entities.ancestors(kind)}, bound):
         message = f"The call takes a {bound.entity.name} within a `{entities[kind].name}`"
-        raise FixableError(f"{message}, and the find is for one within a `{tie.other.entity.name}`.", bound.find)
+        raise FixableError(f"{message}, and the find is for one within a `{semi_join.other.entity.name}`.", bound.find)
     return replace(bound, under=kind)
 
 
-def with_shared_parents(entities: EntityMap, bound: Bound) -> Bound:
+def with_shared_parents(entities: EntityMap, bound: BoundFind) -> BoundFind:
     """Returns the find with a parent shared between related finds, as an issue and its milestone share one."""
     within = set(entities.enclosing(bound.entity.key))
-    for tie in (each for each in bound.ties if within and not each.relation.is_belonging):
-        ends = ((tie.other.entity, tie.relation.forward), (bound.entity, tie.relation.backward))
+    for semi_join in (each for each in bound.semi_joins if within and not each.relation.is_parent):
+        ends = ((semi_join.other.entity, semi_join.relation.forward), (bound.entity, semi_join.relation.backward))
         if any(entity.is_full_name(target) for entity, join in ends for _, target in join):
             continue
-        shared = within & set(entities.enclosing(tie.other.entity.key))
-        own, theirs = _ties_to(shared, bound), _ties_to(shared, tie.other)
+        shared = within & set(entities.enclosing(semi_join.other.entity.key))
+        own, theirs = _joins_to(shared, bound), _joins_to(shared, semi_join.other)
         if own and not theirs:
-            narrowed = Tie(tie.relation, with_ties(tie.other, retied(entities, tie.other.entity, own)))
-            bound = replace(bound, where=tuple(narrowed if each is tie else each for each in bound.where))
+            narrowed = SemiJoin(
+                semi_join.relation,
+                with_semi_joins(semi_join.other, joins_to_same_parents(entities, semi_join.other.entity, own)),
+            )
+            bound = replace(bound, where=tuple(narrowed if each is semi_join else each for each in bound.where))
         elif not own:
-            bound = with_ties(bound, retied(entities, bound.entity, theirs))
+            bound = with_semi_joins(bound, joins_to_same_parents(entities, bound.entity, theirs))
     return bound
 
 
-def retied(entities: EntityMap, entity: Entity, ties: list[Tie]) -> list[Tie]:
+def joins_to_same_parents(entities: EntityMap, entity: Entity, semi_joins: list[SemiJoin]) -> list[SemiJoin]:
     """Another entity's ties to the same ancestors."""
-    return [Tie(found, each.other) for each in ties if (found := belonging(entities, entity, each.other.entity))]
+    return [
+        SemiJoin(found, each.other)
+        for each in semi_joins
+        if (found := parent_relation(entities, entity, each.other.entity))
+    ]
 
 
-def _ties_to(parents: set[str], bound: Bound) -> list[Tie]:
-    return [each for each in bound.ties if each.relation.other in parents and each.relation.is_belonging]
+def _joins_to(parents: set[str], bound: BoundFind) -> list[SemiJoin]:
+    return [each for each in bound.semi_joins if each.relation.other in parents and each.relation.is_parent]

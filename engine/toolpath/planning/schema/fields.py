@@ -7,7 +7,7 @@ from toolpath.planning.schema.entities import Entity
 from toolpath_ingest.text.words import canonical
 
 
-def fields_called(entity: Entity, name: str) -> list[str]:
+def fields_named(entity: Entity, name: str) -> list[str]:
     """The fields, or the objects that hold fields, which a name means. More than one is an ambiguity."""
     paths = paths_of(entity)
     if name in paths:
@@ -24,7 +24,7 @@ def fields_called(entity: Entity, name: str) -> list[str]:
     return []
 
 
-def fields_ending(entity: Entity, name: str) -> list[str]:
+def fields_ending_in(entity: Entity, name: str) -> list[str]:
     """Those whose paths end with the name, or go on into an open map that it names."""
     wanted = canonical(name)
     found = [path for plain, path in paths_of(entity).items() if wanted in map(canonical, _endings(plain))]

@@ -7,7 +7,7 @@ from toolpath.planning.schema.loading import EntityMap
 from toolpath.planning.schema.signatures import Key
 from toolpath_ingest.text.words import canonical, words
 
-Join = tuple[tuple[str, str], ...]  # a foreign key's paths, each with the field that it refers to
+JoinKeys = tuple[tuple[str, str], ...]  # a foreign key's paths, each with the field that it refers to
 
 MINE = "mine"  # the list of the signed-in user's own
 ROOTS = "roots"  # the top level of a tree
@@ -19,15 +19,15 @@ class Relation:
 
     other: str
     name: str
-    forward: Join = ()  # the rows hold the other's key
-    backward: Join = ()  # the other's rows hold theirs
+    forward: JoinKeys = ()  # the rows hold the other's key
+    backward: JoinKeys = ()  # the other's rows hold theirs
     listed: str | None = None  # the name of their lists under the other's key, which is "" for the plain one
     inverse: str | None = None  # the same for the other's lists under their key
     is_own: bool = False  # the other is the signed-in user, whose own list needs no key
     via: str | None = None  # the parent through which they belong to the other
 
     @property
-    def is_belonging(self) -> bool:
+    def is_parent(self) -> bool:
         return self.listed == "" or self.via is not None
 
     @property
@@ -35,11 +35,11 @@ class Relation:
         """What `as` calls it."""
         return self.listed or self.inverse or self.name
 
-    def is_called(self, name: str) -> bool:
+    def has_name(self, name: str) -> bool:
         paths = (path for path, _ in (*self.forward, *self.backward))
         return canonical(name) in {canonical(each) for each in (self.name, *paths, self.listed, self.inverse) if each}
 
-    def turned(self, entity: str) -> "Relation":
+    def reversed(self, entity: str) -> "Relation":
         """The same relation as `other` sees it."""
         return Relation(entity, self.name, self.backward, self.forward, self.inverse, self.listed)
 
@@ -47,16 +47,16 @@ class Relation:
 def relations(entity: Entity, other: Entity) -> list[Relation]:
     """Every direct relation. Of an entity's relations to itself, the direction that `as` means comes first."""
     own = _one_way(entity, other)
-    theirs = [each.turned(other.key) for each in _one_way(other, entity)]
+    theirs = [each.reversed(other.key) for each in _one_way(other, entity)]
     for at, each in enumerate(own if entity is not other else ()):
         name = each.listed or entity.name
         twins = [twin for twin in theirs if twin.backward and canonical(twin.name) == canonical(name)]
         if each.listed is not None and not each.forward and twins and twins[0].inverse is None:
             own[at] = replace(each, backward=twins[0].backward)  # an issue's `labels`, and the list of its labels
             theirs.remove(twins[0])
-        elif each.forward and each.is_called(other.name) and twins and "[]" in twins[0].backward[0][0] and entity.lists:
+        elif each.forward and each.has_name(other.name) and twins and "[]" in twins[0].backward[0][0] and entity.lists:
             theirs.remove(twins[0])  # a warehouse's `shipments` may be shortened, and each shipment names its warehouse
-    if any(each.is_belonging or each.forward for each in own):  # a group's users, and a user's groups, are one relation
+    if any(each.is_parent or each.forward for each in own):  # a group's users, and a user's groups, are one relation
         theirs = [each for each in theirs if each.backward or each.inverse != ""]
     if entity is other:  # a folder's `children` are those listed under it, and a user's `manager` is the one it names
         return sorted([*theirs, *own], key=lambda each: not (each.listed and not each.forward))
@@ -65,8 +65,8 @@ def relations(entity: Entity, other: Entity) -> list[Relation]:
 
 def default_relation(entity: Entity, other: Entity, found: list[Relation]) -> Relation | None:
     """What `of` means without `as`: belonging, or else the only relation, unless that is a named list."""
-    if belonging := next((each for each in found if each.is_belonging), None):
-        return belonging
+    if parent_relation := next((each for each in found if each.is_parent), None):
+        return parent_relation
     if entity is other and len(own := [each for each in found if each.forward]) == 1:
         return own[0]  # the categories of a category are those that refer to it
     plain = [each for each in found if each.forward or each.backward or each.inverse == ""]
@@ -76,19 +76,19 @@ def default_relation(entity: Entity, other: Entity, found: list[Relation]) -> Re
     return only[0] if len(only) == 1 else None
 
 
-def belonging(entities: EntityMap, entity: Entity, parent: Entity, depth: int = 3) -> Relation | None:
+def parent_relation(entities: EntityMap, entity: Entity, parent: Entity, depth: int = 3) -> Relation | None:
     """The relation by which an entity belongs to a parent or a grandparent."""
     found = [] if entity is parent else relations(entity, parent)
     namesakes = (each for each in found if each.forward and canonical(each.name) in parent.names)
-    direct = next((each for each in found if each.is_belonging), None) or next(namesakes, None)
-    return direct or ancestry(entities, entity, parent, depth)
+    direct = next((each for each in found if each.is_parent), None) or next(namesakes, None)
+    return direct or ancestor_relation(entities, entity, parent, depth)
 
 
-def ancestry(entities: EntityMap, entity: Entity, ancestor: Entity, depth: int = 3) -> Relation | None:
+def ancestor_relation(entities: EntityMap, entity: Entity, ancestor: Entity, depth: int = 3) -> Relation | None:
     """The relation to a grandparent, through the parent that belongs to it."""
     above = [*entity.parents, *(key.entity for each in entity.plain_lists for key in each.signature.needs)]
     for key in dict.fromkeys(above) if depth and entity is not ancestor else ():
-        if key not in (entity.key, ancestor.key) and belonging(entities, entities[key], ancestor, depth - 1):
+        if key not in (entity.key, ancestor.key) and parent_relation(entities, entities[key], ancestor, depth - 1):
             return Relation(ancestor.key, ancestor.name, via=key)
     return None
 
@@ -124,7 +124,7 @@ def _one_way(entity: Entity, other: Entity) -> list[Relation]:
     if plain or other.key in entity.parents:
         found = _with_belonging(found, entity, other, {each.signature.facts(place).filters for each, place in plain})
     for name in dict.fromkeys(access.name for access, _ in lists if access.name):
-        at = next((at for at, each in enumerate(found) if each.is_called(name) and each.listed is None), None)
+        at = next((at for at, each in enumerate(found) if each.has_name(name) and each.listed is None), None)
         if at is None:
             found.append(Relation(other.key, name, listed=name))
         else:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from toolpath.planning.known import Known
+from toolpath.planning.known import KnownValues
 from toolpath.query.call import Call
 from toolpath.query.finds import Find, finds_in, read_find
 from toolpath.query.references import whole_reference
@@ -24,7 +24,7 @@ _TIME = re.compile(r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?|\b1\d{9}\b")
 
 def checked_account(prompt: str, tool: ToolSchema, calls: list[Call], unread: list[str]) -> Account:
     """The account of one tool's calls. Where the rules cannot confirm an order, the user is asked."""
-    requests, match = requests_of(prompt), ToolMatch(whole_request(prompt), tool, Known(), {})
+    requests, match = requests_of(prompt), ToolMatch(whole_request(prompt), tool, KnownValues(), {})
     finds = [read_find(each) for call in calls for _, each in finds_in(call.arguments, tool.parameters)]
     held = f"{held_by(calls)}{' '.join(_time_words(calls))} "
     asides = _lost_values(match, held)
@@ -46,7 +46,7 @@ def checked_account(prompt: str, tool: ToolSchema, calls: list[Call], unread: li
 
 def _orders(request: Clause, tool: ToolSchema, calls: list[Call], is_alone: bool) -> bool:
     """A light verb, as in "give Ada the role", orders only a call that joins a person to a thing, or parts them."""
-    match = ToolMatch(request, tool, Known(), {})
+    match = ToolMatch(request, tool, KnownValues(), {})
     keys = [e for e in match.parameters if e.entity and any(e.path.partition(".")[0] in c.arguments for c in calls)]
     joins = len(keys) > 1 and any(each.is_person for each in keys)
     if joins and verbs.is_light_order(request, tool):

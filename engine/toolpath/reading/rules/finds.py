@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from typing import Any
 
-from toolpath.planning.binding.suggestions import qualified
+from toolpath.planning.binding.suggestions import with_qualifier
 from toolpath.planning.calls.missing import Hint, Hinted
 from toolpath.planning.plan import Plan
 from toolpath.planning.resolver import Planner
 from toolpath.planning.schema.entities import Entity
-from toolpath.planning.schema.fields import fields_called
+from toolpath.planning.schema.fields import fields_named
 from toolpath.planning.schema.loading import Entities
 from toolpath.planning.schema.relations import default_relation, foreign_keys, relations
 from toolpath.query.call import Call
@@ -181,7 +181,7 @@ class _Readings:
 
     def _qualified(self, finds: list[Find], entity: Entity, word: str) -> list[Find]:
         """The finds with the word as a condition or list. A write does not choose between two fields."""
-        found = [each for find in finds for each in qualified(find, entity, word)]
+        found = [each for find in finds for each in with_qualifier(find, entity, word)]
         return (
             [] if self._writes and len({each.where for each in found} - {each.where for each in finds}) > 1 else found
         )
@@ -192,7 +192,7 @@ class _Readings:
             return find
         entity, parent = self.entities[find.kind], self.entities[find.of[-1].kind]
         found = relations(entity, parent)
-        if any(each.is_called(words) for each in found) and not stems(words) <= stems(entity.name):
+        if any(each.has_name(words) for each in found) and not stems(words) <= stems(entity.name):
             return replace(find, relation=words)
         if not (names := [each.listed for each in found if each.listed]) or default_relation(entity, parent, found):
             return find
@@ -234,7 +234,7 @@ def _named(entity: Entity, value: Token) -> Iterator[Find]:
         is_numbered = any(entity.field(key).type == "integer" for key in entity.keys[:1])
         yield Find(entity.key, id=int(value.text) if is_numbered and value.text.isdecimal() else value.text)
         return
-    if value.kind == "email" and fields_called(entity, "email"):
+    if value.kind == "email" and fields_named(entity, "email"):
         yield Find(entity.key, where=(Where("email", "eq", value.text),))
     if entity.facts.name or value.kind != "name":  # else it would be compared with ids
         yield Find(entity.key, name=value.text)
@@ -242,4 +242,4 @@ def _named(entity: Entity, value: Token) -> Iterator[Find]:
 
 
 def _field(entity: Entity, names: tuple[str, ...]) -> str:
-    return next((name for name in names if fields_called(entity, name)), names[0])
+    return next((name for name in names if fields_named(entity, name)), names[0])

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from toolpath.planning.known import Known
+from toolpath.planning.known import KnownValues
 from toolpath.query.finds import Where
 from toolpath.query.references import literal
 from toolpath.reading.rules.parameters import (
@@ -68,7 +68,7 @@ class ToolMatch:
     """One request, read as a call of one tool."""
 
     def __init__(
-        self, request: Clause, tool: ToolSchema, known: Known, aliases: Aliases, *, has_earlier: bool = False
+        self, request: Clause, tool: ToolSchema, known: KnownValues, aliases: Aliases, *, has_earlier: bool = False
     ) -> None:
         self.tool, self.about, self.writes = tool, tool.metadata.ai_metadata, tool.effect == "write"
         self.verbs = verbs_said(request)
@@ -126,7 +126,7 @@ class ToolMatch:
         taken = [each.phrase for each in self.descriptions]
         return [each for each in self._phrases if each not in taken and self.used.isdisjoint(each.tokens)]
 
-    def _read_known(self, known: Known) -> None:
+    def _read_known(self, known: KnownValues) -> None:
         """What the caller knows is left to the planner. Only `entities` outrank the words of an order."""
         for each in self.tool.metadata.api_contract.consumes:
             given = known.value_for(self.tool, each.name, each.field)

@@ -7,21 +7,21 @@ from typing import Any, NamedTuple
 
 from toolpath.planning.binding.bound import (
     ANY_KEY,
-    Bound,
+    BoundFind,
     ChildCount,
     Comparison,
     ListArgument,
     Projection,
+    SemiJoin,
     Sort,
     Test,
-    Tie,
-    allowing_none,
+    allow_no_match,
 )
-from toolpath.planning.binding.suggestions import Fix, FixableError, other_fields, with_condition
+from toolpath.planning.binding.suggestions import Fix, FixableError, nearest_fields, with_condition
 from toolpath.planning.binding.values import RANGES, check_order, spelled
-from toolpath.planning.parameters import plain_required
+from toolpath.planning.parameters import required_filters
 from toolpath.planning.schema.entities import Entity
-from toolpath.planning.schema.fields import fields_called, fields_ending, leaves_below
+from toolpath.planning.schema.fields import fields_ending_in, fields_named, leaves_below
 from toolpath.planning.schema.loading import Entities
 from toolpath.planning.schema.relations import Relation, default_relation, foreign_keys, relations
 from toolpath.planning.sources import Constant
@@ -34,7 +34,7 @@ from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model.map import Operator
 from toolpath_ingest.text.words import canonical, singular
 
-Bind = Callable[[Find, str, Sequence[str]], Bound]
+Bind = Callable[[Find, str, Sequence[str]], BoundFind]
 
 _EQUALITIES = ("eq", "ne", "in")
 
@@ -70,7 +70,7 @@ class _ForeignKey(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Conditions:
+class PredicateBinder:
     _entities: Entities
     _entity: Entity
     _find: Find
@@ -82,14 +82,14 @@ class Conditions:
 
         def test(where: Where) -> Test:  # under `any` and `not`, a row may pass although an inner find matches none
             found = self._condition(where)
-            return found if where in self._find.where else mapped([found], allowing_none)[0]
+            return found if where in self._find.where else mapped([found], allow_no_match)[0]
 
         return (*mapped(self._find.where, test), *([counted] if counted else []))
 
     def _counted_for_sort(self) -> ChildCount | None:
         """Returns a test that every row passes and that counts its children, if the find sorts by their number."""
         name = (self._find.sort or "").lstrip("+-")
-        is_count = name.endswith(".count") and not fields_called(self._entity, name)
+        is_count = name.endswith(".count") and not fields_named(self._entity, name)
         return self._tally(Where(name.removesuffix(".count"), "gte", 0)) if is_count else None
 
     def sort(self) -> Sort | None:
@@ -101,13 +101,13 @@ class Conditions:
             return replace(self._find, sort="-" * is_descending + other)
 
         orders = {(each.returns.order or "").lstrip("-") for each in self._entity.lists}
-        if name in orders and not fields_called(self._entity, name):
+        if name in orders and not fields_named(self._entity, name):
             return Sort(name, is_descending)  # only the list's own order tells
         if self._counted_for_sort():
             return Sort(TALLY, is_descending)
-        if name.endswith(".count") and not fields_called(self._entity, name):
+        if name.endswith(".count") and not fields_named(self._entity, name):
             return Sort(self._list(self.field(name.removesuffix(".count"), fix), fix), is_descending, counts=True)
-        is_role = canonical(name) == "name" and self._entity.facts.name and not fields_called(self._entity, name)
+        is_role = canonical(name) == "name" and self._entity.facts.name and not fields_named(self._entity, name)
         path = self._entity.name_fields[0] if is_role else self.field(name, fix, also=orders)
         if below := leaves_below(self._entity, path):
             raise FixableError(f"`{name}` is an object, and has no order.", self._find, *self._others(name, fix, below))
@@ -116,7 +116,7 @@ class Conditions:
 
     def field(self, name: str, fix: Fix, also: Iterable[str] = (), where: Where | None = None) -> str:
         """The one field or object that a name means."""
-        found = fields_called(self._entity, name) or fields_ending(self._entity, name)
+        found = fields_named(self._entity, name) or fields_ending_in(self._entity, name)
         if len(found) == 1:
             return found[0]
         nearest, fixes = self._others(name, fix, (), also, where)
@@ -128,7 +128,7 @@ class Conditions:
     def _others(
         self, name: str, fix: Fix, among: Sequence[str], also: Iterable[str] = (), where: Where | None = None
     ) -> tuple[list[str], list[Find]]:
-        return other_fields(self._entities, self._entity, self._find, name, fix, among, also, where)
+        return nearest_fields(self._entities, self._entity, self._find, name, fix, among, also, where)
 
     def _condition(self, where: Where) -> Test:
         entity, name = self._entity, where.field
@@ -144,8 +144,8 @@ class Conditions:
             return Comparison(self._members(self.field(name, fix), where, fix), where.operator, Constant(where.value))
         if where.counts:
             return self._tally(where) or self._size(where, fix)
-        own = fields_called(entity, name)
-        keyed = [each for each in foreign_keys(entity) if each.is_called(name) or _is_under(each, own)]
+        own = fields_named(entity, name)
+        keyed = [each for each in foreign_keys(entity) if each.has_name(name) or _is_under(each, own)]
         is_plain = len(own) == 1 and own[0] in entity.facts.fields and own[0] not in entity.foreign_keys
         if keyed and not own:
             self._check_no_rival(name, keyed, fix)
@@ -164,7 +164,7 @@ class Conditions:
     def _check_no_rival(self, name: str, keyed: list[Relation], fix: Fix) -> None:
         """Raises if another path ends in a relation's name and lies no deeper."""
         paths = [path for each in keyed for path, _ in each.forward]
-        others = [each for each in fields_ending(self._entity, name) if not _holds(each, paths)]
+        others = [each for each in fields_ending_in(self._entity, name) if not _holds(each, paths)]
         if rivals := [path for path in others if path.count(".") <= paths[0].count(".")]:
             found = sorted({*rivals, *paths}, key=len)
             raise FixableError(
@@ -213,7 +213,7 @@ class Conditions:
         message = (
             f"{self._entity.name}.{path} is no foreign key to {other.entity.name}. Say with `get` what to compare."
         )
-        guesses = [*fields_called(other.entity, path.rpartition(".")[2]), *other.entity.keys, *other.entity.name_fields]
+        guesses = [*fields_named(other.entity, path.rpartition(".")[2]), *other.entity.keys, *other.entity.name_fields]
         raise FixableError(message, find, fixes=[replace(find, get=name) for name in guesses])
 
     def _on_foreign_key(self, where: Where, keyed: list[Relation], own: list[str]) -> Test:
@@ -230,14 +230,14 @@ class Conditions:
         present = tuple(each for each in values if each is not None)
         if present and present != values:
             rest = self._on_foreign_key(replace(where, value=present), keyed, own)
-            return Group("any", (Comparison((path,), "eq", None), *mapped([rest], allowing_none)))
+            return Group("any", (Comparison((path,), "eq", None), *mapped([rest], allow_no_match)))
         operator = "eq" if where.operator == "contains" and "[]" in path else where.operator
         if operator in _EQUALITIES and present and not isinstance(value, Find) and len(keyed) == 1:
             return self._equal_to(key, where, operator, values)
         labels = key.labels(self._entity) if not exact and isinstance(value, str) else ()
         is_of_text = operator in ("contains", "starts") and isinstance(value, str) and len(keyed) == 1
         if is_of_text and not labels and key.other.facts.name and not key.takes(values):
-            return Tie(key.relation, Bound(key.other, (Comparison(key.identifiers, operator, value),), "any"))
+            return SemiJoin(key.relation, BoundFind(key.other, (Comparison(key.identifiers, operator, value),), "any"))
         return self._comparison(labels or (path,), where)
 
     def _to_find(self, where: Where, find: Find, keyed: list[Relation]) -> Test:
@@ -245,7 +245,7 @@ class Conditions:
         if not (same := [each for each in keyed if each.other == other.entity.key]):
             names = [short(each.other) for each in keyed]
             raise FixableError(f"`{where.field}` refers to {names[0]}, and not to {other.entity.name}.", find, names)
-        return _negated(Tie(self._whole(same[0]), other), where)
+        return _negated(SemiJoin(self._whole(same[0]), other), where)
 
     def _equal_to(self, key: _ForeignKey, where: Where, operator: Operator, values: tuple[Any, ...]) -> Test:
         """Returns the test that a foreign key has these keys or names. A name is looked up unless the row shows it."""
@@ -254,17 +254,17 @@ class Conditions:
             if isinstance(value, tuple):
                 return Comparison((key.path,), "in", value)
             given = Constant(literal(value), evidence="the condition")
-            return _negated(Tie(key.relation, Bound(other, given={key.target: given})), where)
+            return _negated(SemiJoin(key.relation, BoundFind(other, given={key.target: given})), where)
         can_look_up = any(each.returns.covers != "one" for each in other.plain_lists)
         if labels and (len(labels) == len(other.name_fields) or not can_look_up):
             return Comparison(tuple(dict.fromkeys((*labels, key.path))), operator, value)
         if not can_look_up and not other.facts.name:
             return Comparison((key.path,), operator, value)
         if isinstance(value, tuple) or where not in self._find.where:
-            named = Bound(other, (Comparison(key.identifiers, "in", values),), "any")
+            named = BoundFind(other, (Comparison(key.identifiers, "in", values),), "any")
         else:
-            named = Bound(other, take="all", name=str(value), is_name_or_key=True)
-        return _negated(Tie(key.relation, named), where)
+            named = BoundFind(other, take="all", name=str(value), is_name_or_key=True)
+        return _negated(SemiJoin(key.relation, named), where)
 
     def _whole(self, key: Relation) -> Relation:
         """A foreign key's relation, with the lists that also serve it."""
@@ -283,23 +283,23 @@ class Conditions:
             named = self._entities.named(where.field, self._entity.source)
             if not named or isinstance(where.value, bool):
                 return None
-            by_key = Bound(named[0], given={ANY_KEY: Constant(where.value)})
-            by_name = Bound(named[0], take="all", name=str(where.value), is_name_or_key=True)
+            by_key = BoundFind(named[0], given={ANY_KEY: Constant(where.value)})
+            by_name = BoundFind(named[0], take="all", name=str(where.value), is_name_or_key=True)
             other = by_key if isinstance(where.value, int) else by_name
         found = relations(self._entity, other.entity)
-        relation = next((each for each in found if each.is_called(where.field)), None)
+        relation = next((each for each in found if each.has_name(where.field)), None)
         if relation is None and canonical(where.field) in other.entity.names:
             relation = default_relation(self._entity, other.entity, found)
         is_of_children = relation is not None and (relation.inverse is not None or bool(relation.backward))
         if is_of_children and type(where.value) is int:
             self._check_no_count("[]", where)
-        return _negated(Tie(relation, other), where) if relation else None
+        return _negated(SemiJoin(relation, other), where) if relation else None
 
     def _argument(self, where: Where) -> ListArgument | None:
         places = (
             place
             for each in self._entity.lists
-            for place in (*plain_required(each.signature), *each.signature.required)
+            for place in (*required_filters(each.signature), *each.signature.required)
         )
         place = next((each for each in places if canonical(each) == canonical(where.field)), None)
         is_given = where.operator == "eq" and where in self._find.where and not isinstance(where.value, Find)
@@ -311,11 +311,11 @@ class Conditions:
         wanted = canonical(where.field)
         keys = [key for key, name in children if wanted == canonical(name or short(key))]
         keys += [each.key for each in self._entities.named(where.field, self._entity.source)]
-        own = fields_called(self._entity, where.field)
+        own = fields_named(self._entity, where.field)
         is_key_list = any(path.startswith(own[0]) for path in self._entity.foreign_keys) if own else False
         for child in map(self._entities.__getitem__, dict.fromkeys(keys)):
             found = relations(child, self._entity)
-            named = (each for each in found if each.listed and each.is_called(where.field))
+            named = (each for each in found if each.listed and each.has_name(where.field))
             relation = next(named, None) or default_relation(child, self._entity, found)
             if relation and (
                 relation.listed is not None or (relation.forward and (len(found) == 1 or not is_key_list))
@@ -325,10 +325,10 @@ class Conditions:
 
     def _size(self, where: Where, fix: Fix) -> Comparison:
         children = self._entities.children(self._entity)
-        keys = [path for each in foreign_keys(self._entity) if each.is_called(where.field) for path, _ in each.forward]
-        if listed := [path for path in keys if "[]" in path and not fields_called(self._entity, where.field)]:
+        keys = [path for each in foreign_keys(self._entity) if each.has_name(where.field) for path, _ in each.forward]
+        if listed := [path for path in keys if "[]" in path and not fields_named(self._entity, where.field)]:
             return Comparison((listed[0],), where.operator, where.value, counts=True)
-        if not fields_called(self._entity, where.field):
+        if not fields_named(self._entity, where.field):
             self._check_one_relation(where.field)
         path = self.field(where.field, fix, also=[name or short(key) for key, name in children])
         plain = with_condition(self._find, where, replace(where, counts=False))
@@ -357,5 +357,5 @@ def _holds(holder: str, paths: list[str]) -> bool:
     return any(path == holder or path.startswith(f"{holder}.") for path in paths)
 
 
-def _negated(tie: Tie, where: Where) -> Test:
-    return Group("not", (tie,)) if where.operator == "ne" else tie
+def _negated(semi_join: SemiJoin, where: Where) -> Test:
+    return Group("not", (semi_join,)) if where.operator == "ne" else semi_join

@@ -9,7 +9,7 @@ from toolpath.session import Session, Sessions
 from toolpath_cypher.errors import InputError, ToolpathError
 from toolpath_cypher.store import Writer
 from toolpath_ingest.graph import observing
-from toolpath_ingest.graph.observing import News, Observation, news_in, nouns_of, parameter_nouns, shape_of
+from toolpath_ingest.graph.observing import News, Observation, described_words, news_in, shape_of, vocabulary_of
 from toolpath_ingest.graph.passings import RecentResults
 from toolpath_ingest.jsonschema.learned import says_nothing
 from toolpath_ingest.jsonschema.maps import as_entries
@@ -25,7 +25,7 @@ class Observer:
 
     def __init__(self) -> None:
         self._recent = RecentResults()
-        self._taken: dict[str, tuple[int, set[str]]] = {}  # each source's parameters' words, at a revision
+        self._vocabularies: dict[str, tuple[int, set[str]]] = {}  # by source, each with the revision that it is of
 
     def observe(self, sessions: Sessions, tool: str, arguments: Mapping[str, Any] | None, result: Any) -> Observation:
         if not isinstance(arguments, Mapping | None):
@@ -48,10 +48,13 @@ class Observer:
         return sessions.write(lambda writer: observing.forget(writer, sessions.embedder, found))
 
     def _shape(self, tool: ToolSchema, arguments: Json, data: Any, session: Session) -> Json | None:
-        known = self._taken.get(tool.source)
+        known = self._vocabularies.get(tool.source)
         if known is None or known[0] != session.state.revision:
-            known = self._taken[tool.source] = session.state.revision, parameter_nouns(session.all_tools(tool.source))
-        return shape_of(data, arguments, known[1] | nouns_of(tool), partial(people_among, session.embedder))
+            known = self._vocabularies[tool.source] = (
+                session.state.revision,
+                vocabulary_of(session.all_tools(tool.source)),
+            )
+        return shape_of(data, arguments, known[1] | described_words(tool), partial(people_among, session.embedder))
 
     def _learn(
         self, sessions: Sessions, tool: ToolSchema, arguments: Json, result: Any, *, with_shape: bool

@@ -24,12 +24,15 @@ from toolpath_ingest.jsonschema.learned import beyond, completed, says_nothing, 
 from toolpath_ingest.jsonschema.shapes import schema_of_value
 from toolpath_ingest.model import Input, Json, Output, ToolSchema
 from toolpath_ingest.model.map import DoubtedFact, FactPath
+from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.model.schema import leaves
 from toolpath_ingest.text.words import nouns
 
 MAX_SHAPE_CHARACTERS = 100_000
 
-_SELECTORS = frozenset("field column property attribute select include expand metric sort order".split())
+_SELECTORS = frozenset(
+    "field column property attribute select include expand metric sort order type kind object".split()
+)
 
 
 class Observation(BaseModel):
@@ -56,22 +59,32 @@ class News:
 
 def shape_of(data: Any, arguments: Json, known: Collection[str] = (), people: People = lambda _: set()) -> Json | None:
     """None for a result that shows nothing, such as an empty list. `known` are the tool's own nouns."""
-    given = set()
-    for path, value in values_in(arguments):
-        if isinstance(value, str) and _SELECTORS.isdisjoint(nouns(path)):  # `fields=["id"]` names real members
-            given |= {value, *map(str.strip, re.split(r"[,|;]", value))}
-    return schema_of_value(without_data_keys(data, given, known, people)) if data else None
+    sent = {part.strip() for text in _strings_in(arguments) for part in (text, *re.split(r"[,|;]", text))}
+    values = sent.union(_strings_in(data))
+    return schema_of_value(without_data_keys(data, sent, values, known, people)) if data else None
 
 
-def nouns_of(tool: ToolSchema) -> set[str]:
-    """The words of a tool's definition. The catalog holds them already, so a key made of them tells nothing new."""
+def _strings_in(value: Any) -> Iterator[str]:
+    """Yields each string that is data. Those in `fields=["id"]` or `{"type": "card", "card": {}}` name real fields."""
+    for path, each in values_in(value):
+        if isinstance(each, str) and each != leaf_of(path) and _SELECTORS.isdisjoint(nouns(leaf_of(path))):
+            yield each
+
+
+def vocabulary_of(tools: Iterable[ToolSchema]) -> set[str]:
+    """Returns the words of the tools' names, parameters and declared results, which the catalog holds already."""
+    names = set()
+    for tool in tools:
+        contract = tool.metadata.api_contract
+        names |= {tool.name, *(path for path, _ in leaves(tool.parameters))}
+        names.update(leaf_of(each.path) for each in contract.produces if not tool.metadata.observed)
+    return {word for name in names for word in nouns(name)}
+
+
+def described_words(tool: ToolSchema) -> set[str]:
+    """Returns the words of a tool's prose and declared result. Other tools' prose is left out: examples name people."""
     declared = [path for path, _ in leaves(tool.declared_output or {})]
-    return {*nouns(" ".join([tool.name, tool.summary, tool.description, *declared]))} | parameter_nouns([tool])
-
-
-def parameter_nouns(tools: Iterable[ToolSchema]) -> set[str]:
-    """What one tool takes, another of its source is likely to return."""
-    return {word for tool in tools for name in tool.parameters["properties"] for word in nouns(name)}
+    return {*nouns(" ".join([tool.summary, tool.description, *declared]))}
 
 
 def news_in(graph: Graph, tools: ToolCache, tool: ToolSchema, shape: Json | None, sightings: list[Sighting]) -> News:

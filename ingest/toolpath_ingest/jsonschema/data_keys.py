@@ -1,9 +1,9 @@
-"""Tells the keys of a real result that the API named from those that are data, such as people's or files' names.
+"""Separates the field names of a real response from its keys that are data, such as the names of people or files.
 
-A key that is taken for data costs a path, and one that is taken for a name is stored. So a key is a name only on
-evidence: it is made of words that fields are made of, or it stands in a record. An object is a record if it has an id
-or a name, or if it is one of several rows with the same keys, some of them known. Even there, an unknown key
-is left out if it reads as a person's name, or if the call was given it.
+Dropping a field costs a path, but storing a data key is a leak. So a key is kept only on evidence:
+
+- All of its words are in the vocabulary, which holds common field words and the words of the API's own document.
+- Or it is a member of a record, and nothing marks it as data (see `_KeyFilter._unfamiliar_fields`).
 """
 
 import re
@@ -13,18 +13,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolpath_ingest.model import Json
-from toolpath_ingest.text.words import nouns, words
+from toolpath_ingest.text.words import STOP_WORDS, nouns
 
-People = Callable[[Collection[str]], set[str]]  # gives those of some words that are people's names
+People = Callable[[Collection[str]], set[str]]  # returns those of the words that are people's names
 
 _MAX_LEVELS = 16
 _PLAIN_NAME = re.compile(r"[a-z_@$][A-Za-z_]*")
-_IDENTIFIER = re.compile(r"(?:@\w+\.|[a-z]+:|[@$#_]*)[^\W\d_][\w-]*")  # also `@odata.count` and `dc:title`
+_IDENTIFIER = re.compile(r"(?:@\w+\.|[a-z]+:|[@$#_]*)[A-Za-z][\w-]*", re.ASCII)  # also `@odata.count` and `dc:title`
 _TOKEN = re.compile(r".*[_-][A-Za-z0-9]{16}|[A-Z0-9]{16}|[a-z0-9]{24}")  # `sk_live_...`
 _IDENTITY = frozenset("id uuid guid uid sid key name title slug login url uri href path type kind".split())
-_FIRST_WORDS = frozenset("is has can num number total max min avg next prev previous last first per".split())
-_FIELD_WORDS = _IDENTITY | frozenset(
-    """account action active address after age amount answer at attribute author available average before body by
+_FIELD_WORDS = (
+    STOP_WORDS
+    | _IDENTITY
+    | frozenset(
+        """account action active address after age amount answer at attribute author available average before body by
     category change child city code color column coordinate comment content context count country created currency
     current cursor data date day deleted description detail distance document due duration edge email embedded
     enabled end entity entry error event feature field file first format from group header height hit hour image
@@ -34,88 +36,118 @@ _FIELD_WORDS = _IDENTITY | frozenset(
     previous price priority property quantity query radius range rank rate rating reason record ref region resource
     response result role row score self setting size source speed start state statistic status street success sum
     summary symbol tag target temperature text time timestamp timezone to token total unit updated usage user value
-    version volume warning weight width x y year z zone""".split()
+    version volume warning weight width x y year z zone avg odata per prev""".split()
+    )
 )
 
 
-def without_data_keys(value: Any, given: Collection[str], known: Collection[str], people: People) -> Any:
-    """The value with a number for each key that is data.
+def without_data_keys(
+    value: Any, arguments: Collection[str], values: Collection[str], vocabulary: Collection[str], people: People
+) -> Any:
+    """Returns the value with each data key dropped from its record, or replaced by a number in any other object.
 
-    `given` are the values of the call's arguments, and `known` the nouns of the tool's own definition.
+    `arguments` are the strings that the call sent, and `values` those that it sent or received.
     """
-    return _Masker(given, _FIELD_WORDS | set(known), people).masked(value, (), 0)
+    return _KeyFilter(arguments, values, _FIELD_WORDS.union(vocabulary), people).filtered(value, Counter(), 0)
 
 
 @dataclass(frozen=True)
-class _Masker:
-    given: Collection[str]
-    known: frozenset[str]
+class _KeyFilter:
+    arguments: Collection[str]
+    values: Collection[str]
+    vocabulary: frozenset[str]
     people: People
 
-    def masked(self, value: Any, columns: Collection[str], level: int) -> Any:
-        """Returns the value with its data keys numbered. `columns` are the keys that several rows of its list have."""
+    def filtered(self, value: Any, columns: Counter[str], level: int) -> Any:
+        """Returns the value without data keys. For one of several rows, `columns` counts the rows with each key."""
         if level > _MAX_LEVELS:
             return None
         if isinstance(value, list):
-            counts = Counter(key for row in value if isinstance(row, dict) for key in row)
-            shared = {key for key, count in counts.items() if count > 1}
-            return [self.masked(row, shared, level + 1) for row in value]
+            rows = [row for row in value if isinstance(row, dict)]
+            columns = Counter(key for row in rows for key in row if len(rows) > 1)
+            return [self.filtered(row, columns, level + 1) for row in value]
         if not isinstance(value, dict):
             return value
-        names = set() if _is_map(value, self.given) else self._names(value, columns)
-        personal = self._personal(names)  # a number for one would make a map of its record
+        names, is_record = (set(), False) if _is_map(value, self.arguments) else self._field_names(value, columns)
         return {
-            key if key in names else str(number): self.masked(child, (), level + 1)
+            key if key in names else str(number): self.filtered(child, Counter(), level + 1)
             for number, (key, child) in enumerate(value.items())
-            if key not in personal
+            if key in names or not is_record  # numbered keys would turn a record into a map
         }
 
-    def _names(self, value: Json, columns: Collection[str]) -> set[str]:
-        keys = {key for key in value if self._may_be_a_name(key)}
-        if any(_identifies(key, value[key]) for key in keys):
-            return keys
+    def _field_names(self, value: Json, columns: Counter[str]) -> tuple[set[str], bool]:
+        """Returns the keys that are field names, and whether the object is a record."""
+        keys = {key for key in value if self._is_well_formed(key)}
+        familiar = {key for key in keys if not self._new_words(key)}
+        others = keys - familiar
+        affixed = {key for key in others if self._has_familiar_end(key)}
+        is_row = any(columns[key] > 1 for key in familiar | affixed) and not _is_pivot(value, others - affixed)
+        if is_row or any(_identifies(key, value[key]) for key in keys):
+            return familiar | self._unfamiliar_fields(value, others, familiar | affixed, columns), True
         # The types of the values prove nothing: `{"ada": "x", "bob": 7}` looks just like `{"queen": "x", "frames": 7}`.
-        known = {key for key in keys if self._is_known(key)}
-        lists = [key for key in value if key not in known and isinstance(value[key], list)]
-        if len(lists) == 1 and lists[0] in keys and _names_rows(lists[0], value[lists[0]]):
-            known.add(lists[0])
-        others = keys.intersection(columns) - known
-        is_pivot = len(others) > 1 and all(type(value[key]) in (int, float, type(None)) for key in others)
-        return known | others if known and not is_pivot else known
+        lists = [key for key in value if key not in familiar and isinstance(value[key], list)]
+        candidates = {key for key in lists if len(lists) == 1 and key in keys and _holds_rows(key, value[key])}
+        if familiar or len(affixed) == len(value) > 2:  # an envelope, such as `{"total": 9, "swarm_count": 2}`
+            candidates |= {key for key in affixed if not isinstance(value[key], dict | list)}
+        names = familiar | self._unfamiliar_fields(value, candidates, familiar, columns)
+        return {key for key in names if " " not in key}, False
 
-    def _may_be_a_name(self, key: Any) -> bool:
-        """Whether a key has a name's form. A call may name a real member, so a plain name that it was given counts."""
-        if not isinstance(key, str) or not key.isprintable() or (key in self.given and not _PLAIN_NAME.fullmatch(key)):
+    def _unfamiliar_fields(self, value: Json, keys: set[str], peers: set[str], columns: Counter[str]) -> set[str]:
+        """Returns those of the keys with new words that behave like the field names in `peers`."""
+        is_capitalized = any(key[0].isupper() for key in peers - keys or peers)
+        shapes = Counter(frozenset(value[key]) for key in keys - peers if isinstance(value[key], dict) and value[key])
+        fields = {
+            key
+            for key in keys
+            if key not in self.values  # a string that is a value elsewhere is data here too
+            and (is_capitalized or not key[0].isupper())  # an API has one naming convention
+            and columns[key] != 1  # the rows of a list share their fields
+            and not (key not in peers and isinstance(value[key], dict) and shapes[frozenset(value[key])] > 1)
+        }
+        # No structure tells `{"id": 1, "ada": 3}` from `{"id": 1, "brood": 3}`, so only the word itself can.
+        people = self.people({word for key in fields for word in self._new_words(key) if len(word) > 2})
+        return {key for key in fields if people.isdisjoint(self._new_words(key))}
+
+    def _is_well_formed(self, key: Any) -> bool:
+        """Returns whether a key could be a field name. An argument may name a real field, if in a plain spelling."""
+        if not isinstance(key, str) or not key.isprintable() or not nouns(key):
+            return False
+        if key in self.arguments and not _PLAIN_NAME.fullmatch(key):
             return False
         if _IDENTIFIER.fullmatch(key):
             return not _TOKEN.match(key)
-        return bool(nouns(key)) and self.known.issuperset(nouns(key))  # "Due date", but not "Ada Lovelace"
+        return self.vocabulary.issuperset(nouns(key))  # "Due date", but not "Ada Lovelace"
 
-    def _personal(self, names: set[str]) -> set[str]:
-        unknown = {key: words(key) for key in names if not self._is_known(key)}
-        people = self.people({word for own in unknown.values() for word in own if word.isalpha() and len(word) > 2})
-        return {key for key, own in unknown.items() if key in self.given or people.intersection(own)}
+    def _has_familiar_end(self, key: str) -> bool:
+        return any(len(word) > 1 and word in self.vocabulary for word in (nouns(key)[0], nouns(key)[-1]))
 
-    def _is_known(self, key: str) -> bool:
-        return nouns(key)[-1] in self.known or nouns(key)[0] in _FIRST_WORDS
+    def _new_words(self, key: str) -> set[str]:
+        """Returns the words of a key that the vocabulary lacks, without a short number at their end."""
+        return {re.sub(r"(?<!\d)\d\d?$", "", word) for word in nouns(key)} - self.vocabulary - {""}
 
 
-def _names_rows(key: str, rows: list[Any]) -> bool:
-    """Whether it is a plural that holds records, as in `{"colonies": [...]}`."""
+def _is_pivot(row: Json, unfamiliar: set[str]) -> bool:
+    """Returns whether a row with no id has a column for each person or thing, as `{"month": 5, "ada": 3, "bo": 1}`."""
+    types = {type(row[key]) for key in unfamiliar} - {type(None)}
+    return len(unfamiliar) > 1 and (types <= {int, float} or (len(types) == 1 and 2 * len(unfamiliar) > len(row)))
+
+
+def _holds_rows(key: str, rows: list[Any]) -> bool:
+    """Returns whether the key is a plural over a list of records, as in `{"colonies": [...]}`."""
     is_plural = key[0].islower() and not key.lower().endswith(nouns(key)[-1])
     return is_plural and all(isinstance(row, dict) for row in rows)
 
 
 def _identifies(key: str, child: Any) -> bool:
-    """Whether this member shows its object to be a record. `{"id": "ID"}` only labels a column called that."""
-    last = nouns(key)[-1] if nouns(key) else ""
+    """Returns whether this member is an id or a name. `{"id": "ID"}` is neither: it labels a column."""
+    last = nouns(key)[-1]
     is_label = isinstance(child, str) and nouns(child[:80]) == nouns(key)
     return last in _IDENTITY and isinstance(child, str | int if last.endswith("id") else str) and not is_label
 
 
-def _is_map(value: Json, given: Collection[str]) -> bool:
-    """Whether its keys are data, as in `{"AAPL": 189.2}` for a call with "AAPL", and `{"h1": {}, "h2": {}}`."""
-    if value and all(key in given for key in value):
+def _is_map(value: Json, arguments: Collection[str]) -> bool:
+    """Returns whether all keys are data, as in `{"AAPL": 189.2}` for a call with "AAPL", and `{"h1": {}, "h2": {}}`."""
+    if value and all(key in arguments for key in value):
         return True
     if not value or not all(isinstance(child, dict) and child for child in value.values()):
         return False

@@ -113,6 +113,37 @@ def test_a_key_that_is_data_is_not_kept(result, arguments, secret):
     assert secret not in json.dumps(shape_of(result, arguments))
 
 
+ROLE = {"role": "admin", "hours": 3}
+
+
+@pytest.mark.parametrize("name", ["Zbyszko Wren", "Zbyszko", "zbyszko", "zbyszko_wren", "thrale42", "Þórunn", "张伟"])
+@pytest.mark.parametrize(
+    "keyed",
+    [
+        lambda name: {name: ROLE},
+        lambda name: {"total": 1, name: ROLE},
+        lambda name: {"id": 1, "hours": {name: 3}},
+        lambda name: {"id": 1, name: ROLE, "ysolde": ROLE},
+        lambda name: {"id": 1, "owner": name, name: 3},
+        lambda name: [{"id": 1, name: 3}, {"id": 2, "ysolde": 4}],
+        lambda name: [{"day": day, name: "early", "ysolde": "late"} for day in ("Mon", "Tue")],
+    ],
+    ids=["map", "envelope", "nested map", "entries in a record", "also a value", "rows differ", "pivot"],
+)
+def test_structure_alone_shows_that_a_rare_name_is_data(keyed, name):
+    assert name not in json.dumps(shape_of(keyed(name), {}), ensure_ascii=False)
+
+
+@pytest.mark.parametrize("name", ["Zbyszko", "ZbyszkoWren", "Quillon Page", "Þórunn"])
+def test_a_key_that_breaks_its_records_naming_convention_is_data(name):
+    assert [*shape_of({"id": 1, "brood": 2, name: 3}, {})["properties"]] == ["id", "brood"]
+
+
+@pytest.mark.parametrize("name", ["quillon_page", "max_thrale", "Max Price"])
+def test_a_field_word_in_a_name_does_not_make_it_a_field(name):
+    assert "properties" not in shape_of({name: ROLE}, {})
+
+
 @pytest.mark.parametrize(
     ("result", "path"),
     [
@@ -123,6 +154,9 @@ def test_a_key_that_is_data_is_not_kept(result, arguments, secret):
         ({"page": 1, "per_page": 20, "totalCount": 41}, "totalCount"),
         ({"@odata.nextLink": "x", "value": []}, "@odata.nextLink"),
         ({"id": 1, "Due Date": "soon"}, "Due Date"),
+        ({"Id": 1, "Queen": "Bea"}, "Queen"),
+        ({"id": 1, "type": "swarm", "swarm": {"size": 3}}, "swarm.size"),
+        ({"total": 9, "swarm_count": 2}, "swarm_count"),
     ],
 )
 def test_a_key_that_is_a_name_is_kept(result, path):

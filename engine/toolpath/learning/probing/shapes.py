@@ -10,7 +10,7 @@ from toolpath.query.ordering import DAY, moment
 from toolpath.running.scans.replies import rows_of
 from toolpath_cypher.errors import LimitError
 from toolpath_ingest.graph.maps.facts import is_lacking, key_fields, name_fields
-from toolpath_ingest.graph.observing import add_shape, nouns_of, parameter_nouns, shape_of
+from toolpath_ingest.graph.observing import add_shape, described_words, shape_of, vocabulary_of
 from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.jsonschema.data_keys import People
 from toolpath_ingest.model.paths import join, members_of
@@ -24,12 +24,12 @@ _RECENT = {"s": (1e8, 1e10), "ms": (1e11, 1e13)}
 
 def learn_shapes(crawl: Crawl, api: Api, people: People) -> list[str]:
     """Observe each reply. Returns the tools whose results showed paths that were not known."""
-    learned, taken = [], parameter_nouns(api.tools.values())
+    learned, vocabulary = [], vocabulary_of(api.tools.values())
     for tool in crawl.reads(api):
         moved = api.findings.get(("tools", tool.name, "returns"))
         if moved and moved.outcome != "confirmed" and at_path(tool.output_schema, moved.after[0]["at"]) is None:
             continue  # its rows would seem to be in two places
-        known, words = api.observed.shapes.get(tool.name), taken | nouns_of(tool)
+        known, words = api.observed.shapes.get(tool.name), vocabulary | described_words(tool)
         with contextlib.suppress(LimitError):
             for sample in crawl.samples.get(tool.name, ()):
                 for page in sample.pages:
@@ -143,7 +143,8 @@ def _left_out(listed: list[Any], full: Any, path: str = "") -> Iterator[str]:
 def _places_with(sample: Sample, members: set[str]) -> list[str]:
     """The paths of the objects in a reply that have most of these members."""
     found: dict[str, set[str]] = {}
-    for path, _ in leaves(shape_of(sample.pages[0].value, sample.arguments, nouns_of(sample.tool)) or {}):
+    vocabulary = described_words(sample.tool) | vocabulary_of([sample.tool])
+    for path, _ in leaves(shape_of(sample.pages[0].value, sample.arguments, vocabulary) or {}):
         parts = path.split(".")
         for depth, name in enumerate(parts):
             found.setdefault(".".join(parts[:depth]), set()).add(name.removesuffix("[]"))

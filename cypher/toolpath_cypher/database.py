@@ -90,6 +90,10 @@ class Database:
 
         return self._guarded(attempt, 2)
 
+    def last_commit(self) -> frozenset[str]:
+        """Returns the bookmarks as of the latest query. Any commit changes them, also one from Neo4j Browser."""
+        return frozenset(self._bookmarks.get_bookmarks())
+
     def close(self) -> None:
         with self._lock:
             driver, self._driver = self._driver, None

@@ -68,10 +68,14 @@ class Run:
         self.last, self._events = None, self._run()
         return self
 
-    def caveats(self) -> list[str]:
-        """Why a completed run's result may lack rows: it is one page of a list, or a default filter is on."""
+    def caveats(self, label: str | None = None) -> list[str]:
+        """Why a completed run's result may lack rows: it is one page of a list, or a default filter is on.
+
+        With a `label`, this is about that step's result.
+        """
         state = self._state
-        last = max((step for step, call in enumerate(state.calls) if not is_check(call)), default=-1)
+        steps = (step for step, call in enumerate(state.calls) if not is_check(call) and label in (None, call.label))
+        last = max(steps, default=-1)
         tool = self._setting.tools[last] if 0 <= last < len(state.results) else None
         return list(dict.fromkeys(caveats_of(state, last, tool))) if tool and not may_write(tool) else []
 

@@ -15,7 +15,7 @@ from toolpath.planning.schema.signatures import Signature
 from toolpath.planning.sources import Column, Constant, Source, UserInput
 from toolpath.query.columns import COUNT, TALLY, fields_in
 from toolpath.query.items import Item
-from toolpath.query.ordering import DAY, Scale
+from toolpath.query.ordering import DAY
 from toolpath.query.predicates import Condition, Group, Predicate, leaves, mapped
 from toolpath.query.references import literal, substitute, whole_reference
 from toolpath.weights.planning import BATCH_KEYS
@@ -258,18 +258,11 @@ class _Pushdown:
 
     def _scale(self, column: str, path: str) -> None:
         """Notes how a column is ordered, where its values cannot show that by themselves."""
-        facts = self._entity.field(path)
         output = self._signature.tool.output_schema if self._signature else None
         spelled = main_type(at_path(output or {}, join(self._returns.at, path)) or {})
-        scale: Scale = None
-        if facts.order:
-            scale = tuple(facts.order)
-        elif facts.type == "time":
-            scale = facts.unit if facts.unit in ("s", "ms") else None if spelled == "string" else "time"
-        elif facts.type == "version" or (facts.type == "number" and spelled == "string"):
-            scale = facts.type
-        elif path in (self._entity.facts.name or ()):
-            scale = "text"
+        scale = self._entity.scale(path)
+        if scale == ("time" if spelled == "string" else "number"):
+            return
         if scale and not column.endswith(COUNT) and (column, scale) not in self.item.scales:
             self.item = replace(self.item, scales=(*self.item.scales, (column, scale)))
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.query.columns import column_of, fields_in
+from toolpath.query.ordering import Scale
 from toolpath_cypher.queries import plan as queries
 from toolpath_ingest.graph.maps.facts import key_fields, short
 from toolpath_ingest.model import Json
@@ -132,6 +133,17 @@ class Entity:
 
     def is_numeric(self, path: str) -> bool:
         return self.field(path).type in ("integer", "number")
+
+    def scale(self, path: str) -> Scale:
+        """Returns how a field's values are ordered, or None if the map does not say."""
+        facts = self.field(path)
+        if facts.order:
+            return tuple(facts.order)
+        if facts.type == "time" and facts.unit in ("s", "ms"):
+            return facts.unit
+        if facts.type in ("time", "version", "number"):
+            return facts.type
+        return "text" if path in (self.facts.name or ()) else None
 
     def column(self, path: str, returns: Returns) -> str | None:
         """Where some rows hold a field, or None if they do not show it."""

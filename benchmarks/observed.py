@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from benchmarks.common import row, suite
-from toolpath_ingest.graph.passings import values_in
+from toolpath.learning.observing.recent import values_in
 
 JOINED = """
 MATCH (producer:ToolSchema {toolpath_key: $catalog + $producer})

@@ -16,6 +16,7 @@ from toolpath.lab.evaluate import evaluate as evaluate
 from toolpath.lab.inspection import inspect as inspect
 from toolpath.lab.report import LabReport as LabReport
 from toolpath.learning.lessons import Lesson as Lesson
+from toolpath.learning.observing.storing import Observation as Observation
 from toolpath.learning.probing.report import ProbeReport as ProbeReport
 from toolpath.learning.studying.study import StudyReport as StudyReport
 from toolpath.planning.plan import Plan as Plan
@@ -64,9 +65,8 @@ from toolpath_cypher.errors import RunError as RunError
 from toolpath_cypher.errors import SourceError as SourceError
 from toolpath_cypher.errors import ToolpathError as ToolpathError
 from toolpath_cypher.errors import UnavailableError as UnavailableError
-from toolpath_ingest.graph.applying import MapReport as MapReport
-from toolpath_ingest.graph.corrections import Correction as Correction
-from toolpath_ingest.graph.observing import Observation as Observation
+from toolpath_ingest.graph.curation.applying import MapReport as MapReport
+from toolpath_ingest.graph.curation.corrections import Correction as Correction
 from toolpath_ingest.graph.sync import IngestReport as IngestReport
 from toolpath_ingest.model import ToolSchema as ToolSchema
 from toolpath_ingest.model.workflow import BrokenPlan as BrokenPlan

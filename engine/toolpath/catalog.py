@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from toolpath import Event, Hit, Observation, ProbeReport, Refraction, Run, Selection, StudyReport
     from toolpath import Mapping as FieldMapping
     from toolpath.learning.lessons import Learning
-    from toolpath.learning.observer import Observer
+    from toolpath.learning.observing.observer import Observer
     from toolpath.planning.saved.parameters import Wanted
     from toolpath.running.executor import Executors
     from toolpath.running.runner import Approval
@@ -299,6 +299,6 @@ def _threaded(method: Callable[P, T]) -> Callable[P, Awaitable[T]]:
 
 
 def _new_observer() -> Observer:
-    from toolpath.learning.observer import Observer
+    from toolpath.learning.observing.observer import Observer
 
     return Observer()

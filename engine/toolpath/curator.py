@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from toolpath.reports.impact import Impact
     from toolpath.reports.readiness import Readiness
     from toolpath_cypher.store import Writer
-    from toolpath_ingest.graph.applying import MapReport
-    from toolpath_ingest.graph.corrections import Correction, Corrections, Corrector
+    from toolpath_ingest.graph.curation.applying import MapReport
+    from toolpath_ingest.graph.curation.corrections import Correction, Corrections, Corrector
     from toolpath_ingest.graph.sync import IngestReport
     from toolpath_ingest.readers.protocol import ReadOptions
 
@@ -170,7 +170,7 @@ class Curator(Finder):
     @seldom_collecting()
     def map(self, source: str | None = None, *, stated: bool = False) -> dict[str, Any]:
         """The facts of each source, or of one, in the map file's format, with no guesses. `stated` gives only yours."""
-        from toolpath_ingest.graph.showing import shown_maps
+        from toolpath_ingest.graph.curation.showing import shown_maps
 
         shown = self.sessions.store.read(partial(shown_maps, source=source, stated_only=stated))
         return {name: each.document() for name, each in shown.items()}
@@ -183,7 +183,7 @@ class Curator(Finder):
 
         With `keep_writes`, a tool that was stated to write, or that it may, stays so unless the file gives its effect.
         """
-        from toolpath_ingest.graph.applying import Application
+        from toolpath_ingest.graph.curation.applying import Application
         from toolpath_ingest.graph.maps.file import MapFile
 
         application = partial(Application, tools=self.sessions.tools, file=MapFile(facts), keep_writes=keep_writes)
@@ -201,7 +201,7 @@ class Curator(Finder):
 
     def load_links(self, path: str | os.PathLike[str]) -> int:
         """Apply a links file, all or nothing, and return how many links it holds."""
-        from toolpath_ingest.graph.links import read_links
+        from toolpath_ingest.graph.curation.links import read_links
 
         return self._link(*read_links(Path(path)))
 
@@ -233,7 +233,7 @@ class Curator(Finder):
 
     def corrections(self) -> list[Corrections]:
         """What `set_field`, `set_output` and `merge_entities` hold, for each source that has any."""
-        from toolpath_ingest.graph.corrections import corrections_in
+        from toolpath_ingest.graph.curation.corrections import corrections_in
 
         return self.sessions.store.read(corrections_in)
 
@@ -245,14 +245,14 @@ class Curator(Finder):
         self.sessions.write(lambda writer: store_mappings(writer, listed))
 
     def _link(self, *given: Any) -> int:
-        from toolpath_ingest.graph.links import ManualLink, apply_links
+        from toolpath_ingest.graph.curation.links import ManualLink, apply_links
 
         links = [ManualLink.model_validate(each) for each in given]
         self._edit(lambda writer: apply_links(writer, self.sessions.tools, self.sessions.embedder, links))
         return len(links)
 
     def _correct(self, work: Callable[[Corrector], T]) -> T:
-        from toolpath_ingest.graph.corrections import Corrector
+        from toolpath_ingest.graph.curation.corrections import Corrector
 
         return self._edit(lambda writer: work(Corrector(writer, self.sessions.tools, self.sessions.embedder)))
 

@@ -13,7 +13,7 @@ def base_style() -> str:
     return (files("toolpath_cypher") / "queries" / "browse" / "style.grass").read_text(encoding="utf-8")
 
 
-class Pages:
+class BrowserFiles:
     """`root` goes first on the class path, where the server looks for a folder called `browser`."""
 
     def __init__(self, root: Path) -> None:

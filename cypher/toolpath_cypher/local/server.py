@@ -16,7 +16,7 @@ import psutil
 
 from toolpath_cypher.errors import DatabaseError, FormatError
 from toolpath_cypher.folders import home_folder
-from toolpath_cypher.local.pages import Pages
+from toolpath_cypher.local.pages import BrowserFiles
 from toolpath_cypher.local.settings import PINNED_VERSION, java_options, server_conf, server_environment
 from toolpath_cypher.progress import Progress, silent
 
@@ -55,7 +55,7 @@ class LocalServer:
         self.home = Path(home or home_folder()).expanduser().resolve()
         self.state_file = self.home / "server.json"
         self._neo4j = self.home / "neo4j"
-        self.pages = Pages(self._neo4j / "pages")
+        self.pages = BrowserFiles(self._neo4j / "pages")
         self._log = self._neo4j / "console.log"
         self._home_argument = f"--home-dir={self._neo4j}"
 

@@ -17,8 +17,8 @@ from toolpath.cli.reports import fact_path
 from toolpath.weights.learning import MAX_PROBE_REQUESTS, PROBE_RATE
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.documents.parsing import decode, parse, read_input
+from toolpath_ingest.graph.curation.showing import shown_maps
 from toolpath_ingest.graph.maps.printing import flow
-from toolpath_ingest.graph.showing import shown_maps
 from toolpath_ingest.model import Effect
 from toolpath_ingest.readers.results import read_call_log
 

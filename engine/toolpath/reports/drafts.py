@@ -7,7 +7,7 @@ from toolpath.planning.schema.signatures import Key, Signature
 from toolpath_cypher.queries.plan import Taken, Use
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.lookup import ToolCache
-from toolpath_ingest.graph.rows import ToolRows
+from toolpath_ingest.graph.rows.tools import ToolRows
 from toolpath_ingest.model import KEY_CONFIDENCE
 from toolpath_ingest.model.map import EntityFacts, Returns
 
@@ -16,14 +16,14 @@ def drafted_entities(draft: Draft) -> list[Entity]:
     """Their access paths are unranked, since a report asks only whether a route exists."""
     source, tools = draft.stored.name, ToolCache()
     accesses: dict[str, list[AccessPath]] = defaultdict(list)
-    for tool in sorted(draft.tools, key=lambda each: (each.properties["keys"], each.name)):
+    for tool in sorted(draft.tool_rows, key=lambda each: (each.properties["keys"], each.name)):
         signature = _signature(tool, source, tools)
         if signature.effect != "write" and draft.merged.map.callable is not False:
             for key, edge in ((row["to"], row["edge"]) for row in tool.to_entities if row["type"] == "RETURNS"):
                 rows = Returns.model_validate_json(edge["facts"])
                 accesses[key].append(AccessPath(signature, rows, edge["evidence"], _use(signature, rows, key)))
     entities = []
-    for key, row in ((key, row) for key, row in draft.entities.resources.items() if row["facts"]):
+    for key, row in ((key, row) for key, row in draft.entity_rows.resources.items() if row["facts"]):
         facts = EntityFacts.model_validate_json(row["facts"])
         refers = {path: sorted(each.is_) for path, each in sorted(facts.fields.items()) if each.is_}
         keys = {path: tuple(Key.of(*each.split("/", 1)) for each in targets) for path, targets in refers.items()}

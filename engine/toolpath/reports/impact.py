@@ -12,17 +12,17 @@ from toolpath.reports.snapshot import Snapshot, Take, joined_sources
 from toolpath.session import Restriction, Sessions
 from toolpath_cypher.queries import curate, reports
 from toolpath_cypher.store import Reader
-from toolpath_ingest.graph.applying import FactChange, fact_changes
+from toolpath_ingest.graph.curation.applying import FactChange, fact_changes
+from toolpath_ingest.graph.curation.showing import facts_in_force
 from toolpath_ingest.graph.dependents import (
     Broken,
     ChangedTools,
     lessons_broken_by,
     links_broken_by,
 )
-from toolpath_ingest.graph.draft import Difference, Draft
+from toolpath_ingest.graph.draft import Draft, SourceDiff
 from toolpath_ingest.graph.saved_plans import plans_broken_by
-from toolpath_ingest.graph.showing import facts_in_force
-from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.graph.stored import StoredSource
 from toolpath_ingest.graph.sync import named, report_of
 from toolpath_ingest.graph.workflows import bound
 from toolpath_ingest.model import Effect, Finding, ToolSchema
@@ -87,10 +87,10 @@ def impact_of(sessions: Sessions, sources: list[Source], name: str | None) -> Im
 def _of_source(sessions: Sessions, graph: Reader, source: Source, name: str | None) -> Impact:
     if source.unbound:
         source = bound(graph, source)
-    stored = Stored.continued_by(graph, source, name)
+    stored = StoredSource.continued_by(graph, source, name)
     draft = Draft.of(graph, stored, source, infers=True)
-    difference = Difference(draft, stored)
-    formers = difference.formers(graph)
+    difference = SourceDiff(draft, stored)
+    formers = difference.previous_versions(graph)
     report = report_of(difference, formers)
     impact = Impact(**report.model_dump(include={"sources", "added", "removed", "relinked", "unchanged", "warnings"}))
     if stored.was_read_from(source):  # only Toolpath has changed, and a gate must not blame the API
@@ -110,7 +110,7 @@ def _of_source(sessions: Sessions, graph: Reader, source: Source, name: str | No
     impact.stranded = sorted(_stranded(now, Snapshot.drafted(draft, now)), key=lambda each: (each.tool, each.parameter))
     overrides = curate.overrides(graph, source=stored.name)
     before = {each: formers[each] for each in impact.changed + impact.removed}
-    touched = ChangedTools(_overridden(before, overrides), _overridden(dict(draft.named), overrides))
+    touched = ChangedTools(_overridden(before, overrides), _overridden(dict(draft.tools), overrides))
     for change in _changes(touched):
         (impact.breaking if change.breaking else impact.compatible).append(change)
     impact.broken_plans = plans_broken_by(graph, {each: touched.after.get(each) for each in before})

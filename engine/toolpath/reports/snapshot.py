@@ -90,8 +90,8 @@ class Snapshot:
         """Returns the snapshot with this version of a source. The links and unlinks that people made stay."""
         source, formers = draft.stored.name, stored.tools if stored else {}
         tools = {name: tool for name, tool in formers.items() if tool.source != source}
-        for rows in draft.tools:
-            schema, former = draft.named[rows.name], formers.get(rows.name)
+        for rows in draft.tool_rows:
+            schema, former = draft.tools[rows.name], formers.get(rows.name)
             kept = [row for row in (former.edges if former else ()) if _stays(row, schema)]
             effect = schema.metadata.facts.effect or schema.effect
             tools[rows.name] = ToolSnapshot(rows.name, source, effect, rows.to_fields + rows.to_tools + kept, schema)

@@ -18,7 +18,7 @@ from toolpath_cypher.store import Graph
 from toolpath_ingest.graph.draft import Draft, DraftContext
 from toolpath_ingest.graph.maps.printing import DoubtWriter
 from toolpath_ingest.graph.naming import candidate_names, free_name, identity_of
-from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.graph.stored import StoredSource
 from toolpath_ingest.inference.wording import search_summary
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers.sources import Source
@@ -38,7 +38,7 @@ def survey_reading(sources: list[Source], embedder: Callable[[], Embedder], *, v
             options = candidate_names(tool.name, source.name, identity_of(tool))
             names[identity_of(tool)] = next((name for name in options if name not in taken), options[-1])
             taken.add(names[identity_of(tool)])
-        snapshot = Snapshot.drafted(Draft(source, DraftContext(Stored(source.name), names, {}), infers=True))
+        snapshot = Snapshot.drafted(Draft(source, DraftContext(StoredSource(source.name), names, {}), infers=True))
         for tool in source.tools:
             tool.name, tool.source = names[identity_of(tool)], source.name
         survey = Survey(snapshot, Reach(snapshot), source.name, _writers(source.tools))

@@ -10,8 +10,6 @@ from toolpath_cypher.queries import tools as tool_queries
 from toolpath_cypher.queries.sync import StoredTool
 from toolpath_cypher.store import Graph
 from toolpath_ingest.documents.fetch import is_url
-from toolpath_ingest.graph.binding import ContractBinder
-from toolpath_ingest.graph.entity_rows import EntityRows, entity_rows
 from toolpath_ingest.graph.maps.completing import complete
 from toolpath_ingest.graph.maps.facts import WORDING, Flat, key_of
 from toolpath_ingest.graph.maps.layers import Inferred, with_renamed_tools
@@ -19,10 +17,12 @@ from toolpath_ingest.graph.maps.merging import merge
 from toolpath_ingest.graph.maps.resolving import Entities, Names, faults_of
 from toolpath_ingest.graph.maps.tools import Tools, unbind
 from toolpath_ingest.graph.naming import Identity, identity_of, stored_names
-from toolpath_ingest.graph.rows import ToolRows, tool_rows
-from toolpath_ingest.graph.scope import WriteScope, scope_of
-from toolpath_ingest.graph.stored import Stored, definitions_of
-from toolpath_ingest.graph.terms import documented_terms, stated_terms
+from toolpath_ingest.graph.rows.binding import ContractBinder
+from toolpath_ingest.graph.rows.entities import EntityRows, entity_rows
+from toolpath_ingest.graph.rows.scope import WriteScope, scope_of
+from toolpath_ingest.graph.rows.terms import documented_terms, stated_terms
+from toolpath_ingest.graph.rows.tools import ToolRows, tool_rows
+from toolpath_ingest.graph.stored import StoredSource, definitions_of
 from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.inference.wording import name_the_server
 from toolpath_ingest.jsonschema.learned import completed
@@ -44,12 +44,12 @@ _INFERRED: dict[str, Any] = {
 class DraftContext:
     """All that a draft needs of the graph. `names` are those that its tools have or will get."""
 
-    stored: Stored
+    stored: StoredSource
     names: dict[Identity, str]
     others: Entities
 
     @classmethod
-    def of(cls, graph: Graph, source: Source, stored: Stored) -> "DraftContext":
+    def of(cls, graph: Graph, source: Source, stored: StoredSource) -> "DraftContext":
         return cls(stored, stored_names(graph, stored.name, source.tools, stored.tools), stored.others(graph))
 
     def is_like(self, other: "DraftContext") -> bool:
@@ -61,17 +61,17 @@ class DraftContext:
 class Draft:
     """A source with its map. This writes into the source's tools. Without `infers`, the stored inference holds."""
 
-    def __init__(self, source: Source, setting: DraftContext, *, infers: bool, tools: Tools | None = None) -> None:
-        self.source, self.setting, self.stored, self.others = source, setting, setting.stored, setting.others
-        self.origins = setting.stored.origins_with(source)
+    def __init__(self, source: Source, context: DraftContext, *, infers: bool, tools: Tools | None = None) -> None:
+        self.source, self.context, self.stored, self.others = source, context, context.stored, context.others
+        self.origins = context.stored.origins_with(source)
         self._infers = infers
         self._written: Draft | None = None  # the draft that the graph holds, if this one restates it
-        self.named = self._read(setting.names) if tools is None else tools
-        self.merged = merge(self.stored.layers, self.named, self.stored.name)
-        complete(self.merged, self.named, self.stored.layers.observed.passings)
+        self.tools = self._read(context.names) if tools is None else tools
+        self.merged = merge(self.stored.layers, self.tools, self.stored.name)
+        complete(self.merged, self.tools, self.stored.layers.observed.passings)
 
     @classmethod
-    def of(cls, graph: Graph, stored: Stored, source: Source | None = None, *, infers: bool = False) -> "Draft":
+    def of(cls, graph: Graph, stored: StoredSource, source: Source | None = None, *, infers: bool = False) -> "Draft":
         """Returns the draft of `source`, or of the tools that are stored."""
         read = source or stored.as_read(graph)
         return cls(read, DraftContext.of(graph, read, stored), infers=infers)
@@ -79,7 +79,7 @@ class Draft:
     @classmethod
     def to_restate(cls, graph: Graph, name: str) -> "Draft":
         """A stored source, whose tools are fetched as they are needed. So it must not outlive its transaction."""
-        stored = Stored.named(graph, name)
+        stored = StoredSource.named(graph, name)
         if not stored.is_current:
             return cls.of(graph, stored)
         tools = Tools(stored.heads(), lambda names: tool_queries.definitions(graph, names=names))
@@ -88,7 +88,7 @@ class Draft:
     def restated(self, graph: Graph, stated: Flat) -> "Draft":
         """Returns a draft with other stated facts and this one's tools. Its rows are those that the change bears on."""
         stored = self.stored.with_layers(stated=stated)
-        draft = Draft(self.source, DraftContext(stored, {}, stored.others(graph)), infers=False, tools=self.named)
+        draft = Draft(self.source, DraftContext(stored, {}, stored.others(graph)), infers=False, tools=self.tools)
         draft._written = self._written or self
         return draft
 
@@ -103,36 +103,36 @@ class Draft:
 
     @cached_property
     def faults(self) -> dict[FactPath, str]:
-        return faults_of(self.merged, self.names, self.named)
+        return faults_of(self.merged, self.names, self.tools)
 
     @cached_property
     def scope(self) -> WriteScope:
         """What must be derived. It is everything for functions, since they meet by the names of their values."""
-        written, is_http = self._written, all(head.kind == "http" for head in self.named.heads.values())
+        written, is_http = self._written, all(head.kind == "http" for head in self.tools.heads.values())
         if written and is_http and self.stored.is_current and not self.stored.drawn:
             before, after = (ContractBinder(each.merged, each.names) for each in (written, self))
             if before.is_callable == after.is_callable:
-                return scope_of(before, after, self.named, self.stored.layers.observed.passings)
-        return WriteScope([*self.named])
+                return scope_of(before, after, self.tools, self.stored.layers.observed.passings)
+        return WriteScope([*self.tools])
 
     @cached_property
     def binder(self) -> ContractBinder:
         """Binds the tools in scope, and returns their binder."""
-        self.named.prefetch(self.scope.tools)
+        self.tools.prefetch(self.scope.tools)
         binder = ContractBinder(self.merged, self.names)
-        binder.bind({name: self.named[name] for name in self.scope.tools}, self.stored.layers.observed.passings)
+        binder.bind({name: self.tools[name] for name in self.scope.tools}, self.stored.layers.observed.passings)
         return binder
 
     @cached_property
-    def tools(self) -> list[ToolRows]:
-        self.named.prefetch(self.scope.tools)
+    def tool_rows(self) -> list[ToolRows]:
+        self.tools.prefetch(self.scope.tools)
         terms = self._search_terms()  # before the tools are bound
-        return tool_rows(self.binder, self.named, terms, self.stored.layers.observed.passings)
+        return tool_rows(self.binder, self.tools, terms, self.stored.layers.observed.passings)
 
     @cached_property
-    def entities(self) -> EntityRows:
-        tools = self.tools
-        return entity_rows(self.binder, self.named, tools, self.scope.entities)
+    def entity_rows(self) -> EntityRows:
+        tools = self.tool_rows
+        return entity_rows(self.binder, self.tools, tools, self.scope.entities)
 
     def stale_facts(self) -> list[Finding]:
         return [
@@ -161,7 +161,7 @@ class Draft:
         """Returns the terms to write for each tool in scope. Its document's change only with a new inference."""
         stored, stated, title = self.stored, self.stored.layers.stated, f"{self.stored.name} {self.source.title}"
         if self._infers or not stored.is_current:
-            terms = dict(zip(self.named, documented_terms([*self.named.values()], title), strict=True))
+            terms = dict(zip(self.tools, documented_terms([*self.tools.values()], title), strict=True))
             restated = [*stated]
         else:
             rows = {row["name"]: row for row in stored.tools}
@@ -170,7 +170,7 @@ class Draft:
         server = stored.name if self.source.kind == "mcp" else ""
         for name in terms.keys() & {path[1] for path in restated if path[0] == "tools" and key_of(path) in WORDING}:
             facts = self.merged.map.tools.get(name, ToolFacts())
-            terms[name] |= stated_terms(self.named[name], facts, title, server, terms[name]["variant"])
+            terms[name] |= stated_terms(self.tools[name], facts, title, server, terms[name]["variant"])
         return terms
 
 
@@ -214,7 +214,7 @@ def _inferred(named: dict[str, ToolSchema]) -> Inferred:
     return Inferred.of(with_renamed_tools(knowledge, stored_names))
 
 
-def _without_outdated_effects(stored: Stored, tools: dict[str, ToolSchema]) -> Stored:
+def _without_outdated_effects(stored: StoredSource, tools: dict[str, ToolSchema]) -> StoredSource:
     """Whoever said that a tool only reads did not say so of another HTTP method."""
     moved = {
         ("tools", row["name"], "effect")
@@ -226,22 +226,22 @@ def _without_outdated_effects(stored: Stored, tools: dict[str, ToolSchema]) -> S
 
 
 @dataclass
-class Difference:
+class SourceDiff:
     """A draft's tools set against the stored ones."""
 
     draft: Draft
-    stored: Stored
+    stored: StoredSource
 
     @cached_property
     def matched(self) -> dict[str, StoredTool]:
-        return {row["name"]: row for row in self.stored.tools if row["name"] in self.draft.named}
+        return {row["name"]: row for row in self.stored.tools if row["name"] in self.draft.tools}
 
     @cached_property
     def outdated(self) -> list[ToolRows]:
         """The tools to write: new ones, changed ones, and those whose edges someone deleted."""
         return [
             tool
-            for tool in self.draft.tools
+            for tool in self.draft.tool_rows
             if self.is_new(tool) or self.has_other_edges(tool) or self.matched[tool.name]["digest"] != tool.digest
         ]
 
@@ -261,7 +261,7 @@ class Difference:
     def has_other_edges(self, tool: ToolRows) -> bool:
         return self.matched[tool.name]["edges"] != tool.edges
 
-    def formers(self, graph: Graph) -> dict[str, ToolSchema]:
+    def previous_versions(self, graph: Graph) -> dict[str, ToolSchema]:
         """The stored selves of the tools that are outdated or removed, at the address that is now known."""
         formers = definitions_of(graph, [tool.name for tool in self.outdated if not self.is_new(tool)] + self.removed)
         for tool in formers.values():

@@ -10,7 +10,7 @@ from toolpath_cypher.store import Graph, Store, Writer
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.properties import tool_from
-from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.graph.stored import StoredSource
 from toolpath_ingest.graph.writing import EmbedderOf, remove_source, rewrite
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.workflow import BrokenPlan, SavedStep, Workflow
@@ -23,7 +23,7 @@ PLAN_KINDS = ("plans", "arazzo")
 
 def store_plan(writer: Writer, embedder: EmbedderOf, plan: ToolSchema) -> ToolSchema:
     """A plan that was saved under the same name is replaced."""
-    stored = Stored.named(writer, SAVED_PLANS)
+    stored = StoredSource.named(writer, SAVED_PLANS)
     source = stored.as_read(writer) if stored.node else Source(SAVED_PLANS, "plans", [])
     if source.kind != "plans":
         raise InputError(f"Plans are saved in the source {SAVED_PLANS!r}, and an API has that name.")
@@ -36,7 +36,7 @@ def store_plan(writer: Writer, embedder: EmbedderOf, plan: ToolSchema) -> ToolSc
 
 
 def remove_plan(writer: Writer, embedder: EmbedderOf, name: str) -> None:
-    stored = Stored.named(writer, SAVED_PLANS)
+    stored = StoredSource.named(writer, SAVED_PLANS)
     source = stored.as_read(writer) if stored.node else None
     if source is None or source.kind != "plans" or name not in [each.name for each in source.tools]:
         raise NotFoundError(f"No plan was saved as {name[:200]!r}. A workflow leaves with its Arazzo document.")
@@ -82,14 +82,14 @@ class _Review:
     """Every saved plan, checked against the tools as they are now."""
 
     def __init__(self, graph: Graph) -> None:
-        self.outdated: list[tuple[Stored, Source]] = []
+        self.outdated: list[tuple[StoredSource, Source]] = []
         self.edges: set[PlanEdge] = set()
         self.broken: list[BrokenPlan] = []
         for row in tools.sources(graph):
             if row["kind"] in PLAN_KINDS:
-                self._add(graph, Stored.named(graph, row["name"]))
+                self._add(graph, StoredSource.named(graph, row["name"]))
 
-    def _add(self, graph: Graph, stored: Stored) -> None:
+    def _add(self, graph: Graph, stored: StoredSource) -> None:
         source, names = stored.as_read(graph), {row["operation"]: row["name"] for row in stored.tools}
         steps = [step for plan in source.tools for step in _workflow_of(plan).steps]
         candidates = ToolCache().candidates(graph, [key for step in steps for key in _keys_of(step)])

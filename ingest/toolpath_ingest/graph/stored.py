@@ -11,7 +11,7 @@ from toolpath_cypher.database import Row
 from toolpath_cypher.errors import NotFoundError
 from toolpath_cypher.migrations import RULES_VERSION
 from toolpath_cypher.queries import sync, tools
-from toolpath_cypher.queries.sync import DrawnEdge, StoredSource, StoredTool
+from toolpath_cypher.queries.sync import DrawnEdge, SourceNode, StoredTool
 from toolpath_cypher.store import Graph
 from toolpath_ingest.documents.fetch import is_url
 from toolpath_ingest.graph.maps.facts import Flat, references, split
@@ -26,18 +26,18 @@ from toolpath_ingest.text.names import did_you_mean
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredSource:
     """`node` is None if the source is new. The edges that were `drawn` in Neo4j Browser are among its stated facts."""
 
     name: str
-    node: StoredSource | None = None
+    node: SourceNode | None = None
     tools: list[StoredTool] = field(default_factory=list)
     layers: Layers = field(default_factory=Layers)
     drawn: list[str] = field(default_factory=list)
     written: Flat = field(default_factory=dict)  # the stated facts that its nodes were derived from
 
     @classmethod
-    def named(cls, graph: Graph, name: str, *, recount: bool = False) -> "Stored":
+    def named(cls, graph: Graph, name: str, *, recount: bool = False) -> "StoredSource":
         node = sync.stored_source(graph, source=name)
         if node is None:
             return cls(name)
@@ -49,7 +49,7 @@ class Stored:
         return cls(name, node, rows, layers, [edge["id"] for edge in drawn], written)
 
     @classmethod
-    def continued_by(cls, graph: Graph, source: Source, name: str | None) -> "Stored":
+    def continued_by(cls, graph: Graph, source: Source, name: str | None) -> "StoredSource":
         def operations_of(other: str) -> set[str]:
             rows = sync.stored_tools(graph, source=other, recount=False)
             return {row["operation"] for row in rows if not row["retired"]}
@@ -84,7 +84,7 @@ class Stored:
         digest = self.node and self.node.get("digest")
         return bool(digest) and str(digest).partition(":")[2] == source.digest
 
-    def with_layers(self, **layers: Any) -> "Stored":
+    def with_layers(self, **layers: Any) -> "StoredSource":
         return replace(self, layers=replace(self.layers, **layers))
 
     def as_read(self, graph: Graph | None) -> Source:

@@ -10,9 +10,9 @@ from toolpath_cypher.progress import Progress
 from toolpath_cypher.queries import reembed, sync
 from toolpath_cypher.store import Graph, Store, Writer
 from toolpath_ingest.graph.dependents import ChangedTools, lessons_broken_by, links_broken_by
-from toolpath_ingest.graph.draft import Difference, Draft, DraftContext, reads_the_same
+from toolpath_ingest.graph.draft import Draft, DraftContext, SourceDiff, reads_the_same
 from toolpath_ingest.graph.saved_plans import review_plans
-from toolpath_ingest.graph.stored import Stored, ruled_digest
+from toolpath_ingest.graph.stored import StoredSource, ruled_digest
 from toolpath_ingest.graph.workflows import bound, missing_apis
 from toolpath_ingest.graph.writing import EmbedderOf, TextVectors, write
 from toolpath_ingest.inference.wording import search_summary
@@ -85,29 +85,29 @@ def _sync(store: Store, source: Source, name: str | None, vectors: TextVectors) 
     """The slow parts come before the lock: inference, and beside it all but the end of the embedding."""
 
     def look(graph: Graph) -> DraftContext:
-        return DraftContext.of(graph, source, Stored.continued_by(graph, source, name))
+        return DraftContext.of(graph, source, StoredSource.continued_by(graph, source, name))
 
     def apply(writer: Writer) -> IngestReport:
-        now = setting if seen and writer.state.revision == seen.revision + 1 else look(writer)
-        if not now.is_like(drafts[-1].setting):  # someone curated the source, or took a name, meanwhile
+        now = context if seen and writer.state.revision == seen.revision + 1 else look(writer)
+        if not now.is_like(drafts[-1].context):  # someone curated the source, or took a name, meanwhile
             drafts.append(Draft(source, now, infers=True))
         draft = drafts[-1]
         vectors.progress(f"Writing {now.stored.name}", 0, 0)
-        difference = Difference(draft, now.stored)
-        formers = difference.formers(writer)
-        stale = draft.stale_facts() + _stale_links_and_lessons(writer, ChangedTools(formers, draft.named))
+        difference = SourceDiff(draft, now.stored)
+        formers = difference.previous_versions(writer)
+        stale = draft.stale_facts() + _stale_links_and_lessons(writer, ChangedTools(formers, draft.tools))
         stale += write(writer, vectors, [difference], is_read=True)
         report = report_of(difference, formers)
         report.warnings = stale + report.warnings
         return report
 
     vectors.progress(f"Linking {name or source.name}", 0, 0)
-    setting, seen = store.read(lambda reader: (look(reader), reader.state))
-    known = {row["summary"] for row in setting.stored.tools}
+    context, seen = store.read(lambda reader: (look(reader), reader.state))
+    known = {row["summary"] for row in context.stored.tools}
     texts = map(search_summary, [] if source.kind == "mcp" else source.tools)  # an MCP tool's will name its server
     with vectors.embedding([text for text in texts if text not in known]) as nearly_done:
-        drafts = [Draft(source, setting, infers=True)]  # the last one holds, also if the transaction is repeated
-        vectors.embed(store.read(partial(vectors.recall, change=Difference(drafts[0], setting.stored))))
+        drafts = [Draft(source, context, infers=True)]  # the last one holds, also if the transaction is repeated
+        vectors.embed(store.read(partial(vectors.recall, change=SourceDiff(drafts[0], context.stored))))
         nearly_done.wait()
         return store.write(apply)
 
@@ -143,17 +143,17 @@ def _stale_links_and_lessons(graph: Graph, touched: ChangedTools) -> list[Findin
     ]
 
 
-def report_of(difference: Difference, formers: dict[str, ToolSchema]) -> IngestReport:
+def report_of(difference: SourceDiff, formers: dict[str, ToolSchema]) -> IngestReport:
     draft = difference.draft
     report = IngestReport(sources=[difference.stored.name], removed=difference.removed, warnings=draft.source.warnings)
     summaries = {row["summary"] for row in difference.stored.tools}
     for tool in difference.outdated:
         if difference.is_new(tool):
             report.added.append(tool.name)
-        elif formers[tool.name] != draft.named[tool.name] or difference.has_other_edges(tool):
+        elif formers[tool.name] != draft.tools[tool.name] or difference.has_other_edges(tool):
             report.changed.append(tool.name)
-            if reads_the_same(formers[tool.name], draft.named[tool.name]):
+            if reads_the_same(formers[tool.name], draft.tools[tool.name]):
                 report.relinked.append(tool.name)
         report.embedded += tool.summary not in summaries
-    report.unchanged = len(draft.named) - len(report.added) - len(report.changed)
+    report.unchanged = len(draft.tools) - len(report.added) - len(report.changed)
     return report

@@ -8,15 +8,14 @@ from datetime import UTC, datetime
 
 from toolpath_cypher.queries import curate, tools, upgrade
 from toolpath_cypher.store import Writer
-from toolpath_ingest.graph.corrections import declaration, field_called, parameter_facts, parameter_paths
+from toolpath_ingest.graph.curation.corrections import declaration, field_called, parameter_facts, parameter_paths
+from toolpath_ingest.graph.curation.links import LinkedKeys, ManualLink, passed_keys, stated_links
 from toolpath_ingest.graph.draft import Draft, share_entities
-from toolpath_ingest.graph.links import LinkedKeys, ManualLink, stated_links
 from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.maps.facts import Flat, split, with_references
 from toolpath_ingest.graph.maps.layers import Observations, Passing, ProbedFact
 from toolpath_ingest.graph.maps.parameters import input_at
-from toolpath_ingest.graph.observing import passed_keys
-from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.graph.stored import StoredSource
 from toolpath_ingest.graph.writing import rewrite
 from toolpath_ingest.model import SURE_OUTPUT, Json, ToolSchema
 from toolpath_ingest.model.map import NO_KEY
@@ -39,7 +38,7 @@ def _carry_links(writer: Writer, sources: list[str]) -> None:
     """A find once followed a link itself. Now it needs the key that the link implies."""
     keys, lookup, today = LinkedKeys(writer), ToolCache(), datetime.now(UTC).date().isoformat()
     for source in sources:
-        stored, stated, probed = Stored.named(writer, source), stated_links(writer, source), list[ProbedFact]()
+        stored, stated, probed = StoredSource.named(writer, source), stated_links(writer, source), list[ProbedFact]()
         for row in curate.links(writer, names=[each["name"] for each in stored.tools]):
             link = ManualLink(**row)
             producer, consumer = (lookup.one(writer, name) for name in (link.producer, link.consumer))
@@ -54,7 +53,7 @@ def _carry_links(writer: Writer, sources: list[str]) -> None:
         if probed:
             keys.write(writer, None)  # it may hold this source as it was
             keys = LinkedKeys(writer)
-            rewrite(writer, None, Draft.of(writer, Stored.named(writer, source).with_layers(probed=probed)))
+            rewrite(writer, None, Draft.of(writer, StoredSource.named(writer, source).with_layers(probed=probed)))
     keys.write(writer, None)
 
 
@@ -64,7 +63,7 @@ class _Format1Source:
     def __init__(self, writer: Writer, name: str) -> None:
         self._old = upgrade.source(writer, source=name)
         self._overlay: Json = json.loads(self._old["overlay"] or "{}")
-        stored = Stored.named(writer, name).with_layers(observed=Observations.model_validate(self._overlay))
+        stored = StoredSource.named(writer, name).with_layers(observed=Observations.model_validate(self._overlay))
         source = stored.as_read(writer)
         fields = {id(tool): list(_fields_of(tool)) for tool in source.tools}
         summaries = [tool.metadata.ai_metadata.search_summary for tool in source.tools]
@@ -94,7 +93,7 @@ class _Format1Source:
             facts |= parameter_facts(path[:-1], value) if path[-1] == "plain" else {path: value}
         for rule in self._overlay.get("inputs", ()):
             within = rule.get("within")
-            for path in parameter_paths(rule["parameter"], within, self._draft.named.get(within)):
+            for path in parameter_paths(rule["parameter"], within, self._draft.tools.get(within)):
                 facts |= parameter_facts(path, rule["field"])
         for rule in self._overlay.get("outputs", ()):
             facts["tools", rule["tool"], "outputs", rule["path"]] = rule["field"]

@@ -17,11 +17,11 @@ from toolpath_cypher.progress import Progress, silent
 from toolpath_cypher.queries import sync
 from toolpath_cypher.queries import tools as tool_queries
 from toolpath_cypher.store import Graph, Writer
-from toolpath_ingest.graph.draft import Difference, Draft
-from toolpath_ingest.graph.entity_rows import field_row, similar_fields
+from toolpath_ingest.graph.draft import Draft, SourceDiff
 from toolpath_ingest.graph.maps.printing import yaml_lines
 from toolpath_ingest.graph.maps.resolving import Names
-from toolpath_ingest.graph.stored import Stored, entities_of, ruled_digest, source_names
+from toolpath_ingest.graph.rows.entities import field_row, similar_fields
+from toolpath_ingest.graph.stored import StoredSource, entities_of, ruled_digest, source_names
 from toolpath_ingest.model import Finding, Json
 from toolpath_ingest.text.embedding import Embedder, Vectors
 
@@ -78,12 +78,12 @@ class TextVectors:
         if self.embedder and texts:
             self.by_text |= zip(texts, self.embedder(self.model).embed_summaries(texts, progress), strict=True)
 
-    def recall(self, graph: Graph, change: Difference) -> list[str]:
+    def recall(self, graph: Graph, change: SourceDiff) -> list[str]:
         """Fetch the stored vectors that a write needs, and return the texts that are left to embed.
 
         A tool that moved, say from `/v1` to `/v2`, is a new one with an old text.
         """
-        texts = [*change.new_summaries.values(), *(row["text"] for row in change.draft.entities.fields.values())]
+        texts = [*change.new_summaries.values(), *(row["text"] for row in change.draft.entity_rows.fields.values())]
         missing = [text for text in texts if not (text is None or text in self.by_text or text in self._pending)]
         if missing and change.stored.node:
             found = sync.vectors(graph, source=change.stored.name, texts=missing)
@@ -96,10 +96,10 @@ def rewrite(writer: Writer, embedder: EmbedderOf | None, *drafts: Draft) -> list
 
     Without an embedder, a field whose text has no vector yet goes without both.
     """
-    return write(writer, TextVectors(embedder, writer.state.model), [Difference(each, each.stored) for each in drafts])
+    return write(writer, TextVectors(embedder, writer.state.model), [SourceDiff(each, each.stored) for each in drafts])
 
 
-def write(writer: Writer, vectors: TextVectors, changes: list[Difference], *, is_read: bool = False) -> list[Finding]:
+def write(writer: Writer, vectors: TextVectors, changes: list[SourceDiff], *, is_read: bool = False) -> list[Finding]:
     """Returns the stated facts of other sources that no longer fit these. `is_read` means from their documents."""
     touched = []  # the keys of fields
     for change in changes:  # nodes first, since edges cross between sources
@@ -126,7 +126,7 @@ def remove_source(writer: Writer, embedder: EmbedderOf | None, source: str) -> N
     fields = sync.stored_fields(writer, source=source, entities=None, tools=[])
     sync.remove_source(writer, source=source)
     for other in tool_queries.sources(writer):
-        stored = Stored.named(writer, other["name"])
+        stored = StoredSource.named(writer, other["name"])
         if (layers := stored.layers.without_source(source)) != stored.layers:
             rewrite(writer, embedder, Draft.of(writer, replace(stored, layers=layers)))
     _rejoin(writer, embedder)
@@ -160,23 +160,23 @@ def _rejoin(writer: Writer, embedder: EmbedderOf | None) -> list[Finding]:
         joins = json.loads(text)
         names = Names(source, {}, entities_of(writer, joins))
         if any(names.qualified(reference) != meaning for reference, meaning in joins.items()):
-            draft = Draft.of(writer, Stored.named(writer, source))
+            draft = Draft.of(writer, StoredSource.named(writer, source))
             return [*draft.stale_facts(), *rewrite(writer, embedder, draft)]  # which goes on with the rest
     sync.sum_up(writer)
     return []
 
 
-def _write_source(writer: Writer, change: Difference, *, is_read: bool) -> None:
+def _write_source(writer: Writer, change: SourceDiff, *, is_read: bool) -> None:
     draft, stored = change.draft, change.stored
     layers, known = draft.stored.layers, draft.merged.map
     joins = {each: draft.names.qualified(each) for each in draft.stored.foreign_references()}
-    edges = {row["name"]: row["edges"] for row in stored.present if row["name"] in draft.named}
-    edges |= {tool.name: tool.edges for tool in draft.tools}
+    edges = {row["name"]: row["edges"] for row in stored.present if row["name"] in draft.tools}
+    edges |= {tool.name: tool.edges for tool in draft.tool_rows}
     properties = layers.properties() | {
-        "tools": len(draft.named),
+        "tools": len(draft.tools),
         "edges": sum(edges.values()),
-        "order": [*draft.named],
-        "me": known.me if known.me in draft.named else None,
+        "order": [*draft.tools],
+        "me": known.me if known.me in draft.tools else None,
         "callable": known.callable is not False,
         "joins": json.dumps(joins) if joins else None,
         "derived": RULES_VERSION,
@@ -211,20 +211,22 @@ def _write_entities(writer: Writer, draft: Draft, vectors: TextVectors) -> list[
     if draft.stored.node:
         stored = sync.stored_fields(writer, source=source, entities=scope.entities, tools=scope.tools)
     # A field that the draft lacks is swept away later, unless another tool or source still leads to it.
-    fields = {key: field_row(key, draft.names, draft.binder.entities) for key in stored.keys() - draft.entities.fields}
-    fields |= draft.entities.fields
+    fields = {
+        key: field_row(key, draft.names, draft.binder.entities) for key in stored.keys() - draft.entity_rows.fields
+    }
+    fields |= draft.entity_rows.fields
     vectors.embed(row["text"] for row in fields.values() if row["text"])
     rows = []
     for key, row in fields.items():
         row["text"] = row["text"] if row["text"] in vectors.by_text else None
         if key not in stored or any(value != row[name] for name, value in stored[key].items()):
             rows.append(row | {"embedding": vectors.listed(row["text"])})
-    sync.resources(writer, source=source, rows=[*draft.entities.resources.values()])
+    sync.resources(writer, source=source, rows=[*draft.entity_rows.resources.values()])
     sync.fields(writer, source=source, rows=rows)
     return [*fields]
 
 
-def _write_tools(writer: Writer, change: Difference) -> None:
+def _write_tools(writer: Writer, change: SourceDiff) -> None:
     source, tools = change.stored.name, change.outdated
     rows = [
         {"name": tool.name, "properties": tool.node(), "to_fields": tool.to_fields, "to_entities": tool.to_entities}
@@ -237,8 +239,8 @@ def _write_tools(writer: Writer, change: Difference) -> None:
 
 def _write_entity_edges(writer: Writer, draft: Draft, vectors: TextVectors) -> list[str]:
     """Returns the keys at the ends of the edges that it deleted."""
-    similar = similar_fields([*draft.entities.fields.values()], vectors.by_text, writer.state.baseline)
-    wanted, source = draft.entities.edges.union(similar), draft.stored
+    similar = similar_fields([*draft.entity_rows.fields.values()], vectors.by_text, writer.state.baseline)
+    wanted, source = draft.entity_rows.edges.union(similar), draft.stored
     stored = sync.entity_edges(writer, source=source.name, entities=draft.scope.entities) if source.node else []
     gone = [row for row in stored if tuple(row["edge"]) not in wanted]
     sync.remove_edges(writer, rows=[row["id"] for row in gone])

@@ -108,7 +108,9 @@ def test_a_damaged_document_loads_or_is_refused_clearly(data):
     node[key] = data.draw(VALUES)
     try:
         source = read(document)[0]
-        assert len(drafted_alone(source).tools) == len([tool.export("openai", strict=True) for tool in source.tools])
+        assert len(drafted_alone(source).tool_rows) == len(
+            [tool.export("openai", strict=True) for tool in source.tools]
+        )
     except ToolpathError as error:
         assert str(error)
 

@@ -8,10 +8,10 @@ import pytest
 
 from helpers import array, cypher, operation, parameter, record, spec
 from toolpath import SourceError
+from toolpath.learning.observing.storing import News, learn
 from toolpath_ingest.graph.maps.facts import nested
 from toolpath_ingest.graph.maps.layers import Observations, Passing
 from toolpath_ingest.graph.maps.tools import Tools
-from toolpath_ingest.graph.observing import News, learn
 
 SEEDS = range(int(os.environ.get("APPLY_SEEDS", "1")))  # more for a longer search
 KEEPER = record("Keeper", id="string", name="string", home=record(town="string", code="string"))

@@ -10,7 +10,7 @@ from toolpath_ingest.graph.draft import Draft, DraftContext
 from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.maps.printing import yaml_lines
 from toolpath_ingest.graph.naming import stored_names
-from toolpath_ingest.graph.stored import Stored
+from toolpath_ingest.graph.stored import StoredSource
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 HIVE = record("Hive", id="string", name="string", colour="string", keeper_id="string")
@@ -49,15 +49,15 @@ def drafted(facts):
     (source,) = read_sources(FARM, ReadOptions())
     file = MapFile({"farm": facts})
     file.check()
-    stored = Stored("farm").with_layers(stated=file.sources["farm"])
+    stored = StoredSource("farm").with_layers(stated=file.sources["farm"])
     draft = Draft(source, DraftContext(stored, stored_names(None, "farm", source.tools, []), {}), infers=True)
     assert not draft.faults, draft.faults
-    assert draft.entities
+    assert draft.entity_rows
     return draft
 
 
 def facts_of(draft, tool):
-    return draft.named[tool].metadata.facts
+    return draft.tools[tool].metadata.facts
 
 
 def test_a_stated_key_replaces_that_key_alone():
@@ -74,7 +74,7 @@ def test_none_denies_a_key_and_a_filter():
     draft = drafted({"tools": tools, "entities": {"hive": {"fields": {"keeper_id": {"is": "none"}}}}})
     assert facts_of(draft, "getHive").parameters["id"].is_ is None
     assert facts_of(draft, "listHives").parameters["colour"].filters is None
-    assert (len(drafted({}).entities.edges), draft.entities.edges) == (1, set())
+    assert (len(drafted({}).entity_rows.edges), draft.entity_rows.edges) == (1, set())
 
 
 def test_a_default_holds_at_any_depth_and_the_narrower_fact_wins():
@@ -92,7 +92,7 @@ def test_a_default_holds_at_any_depth_and_the_narrower_fact_wins():
 
 def test_a_parameter_goes_by_the_documents_name():
     draft = drafted({"tools": {"stock": {"parameters": {"box[]": {"is": "hive.id"}}}}})
-    (taken,) = [each for each in draft.named["stock"].metadata.api_contract.consumes if each.wire_name == "box[]"]
+    (taken,) = [each for each in draft.tools["stock"].metadata.api_contract.consumes if each.wire_name == "box[]"]
     assert (taken.field, taken.evidence) == ("hive.id", "stated")
 
 
@@ -107,7 +107,7 @@ def test_also_merges_an_inferred_entity():
     draft = drafted({"entities": {"hive": {"also": ["boxes"]}}})
     assert "box" not in draft.merged.map.entities
     assert facts_of(draft, "weighBox").parameters["id"].is_ == ["farm/hive.id"]
-    assert draft.entities.resources["farm/hive"]["names"] == ["hive", "box"]
+    assert draft.entity_rows.resources["farm/hive"]["names"] == ["hive", "box"]
 
 
 def test_a_field_that_the_rows_lack_is_a_fault_unless_it_is_declared():
@@ -119,7 +119,7 @@ def test_a_field_that_the_rows_lack_is_a_fault_unless_it_is_declared():
 def test_a_stated_foreign_key_leaves_the_rows_what_they_are():
     draft = drafted({"entities": {"hive": {"fields": {"id": {"is": "keeper.id"}}}}})
     assert [rows.entity for rows in facts_of(draft, "listHives").returns] == ["hive"]
-    outputs = draft.named["listHives"].metadata.api_contract.produces
+    outputs = draft.tools["listHives"].metadata.api_contract.produces
     assert {each.field: each.confidence for each in outputs if each.path == "[].id"} == {"hive.id": 1, "keeper.id": 0.5}
 
 
@@ -149,8 +149,8 @@ def test_a_fact_settles_its_doubt_and_lifts_what_the_doubt_held_back():
 
 def test_a_source_that_is_not_callable_is_joined_to_nothing():
     draft = drafted({"callable": False})
-    assert {edge["type"] for tool in draft.tools for edge in tool.to_fields + tool.to_entities} == {"ACTS_ON"}
-    assert draft.entities.fields == {}
+    assert {edge["type"] for tool in draft.tool_rows for edge in tool.to_fields + tool.to_entities} == {"ACTS_ON"}
+    assert draft.entity_rows.fields == {}
 
 
 TEXTS = st.text(st.characters(exclude_categories=["Cs"]), min_size=1, max_size=12) | st.sampled_from(

@@ -4,7 +4,7 @@ import pytest
 
 from helpers import array, names, operation, parameter, record, spec
 from toolpath import SourceError
-from toolpath_ingest.graph.links import read_links
+from toolpath_ingest.graph.curation.links import read_links
 
 LINK = {"next": {"operationId": "openVault", "parameters": {"x": "$response.body#/ref"}}}
 DECLARING = operation("drawLot", "Draw a lot", record(ref="string"))

@@ -9,9 +9,9 @@ from fastapi import FastAPI
 from helpers import ROOT, array, cypher, graph_of, mcp_tool, operation, parameter, record, serving, spec, toolpath
 from toolpath import BindingError, HttpExecutor, NotFoundError, SourceError
 from toolpath.gateway.team.team import Team
+from toolpath.learning.observing.storing import record_probe
 from toolpath_ingest.graph.maps.facts import nested
 from toolpath_ingest.graph.maps.layers import ProbedFact
-from toolpath_ingest.graph.observing import record_probe
 
 CUSTOMERS = {
     "get": operation("listCustomers", "List customers", array(record("Customer", id="integer", name="string")))

@@ -1,4 +1,4 @@
-"""What a sync reads of a stored source, and the writes that bring it in line. Rows are made in `graph/rows.py`."""
+"""What a sync reads of a stored source, and the writes that bring it in line. Rows are made in `graph/rows/`."""
 
 from typing import Literal, NotRequired, TypedDict, cast
 
@@ -6,7 +6,7 @@ from toolpath_cypher.database import Row
 from toolpath_cypher.store import Graph, Writer, batched
 
 
-class StoredSource(TypedDict):
+class SourceNode(TypedDict):
     """It also has its layers, which `graph/maps/layers.py` reads."""
 
     kind: str
@@ -57,7 +57,7 @@ def intact_source(graph: Graph, *, origin: str, digest: str, name: str | None) -
     return next(iter(graph.rows("sync/intact_source", origin=origin, digest=digest, name=name)), None)
 
 
-def stored_source(graph: Graph, *, source: str) -> StoredSource | None:
+def stored_source(graph: Graph, *, source: str) -> SourceNode | None:
     return next((row["source"] for row in graph.rows("sync/stored_source", source=source)), None)
 
 

@@ -5,13 +5,13 @@ from typing import TypedDict, cast
 from toolpath_cypher.store import Writer
 
 
-class Overlay(TypedDict):
+class OldCorrections(TypedDict):
     overlay: str | None
     effects: list[list[str]]  # each a tool's name and the effect that it was given
 
 
-def source(writer: Writer, *, source: str) -> Overlay:
-    return cast(Overlay, writer.rows("upgrade/source", source=source)[0])
+def source(writer: Writer, *, source: str) -> OldCorrections:
+    return cast(OldCorrections, writer.rows("upgrade/source", source=source)[0])
 
 
 def clear(writer: Writer) -> None:

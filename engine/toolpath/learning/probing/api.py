@@ -32,11 +32,11 @@ class Api:
         if infers:
             self.findings.clear()
         stored = self.draft.stored.with_layers(observed=self.observed, probed=self.probed())
-        self.draft = Draft(self.draft.source, replace(self.draft.setting, stored=stored), infers=infers)
+        self.draft = Draft(self.draft.source, replace(self.draft.context, stored=stored), infers=infers)
         self.entities = {f"{self.name}/{name}": facts for name, facts in self.draft.binder.entities.items()}
         self.facts: Flat = flat_of(self.draft.merged.map)
         self.tools = {}
-        for name, tool in self.draft.named.items() if self.draft.merged.map.callable is not False else ():
+        for name, tool in self.draft.tools.items() if self.draft.merged.map.callable is not False else ():
             basis = "manual" if self.is_stated(("tools", name, "effect")) else tool.effect_basis
             own = {"name": name, "source": self.name, "effect": tool.metadata.facts.effect, "effect_basis": basis}
             self.tools[name] = tool.model_copy(update=own)
@@ -85,7 +85,7 @@ class Api:
             for path, each in self.findings.items()
             if each.outcome not in ("untested", "doubted") and (each.outcome, path[-1]) != ("confirmed", "returns")
         }
-        facts = as_in_file({path: each.after for path, each in settled.items()}, self.draft.named)
+        facts = as_in_file({path: each.after for path, each in settled.items()}, self.draft.tools)
         return [
             ProbedFact(path=path, value=value, date=today, samples=each.samples)
             for (path, value), each in zip(facts.items(), settled.values(), strict=True)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from toolpath.learning.observing.storing import record_probe
 from toolpath.learning.probing.api import Api
 from toolpath.learning.probing.client import Client, Stopped, is_sure_read
 from toolpath.learning.probing.coverage import check_coverage, check_defaults, check_scopes
@@ -16,8 +17,7 @@ from toolpath.running.executor import Executors, Router
 from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.graph.draft import Draft
-from toolpath_ingest.graph.observing import record_probe
-from toolpath_ingest.graph.stored import Stored, source_names
+from toolpath_ingest.graph.stored import StoredSource, source_names
 from toolpath_ingest.jsonschema.data_keys import People
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.people import people_among
@@ -47,7 +47,7 @@ def probe(
         raise InputError("A probe's limit of requests and its rate must be above zero.")
     names = sessions.read(lambda session: source_names(session.reader, None))
     apis = sessions.store.read(
-        lambda graph: [Api(Draft.of(graph, Stored.named(graph, name))) for name in source_names(graph, source)]
+        lambda graph: [Api(Draft.of(graph, StoredSource.named(graph, name))) for name in source_names(graph, source)]
     )
     router, report = Router(executor, lambda: names), ProbeReport()
     crawl = Crawl(apis, Client(router, max_requests, rate, sessions.progress))

@@ -4,13 +4,13 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+from toolpath.learning.observing.storing import add_shape, described_words, shape_of, vocabulary_of
 from toolpath.learning.probing.api import Api
 from toolpath.learning.probing.crawl import Crawl, Sample, is_flag, main_returns, whole_list
 from toolpath.query.ordering import DAY, moment
 from toolpath.running.scans.replies import rows_of
 from toolpath_cypher.errors import LimitError
 from toolpath_ingest.graph.maps.facts import is_lacking, key_fields, name_fields
-from toolpath_ingest.graph.observing import add_shape, described_words, shape_of, vocabulary_of
 from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.jsonschema.data_keys import People
 from toolpath_ingest.model.paths import join, members_of

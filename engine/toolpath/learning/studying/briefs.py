@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 from toolpath.query.selecting import fingerprint
+from toolpath_ingest.graph.curation.showing import facts_in_force
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.maps.facts import entity_of, split
 from toolpath_ingest.graph.maps.parameters import Parameters, as_in_file, titles_of
 from toolpath_ingest.graph.maps.printing import DoubtWriter, document_of, flow
-from toolpath_ingest.graph.showing import facts_in_force
 from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import EntityFacts, ToolFacts
@@ -40,11 +40,11 @@ def instructions() -> str:
 
 def briefs_of(draft: Draft, entities: dict[str, EntityFacts], studied: Collection[str], size: int) -> Iterator[Brief]:
     """The briefs for the tools whose digests are not `studied`, `size` in each. `entities` go by `source/entity`."""
-    source, titles, known = draft.stored.name, titles_of(draft.named), draft.merged.map
-    facts = as_in_file(facts_in_force(draft, with_defaults=True), draft.named)
-    layers, writer = draft.stored.layers, DoubtWriter(source, draft.named)
+    source, titles, known = draft.stored.name, titles_of(draft.tools), draft.merged.map
+    facts = as_in_file(facts_in_force(draft, with_defaults=True), draft.tools)
+    layers, writer = draft.stored.layers, DoubtWriter(source, draft.tools)
     checked = {*layers.stated, *layers.probed_facts()}
-    digests = {name: _digest(source, tool) for name, tool in draft.named.items() if not tool.metadata.workflow}
+    digests = {name: _digest(source, tool) for name, tool in draft.tools.items() if not tool.metadata.workflow}
     names = sorted(digests, key=lambda name: titles[name].rpartition(" ")[2])  # a resource's operations stay together
     nearby = sorted(entities, key=lambda key: not key.startswith(f"{source}/"))[:_MOST_ENTITIES]
     keys = "; ".join(f"{key.removeprefix(f'{source}/')}: {flow(entities[key].key or [])}" for key in nearby)
@@ -74,7 +74,7 @@ def briefs_of(draft: Draft, entities: dict[str, EntityFacts], studied: Collectio
                 parts.append(f"## Entity {name}\nFields: {typed}\n{said('entities', name, fields)}")
         texts: set[str] = set()
         for name, each in tools.items():
-            lines = _described(draft.named[name], each, texts)
+            lines = _described(draft.tools[name], each, texts)
             parts.append("\n".join([f"## Tool {titles[name]}", f"Name: {name}", *lines, said("tools", name)]))
         for reason in dict.fromkeys(each.reason for each in asked):
             guesses = dict.fromkeys(f"```yaml\n{writer.yaml(each)}\n```" for each in asked if each.reason == reason)

@@ -10,7 +10,7 @@ from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, SourceError
 from toolpath_ingest.documents.parsing import parse, read_text
 from toolpath_ingest.documents.saving import save_text
-from toolpath_ingest.graph.applying import Application
+from toolpath_ingest.graph.curation.applying import Application
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.maps.facts import Flat, flatten, key_of, with_tool_names
 from toolpath_ingest.graph.maps.file import MapFile
@@ -81,10 +81,10 @@ class Notebook:
             (file := MapFile(document)).check()
         except (InputError, SourceError) as error:
             return {}, [], [str(error)]
-        titles = titles_of(draft.named)
+        titles = titles_of(draft.tools)
         sure = {
             titles[name]
-            for name, tool in draft.named.items()
+            for name, tool in draft.tools.items()
             if (tool.effect, tool.effect_basis) == ("read", "declared")
         }
         fixed = {path for path in draft.stored.layers.probed_facts() if key_of(path) != "is"}
@@ -106,7 +106,7 @@ class Notebook:
         return facts, [path[1] for path in reads if path[1] in {*titles.values()} - sure], faults
 
     def _titled(self, source: str, facts: Flat) -> Flat:
-        return with_tool_names(facts, titles_of(self._drafts[source].named)) if source in self._drafts else facts
+        return with_tool_names(facts, titles_of(self._drafts[source].tools)) if source in self._drafts else facts
 
     def _faults(self, new: dict[str, Flat]) -> dict[FactPath, str]:
         whole = {source: self.facts.get(source, {}) | new.get(source, {}) for source in self.facts | new}

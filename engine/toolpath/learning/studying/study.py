@@ -15,10 +15,10 @@ from toolpath_cypher.errors import InputError, ModelError
 from toolpath_cypher.progress import Progress
 from toolpath_ingest.documents.parsing import read_text
 from toolpath_ingest.documents.saving import save_text
+from toolpath_ingest.graph.curation.showing import shown_maps
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.properties import estimate_tokens
-from toolpath_ingest.graph.showing import shown_maps
-from toolpath_ingest.graph.stored import Stored, source_names
+from toolpath_ingest.graph.stored import StoredSource, source_names
 
 _SIZES = (20, 5)  # tools in a brief, and in one that is asked again since it or its answer was too long
 _AT_ONCE = 4
@@ -54,7 +54,7 @@ def study(
     def read(session: Session) -> tuple[dict[str, Draft], dict[str, object]]:
         graph = session.reader
         source_names(graph, source)
-        drafts = {name: Draft.of(graph, Stored.named(graph, name)) for name in source_names(graph, None)}
+        drafts = {name: Draft.of(graph, StoredSource.named(graph, name)) for name in source_names(graph, None)}
         return drafts, {name: each.document() for name, each in shown_maps(graph, None, stated_only=True).items()}
 
     drafts, stated = sessions.read(read)

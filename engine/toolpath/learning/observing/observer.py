@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from toolpath.learning.observing import storing
+from toolpath.learning.observing.recent import RecentResults
+from toolpath.learning.observing.storing import News, Observation, described_words, news_in, shape_of, vocabulary_of
 from toolpath.session import Session, Sessions
 from toolpath_cypher.errors import InputError, ToolpathError
 from toolpath_cypher.store import Writer
-from toolpath_ingest.graph import observing
-from toolpath_ingest.graph.observing import News, Observation, described_words, news_in, shape_of, vocabulary_of
-from toolpath_ingest.graph.passings import RecentResults
 from toolpath_ingest.jsonschema.learned import says_nothing
 from toolpath_ingest.jsonschema.maps import as_entries
 from toolpath_ingest.model import Json, ToolSchema
@@ -45,7 +45,7 @@ class Observer:
     def forget(self, sessions: Sessions, tool: str | None) -> list[str]:
         found = None if tool is None else sessions.read(lambda session: session.tool(tool))
         self._recent.forget(found.name if found else None)
-        return sessions.write(lambda writer: observing.forget(writer, sessions.embedder, found))
+        return sessions.write(lambda writer: storing.forget(writer, sessions.embedder, found))
 
     def _shape(self, tool: ToolSchema, arguments: Json, data: Any, session: Session) -> Json | None:
         known = self._vocabularies.get(tool.source)
@@ -71,7 +71,7 @@ class Observer:
         def write(writer: Writer) -> News:
             current = sessions.tools.one(writer, tool.name)  # another caller may have taught it meanwhile
             news = news_in(writer, sessions.tools, current, shape, sightings)
-            observing.learn(writer, sessions.embedder, tool.source, news)
+            storing.learn(writer, sessions.embedder, tool.source, news)
             return news
 
         # Most calls teach nothing, and those must not take the lock.

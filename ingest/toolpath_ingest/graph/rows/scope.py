@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from toolpath_ingest.graph.binding import ContractBinder
-from toolpath_ingest.graph.entity_rows import doubts_by_entity
 from toolpath_ingest.graph.maps.facts import member_of
 from toolpath_ingest.graph.maps.layers import Passing
 from toolpath_ingest.graph.maps.merging import Merged
 from toolpath_ingest.graph.maps.tools import Tools
+from toolpath_ingest.graph.rows.binding import ContractBinder
+from toolpath_ingest.graph.rows.entities import doubts_by_entity
 from toolpath_ingest.model.map import EntityFacts, FactPath, Facts, ToolFacts
 
 

@@ -20,8 +20,10 @@ from toolpath_ingest.graph.draft import Draft, share_entities
 from toolpath_ingest.graph.lookup import ToolCache, the_one
 from toolpath_ingest.graph.maps.completing import field_at, is_listed, likely_names, meaning_of, rows_around
 from toolpath_ingest.graph.maps.facts import Flat, split
+from toolpath_ingest.graph.maps.layers import PassedKey, Passing
 from toolpath_ingest.graph.maps.parameters import Parameters
 from toolpath_ingest.graph.maps.resolving import has_field
+from toolpath_ingest.graph.rows.tools import field_key
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import NO_KEY, FactPath, Flow, ParameterFacts, Returns, ToolFacts
@@ -240,6 +242,13 @@ class LinkedKeys:
         if rows and rows.entity == split(field)[1] and rows.at.count("[]") == 1 and not is_listed(known, rows.entity):
             whole = rows.model_copy(update={"covers": "all"})
             self._state_returns(producer, [whole if each is rows else each for each in self._returns(producer)])
+
+
+def passed_keys(passing: Passing, producer: ToolSchema) -> list[PassedKey]:
+    """Returns the key of another source that a parameter was seen to take, if the value is a key."""
+    outputs = [each for each in producer.metadata.api_contract.produces if each.path == passing.path]
+    fields = [each.field for each in outputs if each.field and each.evidence != "name"]
+    return [PassedKey(**passing.model_dump(), field=field_key(producer.source, each)) for each in fields[:1]]
 
 
 def _path_of(consumer: ToolSchema, parameter: str) -> FactPath:

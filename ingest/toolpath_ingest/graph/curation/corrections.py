@@ -9,15 +9,15 @@ from pydantic import BaseModel
 from toolpath_cypher.errors import InputError, NotFoundError
 from toolpath_cypher.queries import curate, sync
 from toolpath_cypher.store import Graph, Writer
+from toolpath_ingest.graph.curation.links import contract_path
 from toolpath_ingest.graph.draft import Draft
-from toolpath_ingest.graph.links import contract_path
 from toolpath_ingest.graph.lookup import ToolCache, the_one
 from toolpath_ingest.graph.maps.facts import Flat, key_fields, key_of, references, split
 from toolpath_ingest.graph.maps.merging import is_below
 from toolpath_ingest.graph.maps.parameters import Parameters
 from toolpath_ingest.graph.maps.resolving import has_field, plan_has_no_effect
-from toolpath_ingest.graph.rows import field_key
-from toolpath_ingest.graph.stored import Stored, source_names
+from toolpath_ingest.graph.rows.tools import field_key
+from toolpath_ingest.graph.stored import StoredSource, source_names
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import Effect, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, FactPath, SourceMap
@@ -137,7 +137,7 @@ class Corrector:
         return self._revised(draft, stated, into or entity)
 
     def _takes(self, source: str, parameter: str, within: str | None) -> bool:
-        tools = Draft.to_restate(self._writer, source).named
+        tools = Draft.to_restate(self._writer, source).tools
         names = tools.that_may_take(parameter)
         covered = (tools[name] for name in names if within in (None, name) or is_below(tools[name], str(within)))
         return any(Parameters(tool).places_of_default(parameter) for tool in covered)
@@ -240,15 +240,15 @@ def corrections_in(graph: Graph) -> list[Corrections]:
     return found
 
 
-def _sources(graph: Graph, source: str | None) -> Iterator[Stored]:
-    return (Stored.named(graph, name) for name in source_names(graph, source))
+def _sources(graph: Graph, source: str | None) -> Iterator[StoredSource]:
+    return (StoredSource.named(graph, name) for name in source_names(graph, source))
 
 
 def _merges_in(stated: Flat) -> dict[str, str]:
     return {word: path[1] for path, words in stated.items() if key_of(path) == "also" for word in words}
 
 
-def _inferred_words(stored: Stored, entity: str) -> list[str]:
+def _inferred_words(stored: StoredSource, entity: str) -> list[str]:
     facts = stored.layers.inferred.knowledge.map.entities.get(entity)
     return (facts and facts.also) or []
 

@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import Any
 
 from toolpath_cypher.database import Row
-from toolpath_ingest.graph.binding import ContractBinder
 from toolpath_ingest.graph.maps.facts import split
 from toolpath_ingest.graph.maps.layers import Passing
 from toolpath_ingest.graph.maps.merging import Merged
@@ -17,6 +16,7 @@ from toolpath_ingest.graph.maps.resolving import has_field
 from toolpath_ingest.graph.maps.tools import Tools
 from toolpath_ingest.graph.naming import identity_of
 from toolpath_ingest.graph.properties import digest_of
+from toolpath_ingest.graph.rows.binding import ContractBinder
 from toolpath_ingest.inference.advisers import Advisers
 from toolpath_ingest.inference.lexicon import GENERIC
 from toolpath_ingest.inference.names import split_key

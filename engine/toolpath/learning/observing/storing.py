@@ -8,16 +8,16 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from toolpath.learning.observing.recent import Sighting, values_in
 from toolpath_cypher.errors import LimitError
 from toolpath_cypher.queries import curate
 from toolpath_cypher.store import Graph, Writer
+from toolpath_ingest.graph.curation.links import passed_keys
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.maps.completing import names_a_key
-from toolpath_ingest.graph.maps.layers import Observations, PassedKey, Passing, ProbedFact
-from toolpath_ingest.graph.passings import Sighting, values_in
-from toolpath_ingest.graph.rows import field_key
-from toolpath_ingest.graph.stored import Stored, source_names
+from toolpath_ingest.graph.maps.layers import Observations, Passing, ProbedFact
+from toolpath_ingest.graph.stored import StoredSource, source_names
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.jsonschema.data_keys import People, without_data_keys
 from toolpath_ingest.jsonschema.learned import beyond, completed, says_nothing, widened
@@ -106,15 +106,9 @@ def news_in(graph: Graph, tools: ToolCache, tool: ToolSchema, shape: Json | None
     return news
 
 
-def passed_keys(passing: Passing, producer: ToolSchema) -> list[PassedKey]:
-    """The key of another source that a parameter was seen to take, if the value is one."""
-    fields = [each.field for each in _outputs_at(passing.path, producer) if each.field and each.evidence != "name"]
-    return [PassedKey(**passing.model_dump(), field=field_key(producer.source, each)) for each in fields[:1]]
-
-
 def learn(writer: Writer, embedder: EmbedderOf, source: str, news: News) -> None:
     if news.observed:
-        _store(writer, embedder, Stored.named(writer, source), news.observed)
+        _store(writer, embedder, StoredSource.named(writer, source), news.observed)
     for passing in news.direct:
         curate.observed_link(writer, **passing.model_dump(exclude={"path"}))
 
@@ -124,7 +118,7 @@ def forget(writer: Writer, embedder: EmbedderOf, tool: ToolSchema | None) -> lis
     name = tool.name if tool else None
     forgotten = set(curate.forget_links(writer, name=name))
     for source in source_names(writer, None):
-        stored = Stored.named(writer, source)
+        stored = StoredSource.named(writer, source)
         known = stored.layers.observed
         observed = Observations(
             shapes={each: shape for each, shape in known.shapes.items() if name not in (None, each)},
@@ -153,7 +147,7 @@ def record_probe(
     outdated: Collection[FactPath],
 ) -> None:
     """Add what real replies showed to a source's layers, in place of the probed facts that are `outdated`."""
-    stored = Stored.named(writer, source_names(writer, source)[0])
+    stored = StoredSource.named(writer, source_names(writer, source)[0])
     known = stored.layers.observed
     doubts = [*{each.path: each for each in [*known.doubts, *joins]}.values()]
     observed = known.model_copy(update={"shapes": known.shapes | dict(shapes), "doubts": doubts})
@@ -162,7 +156,7 @@ def record_probe(
     _store(writer, embedder, stored.with_layers(probed=probed), observed)
 
 
-def _store(writer: Writer, embedder: EmbedderOf, stored: Stored, observed: Observations) -> None:
+def _store(writer: Writer, embedder: EmbedderOf, stored: StoredSource, observed: Observations) -> None:
     has_new_shapes = observed.shapes != stored.layers.observed.shapes
     rewrite(writer, embedder, Draft.of(writer, stored.with_layers(observed=observed), infers=has_new_shapes))
 

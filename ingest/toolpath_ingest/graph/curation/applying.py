@@ -9,17 +9,17 @@ from pydantic import BaseModel
 from toolpath_cypher.errors import InputError, NotFoundError
 from toolpath_cypher.queries import curate, sync
 from toolpath_cypher.store import Graph, Writer
+from toolpath_ingest.graph.curation.links import ManualLink, checked, facts_of_links, links_in, stated_links
+from toolpath_ingest.graph.curation.showing import facts_in_force
 from toolpath_ingest.graph.draft import Draft, share_entities
-from toolpath_ingest.graph.links import ManualLink, checked, facts_of_links, links_in, stated_links
 from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.maps.facts import LINKS, Flat, key_of, tool_of, with_tool_names
 from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.maps.parameters import titles_of
 from toolpath_ingest.graph.maps.resolving import Note
 from toolpath_ingest.graph.naming import is_tool_name, source_prefix
-from toolpath_ingest.graph.scope import changed_members
-from toolpath_ingest.graph.showing import facts_in_force
-from toolpath_ingest.graph.stored import Stored, source_names
+from toolpath_ingest.graph.rows.scope import changed_members
+from toolpath_ingest.graph.stored import StoredSource, source_names
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import Finding, ToolSchema
 from toolpath_ingest.text.names import did_you_mean
@@ -96,7 +96,7 @@ class Application:
             try:
                 consumer = change.tool(link.consumer)
                 producer = change.name_of(link.producer) or self._new_names.get(link.producer, link.producer)
-                tool = change.tool(producer) if producer in change.draft.named else self._other(producer)
+                tool = change.tool(producer) if producer in change.draft.tools else self._other(producer)
                 yield checked(link, tool, consumer, is_flow=path[2] == "from")
             except InputError as error:
                 change.fault(path, str(error))
@@ -105,7 +105,7 @@ class Application:
         try:
             return self._tools.one(self._graph, key)
         except NotFoundError as error:
-            names = (name for each in self._changes for name in each.draft.named)
+            names = (name for each in self._changes for name in each.draft.tools)
             raise NotFoundError(f"{error}{did_you_mean(key, names)}") from None
 
     def _check_names(self) -> None:
@@ -116,7 +116,7 @@ class Application:
             rivals = [row for row in holders if row["name"] == new and row["holder"] != old]
             others = [row["holder"] for row in rivals if row["is_first"] or row["holder"] not in leaving]
             others += [other for _, other, same in renames if same == new and other != old]
-            path, head = ("tools", old, "name"), change.draft.named.heads.get(old)
+            path, head = ("tools", old, "name"), change.draft.tools.heads.get(old)
             if not is_tool_name(new):
                 change.fault(path, f"{new[:200]!r} is no tool name, which has up to 64 letters, digits, _ and -.")
             elif others:
@@ -153,9 +153,9 @@ class _SourceChange:
         return names[0] if names else None
 
     def tool(self, name: str) -> ToolSchema:
-        if name not in self.draft.named:
+        if name not in self.draft.tools:
             raise InputError(f"{self.source} has no tool {name!r} any more.")
-        return self.draft.named[name].model_copy(update={"name": name})
+        return self.draft.tools[name].model_copy(update={"name": name})
 
     def fault(self, path: tuple[str, ...], message: str) -> None:
         written = ("tools", self._written.get(path[1], path[1]), *path[2:]) if path[0] == "tools" else path
@@ -175,11 +175,11 @@ class _SourceChange:
             facts_in_force(draft, with_defaults=True, members=members) | facts_of_links(links)
             for draft, links in ((self._before, self.former_links), (self.draft, self.links))
         )
-        return fact_changes(self.source, before, after, titles_of(self.draft.named.heads))
+        return fact_changes(self.source, before, after, titles_of(self.draft.tools.heads))
 
     def renamed(self, graph: Graph) -> Draft:
         """The draft once the graph has the new names."""
-        stored = Stored.named(graph, self.source)
+        stored = StoredSource.named(graph, self.source)
         draft = Draft.of(graph, replace(stored, layers=self.draft.stored.layers.renamed(self.renames)))
         draft.others = self.draft.others
         return draft

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from toolpath_cypher.queries import sync
 from toolpath_cypher.store import Graph
+from toolpath_ingest.graph.curation.links import facts_of_links, stated_links
 from toolpath_ingest.graph.draft import Draft
-from toolpath_ingest.graph.links import facts_of_links, stated_links
 from toolpath_ingest.graph.maps.facts import SECTIONS, Flat, key_of, members_of, with_tool_names
 from toolpath_ingest.graph.maps.parameters import Parameters, as_in_file, titles_of
 from toolpath_ingest.graph.maps.printing import DoubtWriter, comment, document_of, yaml_lines
-from toolpath_ingest.graph.stored import Stored, source_names
+from toolpath_ingest.graph.stored import StoredSource, source_names
 from toolpath_ingest.graph.writing import doubt_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FactPath
@@ -21,10 +21,10 @@ def facts_in_force(draft: Draft, *, with_defaults: bool, members: list[FactPath]
     members = members_of(merged.map) if members is None else members
     facts = {path: value for member in members for path, value in merged.facts.of(member).items()}
     doubted = {doubt.path for doubt in merged.doubts}
-    names = [member[1] for member in members if member[:1] == ("tools",) and member[1] in draft.named]
-    draft.named.prefetch(names)
+    names = [member[1] for member in members if member[:1] == ("tools",) and member[1] in draft.tools]
+    draft.tools.prefetch(names)
     for name in names:
-        path, tool = ("tools", name, "effect"), draft.named[name]
+        path, tool = ("tools", name, "effect"), draft.tools[name]
         if tool.effect != "unknown" and not tool.metadata.workflow and path not in doubted:
             facts.setdefault(path, tool.effect)
     return {
@@ -39,7 +39,7 @@ def _unsure(draft: Draft, facts: Flat, joins: list[Json]) -> Flat:
     doubts = draft.merged.doubts
     doubted = {doubt.path for doubt in doubts} | {tuple(join["path"]) for join in joins}
     doubted |= {("tools", doubt.path[1], "returns") for doubt in doubts if doubt.narrows}
-    doubted |= {("tools", name, "effect") for name, tool in draft.named.items() if tool.effect_basis == "guessed"}
+    doubted |= {("tools", name, "effect") for name, tool in draft.tools.items() if tool.effect_basis == "guessed"}
     return {
         path: value
         for path, value in facts.items()
@@ -52,7 +52,7 @@ def shown_maps(graph: Graph, source: str | None, *, stated_only: bool) -> dict[s
     """Returns the map of every source, or of one."""
     shown = {}
     for name in source_names(graph, source):
-        draft = Draft.of(graph, Stored.named(graph, name))
+        draft = Draft.of(graph, StoredSource.named(graph, name))
         parameters = (each for facts in draft.merged.map.tools.values() for each in facts.parameters.values())
         rows = sync.suggested_joins(graph, names=sorted({key for each in parameters for key in each.is_ or ()}))
         doubts = [doubt_of(join) for row in rows for join in row["joins"] if join["source"] == name]
@@ -67,13 +67,13 @@ class ShownMap:
         self._draft = draft
         self._joins = joins
         self._stated_only = stated_only
-        self._titles = titles_of(draft.named)
+        self._titles = titles_of(draft.tools)
         stated = draft.stored.layers.stated
         self._in_force = {} if stated_only else facts_in_force(draft, with_defaults=False)
         unsure = _unsure(draft, self._in_force, joins)
-        self._unsure = as_in_file(unsure, draft.named)
+        self._unsure = as_in_file(unsure, draft.tools)
         sure = {path: value for path, value in self._in_force.items() if path not in unsure}
-        self._facts = dict(stated) if stated_only else as_in_file(sure, draft.named)
+        self._facts = dict(stated) if stated_only else as_in_file(sure, draft.tools)
         self._links = links
         held = set(draft.merged.origins.values())
         self._facts |= {path: value for path, value in stated.items() if path not in held and path in draft.faults}
@@ -90,7 +90,7 @@ class ShownMap:
             _, *guesses = yaml_lines(source, document_of(with_tool_names(self._unsure, self._titles)))
             yield ""
             yield from comment("\n".join(["Guessed or doubted. To state one of these confirms it:", *guesses]), "  ")
-        writer = DoubtWriter(source, self._draft.named)
+        writer = DoubtWriter(source, self._draft.tools)
         doubts = {writer.yaml(doubt): doubt.reason for doubt in self._draft.merged.doubts}
         doubts |= {join["yaml"]: join["reason"] for join in self._joins}
         for lines, reason in () if self._stated_only else doubts.items():
@@ -101,13 +101,13 @@ class ShownMap:
     def _notes(self) -> dict[FactPath, str]:
         draft = self._draft
         probes = {fact.path: f"probed on {fact.date}, {fact.samples} samples" for fact in draft.stored.layers.probed}
-        parameters = {name: Parameters(tool) for name, tool in draft.named.items()}
+        parameters = {name: Parameters(tool) for name, tool in draft.tools.items()}
         notes: dict[FactPath, str] = dict.fromkeys(() if self._stated_only else self._links, "stated")
         for path in self._in_force:
             note: str = draft.merged.evidence_of(path)
             if note == "probed":
                 note = probes.get(draft.merged.origins.get(path, path), note)
-            elif note == "inferred" and key_of(path) == "effect" and draft.named[path[1]].effect_basis == "declared":
+            elif note == "inferred" and key_of(path) == "effect" and draft.tools[path[1]].effect_basis == "declared":
                 note = "declared"
             if path[0] == "tools" and path[2] == "parameters":
                 path = (*path[:3], parameters[path[1]].spelled(path[3]), *path[4:])

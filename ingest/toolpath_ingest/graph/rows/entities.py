@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from toolpath_cypher.database import Row
-from toolpath_ingest.graph.binding import ContractBinder
 from toolpath_ingest.graph.maps.facts import key_fields, name_fields, references, split
 from toolpath_ingest.graph.maps.merging import Merged, guessed_facts
 from toolpath_ingest.graph.maps.parameters import titles_of
 from toolpath_ingest.graph.maps.printing import DoubtWriter
 from toolpath_ingest.graph.maps.resolving import Names
 from toolpath_ingest.graph.maps.tools import Tools
-from toolpath_ingest.graph.rows import ToolRows, field_key
+from toolpath_ingest.graph.rows.binding import ContractBinder
+from toolpath_ingest.graph.rows.tools import ToolRows, field_key
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import DoubtedFact, EntityFacts
 from toolpath_ingest.model.schema import at_path

@@ -141,9 +141,9 @@ def test_rows_that_only_the_file_declares_get_their_filters_and_paging():
 
 def test_a_fact_settles_its_doubt_and_lifts_what_the_doubt_held_back():
     doubted = drafted({})
-    assert "widest" in doubted.entities.resources["farm/job"]["own_doubts"]
+    assert "widest" in doubted.entity_rows.resources["farm/job"]["own_doubts"]
     settled = drafted({"tools": {"listJobs": {"parameters": {"mood": {"widest": ["Odd one", "b"]}}}}})
-    assert settled.entities.resources["farm/job"]["own_doubts"] == "[]"
+    assert settled.entity_rows.resources["farm/job"]["own_doubts"] == "[]"
     assert [facts_of(each, "listJobs").returns[0].covers for each in (doubted, settled)] == ["some", "all"]
 
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from toolpath.planning.saved.selections import tests_in
+from toolpath.planning.saved.selections import conditions_in
 from toolpath.query.call import RESULT_CALL, Call, is_check
 from toolpath.query.items import Item
 from toolpath.query.references import Reference, outer_references, path_of, substitute, whole_reference
@@ -165,7 +165,7 @@ def _criteria(check: Reference) -> list[Json]:
     """The success criteria that a check was read from."""
     criteria = []
     item = path_of(check.parts[:-1])
-    for test in tests_in(check):
+    for test in conditions_in(check):
         field = _pointer(Reference(check.label, f"{item}.{test.key}"))
         if field is None or test.operator not in _SIGNS:
             raise InputError(f"Arazzo cannot express the criterion {test}.")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from toolpath.planning.saved.selections import with_tests
+from toolpath.planning.saved.selections import with_conditions
 from toolpath.query.call import CHECKS, RESULT_CALL, Call
 from toolpath.query.paths import resolve
 from toolpath.query.predicates import Condition
@@ -106,7 +106,7 @@ class _Expansion:
         return "".join([*pieces, text])
 
     def _value(self, reference: Reference) -> Any:
-        selected = with_tests(reference, self._test)
+        selected = with_conditions(reference, self._test)
         if reference.label in self._labels:
             return str(replace(selected, label=self._labels[reference.label]))
         given = self._given.get(self._workflow.inputs.get(reference.label, ""), _ABSENT)

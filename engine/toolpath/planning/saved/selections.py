@@ -9,14 +9,14 @@ from toolpath.query.predicates import Condition, leaves, mapped
 from toolpath.query.references import Reference, path_of
 
 
-def tests_in(reference: Reference) -> Iterator[Condition]:
+def conditions_in(reference: Reference) -> Iterator[Condition]:
     for part in reference.parts:
         if isinstance(part, Item):
             yield from [] if part.key is None else [Condition(part.key, "eq", part.value)]
             yield from leaves(part.conditions)
 
 
-def with_tests(reference: Reference, change: Callable[[Condition], Condition]) -> Reference:
+def with_conditions(reference: Reference, change: Callable[[Condition], Condition]) -> Reference:
     """The reference with each condition changed. A match by name stays one, unless it becomes a reference."""
 
     def changed(item: Item) -> Item:

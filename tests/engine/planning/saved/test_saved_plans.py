@@ -7,6 +7,8 @@ from helpers import SHOP, cypher, names, toolpath
 from toolpath import BindingError, Call, HttpExecutor, InputError, NotFoundError, Paused
 from toolpath.planning.saved.saving import tool_of_plan
 from toolpath_ingest.graph.saved_plans import plans_broken_by
+from toolpath_ingest.model.map import ParameterFacts
+from toolpath_ingest.readers.contract import function_tool
 
 ORDER = [
     {"name": "searchCustomers", "arguments": {"query": "Ada"}, "label": "who"},
@@ -184,3 +186,43 @@ def test_the_commands(saved, tmp_path):
     assert toolpath("remove-plan", "look", "-c", saved.name).returncode == 0
     assert listed() == {"buy_for": "write", "orders_of": "read"}
     assert cypher("MATCH (node {toolpath_key: $catalog + 'look'}) RETURN node", saved) == []
+
+
+def saved_arguments(parameters, *calls, facts=None):
+    tool = function_tool("t", "", {"additionalProperties": True}, None)
+    tool.metadata.facts.parameters = {name: ParameterFacts(**each) for name, each in (facts or {}).items()}
+    steps = [Call(name="t", arguments=each, label=f"s{at}") for at, each in enumerate(calls)]
+    return [step.arguments for step in tool_of_plan(steps, {"t": tool}, "p", parameters, "").metadata.workflow.steps]
+
+
+@pytest.mark.parametrize("value", [7, "7", "main"])
+def test_a_parameter_leaves_another_argument_that_is_equal_by_chance(value):
+    assert saved_arguments(["base"], {"base": value, "head": value}) == [{"base": "$base$", "head": value}]
+    assert saved_arguments(["base", "head"], {"base": value, "head": value}) == [{"base": "$base$", "head": "$head$"}]
+
+
+def test_ids_in_text_that_are_equal_by_chance_stay_apart_across_calls():
+    assert saved_arguments(["order"], {"order": "7"}, {"product": "7"}) == [{"order": "$order$"}, {"product": "7"}]
+
+
+@pytest.mark.parametrize("parameters", [["total"], ["min_total"], {"least": 40}])
+def test_a_number_is_replaced_in_its_condition_and_in_its_pushdown(parameters):
+    (name,) = parameters
+    calls = {"min_total": 40, "limit": 50}, {"id": "$s0[?where total>=40].id$"}
+    lookup, target = saved_arguments(parameters, *calls, facts={"min_total": {"filters": "total", "op": "gte"}})
+    assert (lookup, "40" in target["id"]) == ({"min_total": f"${name}$", "limit": 50}, False)
+
+
+def test_a_number_is_replaced_in_a_filter_expression():
+    calls = {"filter": "total gt 40", "note": "top 40"}, {"id": "$s0[?where total>40].id$"}
+    lookup, _ = saved_arguments(["total"], *calls, facts={"filter": {"speaks": "odata"}})
+    assert lookup == {"filter": "total gt $total$", "note": "top 40"}
+
+
+def test_a_password_does_not_take_over_an_equal_user_name():
+    login = {"user": "admin", "password": "admin", "password_again": "admin"}
+    with pytest.raises(InputError, match="user has the value of password"):
+        saved_arguments((), login)
+    assert saved_arguments(["user"], login) == [
+        {"user": "$user$", "password": "$password$", "password_again": "$password$"}
+    ]

@@ -12,6 +12,7 @@ from toolpath_ingest.inference.places import ValueSlot
 from toolpath_ingest.inference.routes import Endpoint
 from toolpath_ingest.inference.rows import Rows
 from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.map import MINE, ROOTS
 from toolpath_ingest.text.verbs import ACTION_OF
 from toolpath_ingest.text.words import canonical, first_sentence, nouns, plain, singular, words
 
@@ -113,7 +114,7 @@ def _cover(listing: Listing, taken: list[EntityDraft], key: ValueSlot | None) ->
         _read_description(listing, taken)
     elif "search" not in route.said:
         returns.covers, returns.as_, returns.own = "one", _list_name(listing, taken), route.collection.own or None
-        returns.as_ = returns.as_ or ("mine" if returns.own and taken else None)
+        returns.as_ = returns.as_ or (MINE if returns.own and taken else None)
 
 
 def _rivals(listing: Listing, inner: Listing, taken: Taken) -> bool:
@@ -205,7 +206,7 @@ def _read_description(listing: Listing, taken: list[EntityDraft]) -> None:
     described = openings[1].replace("most recent", "") if is_paged else openings[1]
     returns.as_ = returns.as_ or _subset(openings[0], listing) or _subset(described, listing)
     returns.order = _order(f"{openings[0]} {rest}", listing)
-    returns.as_ = returns.as_ or ("roots" if _lists_roots(f"{openings[0]} {rest}", listing) else None)
+    returns.as_ = returns.as_ or (ROOTS if _lists_roots(f"{openings[0]} {rest}", listing) else None)
     if is_search and returns.covers == "all" and (criterion := _criterion(tool)):
         returns.covers, listing.doubt = "some", f"it searches by `{criterion}`"
     cut = _CUT.search(" ".join(openings)) or _ONLY_SOME.search(f"{openings[0]} {rest}")
@@ -303,7 +304,7 @@ def _compare(lists: list[Listing], taken: Taken) -> None:
         # Beside `/user/keys/{id}`, other people's lists of keys make the caller's no less the plain one.
         is_home = each.entity.home is each.route.collection and each.route.collection.own and not is_for_all
         if each.returns.own and not each.returns.as_ and has_plain and not (is_home and each.route.collection.picks):
-            each.returns.as_ = "mine"
+            each.returns.as_ = MINE
         elif each.returns.covers == "all" and not (
             each.returns.as_ in (None, "admin") or has_plain or taken[each.route]
         ):

@@ -136,6 +136,8 @@ def field_facts(path: str, schema: Json) -> FieldFacts:
         facts["format"] = "email"
     if isinstance(declared, list) and "null" in declared:
         facts["nullable"] = True
+    elif kind == "boolean" and isinstance(schema.get("default"), bool):
+        facts["default"] = schema["default"]
     if kind == "object" and (schema.get("additionalProperties") or "title" not in schema):
         facts["open"] = True
     elif "enum" in schema and (values := [value for value in schema["enum"] if value is not None]):

@@ -8,7 +8,7 @@ def _set(text: str) -> frozenset[str]:
 
 
 # Keys
-ID_WORDS = ("id", "uuid", "sid", "gid", "guid", "uid", "identifier")
+ID_WORDS = ("id", "uuid", "sid", "gid", "guid", "uid", "identifier", "pk")
 HANDLE_WORDS = ("login", "username", "slug", "handle", "name")
 # Where a row keeps each kind of key, best first.
 SPELLINGS: dict[str, tuple[str, ...]] = {
@@ -92,7 +92,10 @@ SEARCH_TEXT = _set("q query text term keyword search searchterm searchtext searc
 QUERY_WORDS = _set("q query search keyword term text name title")
 
 # Things that partition a whole API. Where a call names none, the server may pick a default one.
-TENANTS = _set("project workspace tenant organization namespace team space environment realm site cluster")
+TENANTS = _set(
+    """project workspace tenant organization namespace team space environment realm site cluster region
+    branch"""
+)
 # Flags that ask for whole rows, and for shortened ones.
 FULL = _set("hydrate hydrated full verbose detailed detail extended expand expanded")
 BRIEF = _set("brief compact minimal summary lite")
@@ -127,8 +130,10 @@ HIDDEN = _set(
 )
 NARROWING = _set("exclude hide skip omit ignore only mine owned membership")  # flags that leave rows out when set
 CUTTING = _set("exclude delimiter lookback")  # any value leaves rows out
-SPANS = _set("hours days weeks months")
-SETTINGS = _set("language locale currency format version timezone unit size count order page")  # how rows are shown
+# These set how rows are shown or fetched, and select none.
+SETTINGS = _set(
+    "language lang locale currency format encoding version timezone tz unit size count order page timeout width height"
+)
 
 # Verbs, beyond those that search knows. The writes that are not plain are as often nouns.
 PLAIN_WRITES = _set(

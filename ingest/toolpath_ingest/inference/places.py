@@ -19,7 +19,7 @@ from toolpath_ingest.text.words import canonical, words
 _MAX_DEPTH = 4
 _SAID_DEFAULT = re.compile(
     r"([\w.-]+)[`'\"*]* ?\((?:the )?default\)"
-    r"|\bdefault(?:s| value)?(?: is| to|:| =)? ?[`'\"*]*([\w+-]+)[`'\"*]*(?:[.,;)]|$)"
+    r"|\bdefault(?:s| value)?(?: is| to|:| =|(?= ?(?:[`'\"*\d]|true|false))) ?[`'\"*]*([\w+-]+)[`'\"*]*(?:[.,;)]|$)"
 )
 _WORDS = {"true": True, "false": False, "none": None, "null": None, "empty": None, "unset": None}
 _MOST_LEVELS = 4

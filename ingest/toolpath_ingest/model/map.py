@@ -15,6 +15,8 @@ FieldType = Literal["string", "number", "integer", "boolean", "time", "version"]
 FactPath = tuple[str, ...]  # the keys that lead to a fact in its source's map, as in ("tools", "listOrders", "paging")
 
 NO_KEY = "none"  # as `is`: the value identifies nothing
+MINE = "mine"  # as `as`: the list of the signed-in user's rows
+ROOTS = "roots"  # as `as`: the top level of a tree
 
 
 def _listed(value: Any) -> Any:
@@ -51,6 +53,8 @@ class FieldFacts(Facts):
     """The values from lowest to highest."""
     nullable: bool | None = None
     """A row may have none."""
+    default: Any = None
+    """Its value in a row that omits it."""
     open: bool | None = None
     """A map with keys of its users' choosing, such as labels. Any path below it is a field."""
     last_segment_of: str | None = None

@@ -4,7 +4,7 @@ This module walks data. `schema.py` walks schemas.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -44,9 +44,20 @@ def paths_held(value: Any, levels: int, path: str = "") -> Iterator[str]:
 def with_value(arguments: Mapping[str, Any], place: str, value: Any, schema: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of a call's arguments with a value at a place such as `page.cursor`. A name may hold a dot."""
     known = schema.get("properties", {})
-    name, rest = next((split for split in _splits(place) if split[0] in known), place.partition(".")[::2])
+    key, rest = first_step(place, known)
+    name = str(key)
     inner = with_value(members_of(arguments.get(name)), rest, value, known.get(name, {})) if rest else value
     return {**arguments, name: inner}
+
+
+def first_step(path: str, names: Container[str]) -> tuple[str | int, str]:
+    """Returns a path's first step and the rest: 0 for brackets, else the longest of `names` that it starts with."""
+    if known := next((split for split in _splits(path) if split[0] in names), None):
+        return known
+    if brackets := _BRACKETS.match(path):
+        return 0, path[brackets.end() :].removeprefix(".")
+    name = path.partition(".")[0].partition("[]")[0]
+    return name, path[len(name) :].removeprefix(".")
 
 
 def join(outer: str, inner: str) -> str:

@@ -1,11 +1,8 @@
 """Reading and walking a tool's schemas, which ingest has cleaned and freed of `$ref`."""
 
-import re
 from collections.abc import Iterator
 
-from toolpath_ingest.model.paths import Json, Place, join
-
-_SELECTION = re.compile(r"^\[[^\[\]=]+=[^\[\]]*\]")
+from toolpath_ingest.model.paths import Json, Place, first_step, join
 
 
 def main_type(schema: Json) -> str | None:
@@ -37,10 +34,10 @@ def is_listed_map(schema: Json) -> bool:
 
 def properties_of(schema: Json) -> Json:
     """The properties of an object, with those of its variants."""
-    merged: Json = {}
-    for variant in (*reversed(schema.get("anyOf", ())), schema):
-        merged |= variant.get("properties", {})
-    return merged
+    own: Json = schema.get("properties", {})
+    for variant in schema.get("anyOf", ()):
+        own = variant.get("properties", {}) | own
+    return own
 
 
 def item_schema(schema: Json) -> Json | None:
@@ -52,62 +49,55 @@ def item_schema(schema: Json) -> Json | None:
 
 
 def leaves(schema: Json, path: str = "") -> Iterator[tuple[str, Json]]:
-    """Yields each value that holds no further one, with its path."""
-    stack = [(path, schema)]
-    while stack:
-        path, schema = stack.pop()
-        if properties := schema.get("properties"):
-            stack += [(join(path, name), child) for name, child in reversed(properties.items())]
-        elif main_type(schema) == "array":
-            stack.append((path + "[]", schema.get("items", {})))
-        elif path:
-            yield path, schema
+    """Yields the path and schema of each value that is no list and has no properties."""
+    return ((at, each) for at, each, is_leaf in _descendants(schema, path) if is_leaf and at)
 
 
-def paths_in(schema: Json, path: str = "") -> Iterator[str]:
-    """The path of every member, whether or not it holds further ones."""
-    while main_type(schema) == "array" and "items" in schema:
-        schema, path = schema["items"], path + "[]"
-    for name, child in schema.get("properties", {}).items():
-        yield join(path, name)
-        yield from paths_in(child, join(path, name))
+def paths_in(schema: Json) -> Iterator[str]:
+    """Yields the path of every property, at any depth."""
+    return (at for at, _, _ in _descendants(schema, "") if at and not at.endswith("[]"))
 
 
 def at_path(schema: Json | None, path: str) -> Json | None:
-    """The schema at a path such as `items[].id`. It is empty where anything may be, and None where nothing is."""
-    schema = schema or {}
-    if not path:
-        return schema
-    path = _SELECTION.sub("[]", path, count=1) if path.startswith("[") else path
-    if is_listed_map(schema) and not path.startswith("[]"):
-        return {}  # a map's entries are a list too, and this path goes through one of its keys
-    if main_type(schema) == "array":  # NESTFUL leaves the index out
-        return at_path(schema.get("items", {}), path.removeprefix("[]").removeprefix("."))
-    properties = schema.get("properties")
-    if not properties:
-        return {} if main_type(schema) in (None, "object") else None
-    for end in [at for at, mark in enumerate(path) if mark in ".["] + [len(path)]:  # a name may hold a dot
-        found = at_path(properties[path[:end]], path[end:].removeprefix(".")) if path[:end] in properties else None
-        if found is not None:
-            return found
-    return {} if schema.get("additionalProperties") else None
-
-
-def place_of(path: str, schema: Json) -> Place:
-    """`items[].sku` as `("items", 0, "sku")`. A name may hold a dot."""
-    if not path:
-        return ()
-    if path.startswith("[]"):
-        return (0, *place_of(path[2:].removeprefix("."), item_schema(schema) or {}))
-    properties = properties_of(schema)
-    names = [name for name in properties if path == name or path.startswith((f"{name}.", f"{name}["))]
-    name = max(names, key=len, default=path.partition(".")[0].partition("[]")[0])
-    return (name, *place_of(path[len(name) :].removeprefix("."), properties.get(name, {})))
+    """Returns the schema at a path such as `items[].id`: `{}` if any value may be there, and None if none can."""
+    return _descend(schema or {}, place_of(path, schema or {}))
 
 
 def schema_at(schema: Json, place: Place) -> Json:
-    """The schema at a place. It is empty where nothing is said."""
-    for key in place:
-        found = item_schema(schema) if isinstance(key, int) else properties_of(schema).get(key)
-        schema = found or {}
-    return schema
+    """Returns the schema at a place, or `{}` if there is none."""
+    return _descend(schema, place) or {}
+
+
+def place_of(path: str, schema: Json) -> Place:
+    """Returns `items[].sku` as `("items", 0, "sku")`. The schema tells which dots are part of a name."""
+    if not path:
+        return ()
+    key, rest = first_step(path, properties_of(schema) or properties_of(item_schema(schema) or {}))
+    return (key, *place_of(rest, schema_at(schema, (key,)) if rest else {}))
+
+
+def _descend(schema: Json, place: Place) -> Json | None:
+    if not place:
+        return schema
+    key, properties = place[0], properties_of(schema)
+    if key in properties:
+        return _descend(properties[str(key)], place[1:])
+    items = item_schema(schema)
+    if items is not None and isinstance(key, int):
+        return _descend(items, place[1:])
+    if items is not None and not is_listed_map(schema):  # a path may omit the `[]`
+        return _descend(items, place)
+    is_undescribed = not schema.get("properties") and main_type(schema) in (None, "object", "array")
+    return {} if is_undescribed or is_listed_map(schema) or schema.get("additionalProperties") else None
+
+
+def _descendants(schema: Json, path: str) -> Iterator[tuple[str, Json, bool]]:
+    """Yields a schema and all below it, depth first, each with its path and whether it is a leaf."""
+    stack = [(path, schema)]
+    while stack:
+        path, schema = stack.pop()
+        children = [(join(path, name), child) for name, child in schema.get("properties", {}).items()]
+        if not children and main_type(schema) == "array":
+            children = [(path + "[]", schema.get("items", {}))]
+        yield path, schema, not children
+        stack += reversed(children)

@@ -147,7 +147,76 @@ def test_a_default_that_narrows_a_list_is_lifted(name, schema, widest):
 
 
 def test_a_list_that_nothing_widens_is_not_the_plain_one():
-    assert files(parameter("days", kind="integer", default=7)).returns[0].covers == "some"
+    assert files(parameter("lookback", default="24h")).returns[0].covers == "some"
+
+
+@pytest.mark.parametrize(
+    ("name", "schema", "required"),
+    [
+        ("days", {"kind": "integer", "default": 7}, True),
+        ("depth", {"kind": "integer", "default": 1, "description": "How many levels to descend"}, True),
+        ("shelf", {"default": "inbox"}, True),
+        ("cluster", {"description": "If you do not specify one, the default cluster is assumed."}, True),
+        ("content", {"description": "Defaults to that of the last upload"}, True),
+        ("content", {"description": "If omitted, all files are listed."}, None),
+        ("depth", {"kind": "integer", "default": 2, "description": "How deep to populate relations"}, None),
+        ("radius", {"kind": "integer", "default": 25, "description": "Miles around `near`"}, None),
+        ("timeout", {"kind": "integer", "default": 30}, None),
+        ("locale", {"default": "en"}, None),
+        ("validation", {"default": "strict", "description": "How to validate the query"}, None),
+    ],
+)
+def test_a_default_that_may_hide_rows_makes_its_parameter_required(name, schema, required):
+    facts = files(parameter(name, **schema), parameter("near")).parameters.get(name)
+    assert (facts and facts.required) is required
+
+
+@pytest.mark.parametrize(
+    ("field", "schema", "is_pushed"),
+    [
+        ({"type": "number"}, {"kind": "number"}, True),
+        ({"type": "number"}, {"kind": "integer"}, False),
+        ({"type": "integer"}, {"kind": "integer", "description": "In cents"}, False),
+        ({"type": "integer"}, {"kind": "integer", "description": "The upper bound (USD)"}, False),
+        ({"type": "integer", "description": "The fee in cents"}, {"kind": "integer", "description": "In cents"}, True),
+    ],
+)
+def test_a_filter_in_another_unit_than_its_field_is_not_pushed_down(field, schema, is_pushed):
+    listing = {"returns": array(record("Fee", id="string", amount=field))}
+    found = api({"GET /fees": listing | {"parameters": [parameter("max_amount", **schema)]}})
+    assert ("max_amount" in found.facts("GET /fees").parameters) is is_pushed
+
+
+def test_a_flag_that_a_row_omits_has_its_default():
+    row = record("Fee", id="string", waived={"type": "boolean", "default": False})
+    assert api({"GET /fees": {"returns": array(row)}}).entities["fee"].fields["waived"].default is False
+
+
+def integers(*names, **schema):
+    return [parameter(name, kind="integer", **schema) for name in names]
+
+
+ROWS = array(record("Toot", id="integer", text="string", year="integer"))
+
+
+@pytest.mark.parametrize(
+    ("parameters", "returns", "paging"),
+    [
+        (integers("since", "per_page"), ROWS, {"by": "cursor", "parameter": "since", "next": "[].id"}),
+        (integers("max_id", "since_id", "limit"), ROWS, {"by": "cursor", "parameter": "max_id", "next": "[].id"}),
+        (integers("_start", "_end"), ROWS, {"by": "offset", "parameter": "_start"}),
+        (
+            integers("menge", default=20) + integers("seite", default=1),
+            ROWS,
+            {"parameter": "seite", "size": "menge"},
+        ),
+        (integers("seite", "menge"), record(daten=ROWS, gesamt="integer"), {"by": "none", "total": "gesamt"}),
+        (integers("year", "zip"), record(daten=ROWS, gesamt="integer"), {"by": "none", "total": None}),
+    ],
+)
+def test_paging_with_unknown_names_is_told_by_its_structure(parameters, returns, paging):
+    found = api({"GET /toots": {"returns": returns, "parameters": parameters}}).facts("GET /toots").paging
+    assert {key: getattr(found, key) for key in paging} == paging
     assert files(parameter("exclude", default="expired")).returns[0].covers == "some"
     assert files(description="Archived files are not included.").returns[0].covers == "some"
     flag = parameter("include_archived", kind="boolean")

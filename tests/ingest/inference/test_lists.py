@@ -221,7 +221,7 @@ NUMBER = {"kind": "integer"}
         ([parameter("offset")], {"offset": "string"}, {"by": "cursor", "next": "offset"}),
         ([parameter("offset")], {"offset": "string", "total": "integer"}, {"by": "offset"}),
         ([parameter("cursorMark")], {"nextCursorMark": "string"}, {"by": "cursor", "next": "nextCursorMark"}),
-        ([parameter("_start", **NUMBER), parameter("_end", **NUMBER)], {}, {"by": "cursor", "parameter": "_start"}),
+        ([parameter("_start", **NUMBER), parameter("_end", **NUMBER)], {}, {"by": "offset", "parameter": "_start"}),
         (
             [parameter("page", **NUMBER)],
             {"total": {"type": "integer", "description": "Total number of pages"}},

@@ -5,13 +5,22 @@ from collections import ChainMap
 from typing import Any
 
 from toolpath_ingest.documents.values import list_of, mapping_of, text_of
+from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.paging.envelopes import HEADER, Mark, header_marks, marks_in
-from toolpath_ingest.inference.paging.roles import TAKES_KEY, phrase_of, roles_of
+from toolpath_ingest.inference.paging.roles import (
+    TAKES_KEY,
+    assign_by_structure,
+    is_bare_start,
+    phrase_of,
+    roles_of,
+    unknown_integers,
+)
 from toolpath_ingest.inference.places import Argument, arguments_of
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, DoubtedFact, Knowledge, Paging, ToolFacts
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import at_path, main_type
+from toolpath_ingest.text.words import nouns
 
 _LARGEST_PAGE = 1000  # where pages can be turned, larger ones only risk a timeout
 _NO_LIMIT = 1_000_000  # such a maximum is the integer's
@@ -69,7 +78,14 @@ def _inferred(tool: ToolSchema, at: str | None, arguments: list[Argument]) -> tu
     """The paging that structure shows, and a guess where it shows too little."""
     marks = _marks(tool, at)
     roles = roles_of(arguments, is_paged=any(not mark.is_weak or mark.role == "next" for mark in marks))
+    row = (at_path(tool.output_schema, at) if at else None) or {}
+    if not marks and not (roles.cursor or roles.number or roles.offset):
+        unknown = unknown_integers(arguments, row)
+        assign_by_structure(roles, unknown, row)
+        marks = _unnamed_total(tool, at) if len(unknown) > 1 else []
     cursor, number, offset = roles.cursor, roles.number, roles.offset
+    if cursor and roles.before and [phrase_of(cursor), phrase_of(roles.before)] == ["since id", "max id"]:
+        cursor, roles.before = roles.before, None  # a timeline: the newest rows come first
     if offset and not cursor and _is_handed_back(tool, offset, roles.size, marks):
         cursor, offset = offset, None
     paging, guess = _shown_by_reply(tool, marks, has_cursor=bool(cursor) and not (number or offset)), None
@@ -107,6 +123,14 @@ def _marks(tool: ToolSchema, at: str | None) -> list[Mark]:
     if at is not None and not (tool.metadata.graphql or {}).get("connections"):
         marks = marks_in(_sample(tool.output_schema or {}), at) + marks
     return [mark for mark in marks if mark.role != "number"]
+
+
+def _unnamed_total(tool: ToolSchema, at: str | None) -> list[Mark]:
+    """Returns the only integer beside the rows as their total, unless its name has another known meaning."""
+    members = (tool.output_schema or {}).get("properties", {}) if at else {}
+    names = [name for name, each in members.items() if main_type(each) == "integer"]
+    is_unknown = len(names) == 1 and (lexicon.BOOKKEEPING | lexicon.GENERIC).isdisjoint(nouns(names[0]))
+    return [Mark("total", names[0])] if is_unknown else []
 
 
 def _shown_by_reply(tool: ToolSchema, marks: list[Mark], *, has_cursor: bool) -> Paging:
@@ -179,8 +203,8 @@ def _row_cursor(tool: ToolSchema, at: str | None, cursor: Argument) -> str | Non
     if at is None:
         return None
     row = at[: at.index("[]") + 2]
-    takes_key = cursor.says(TAKES_KEY) or cursor.item.get("format") == "snowflake"
-    takes_key = takes_key or bool(re.search("start(ing)? after|(after|since) id", phrase_of(cursor)))
+    takes_key = cursor.says(TAKES_KEY) or cursor.item.get("format") == "snowflake" or is_bare_start(cursor)
+    takes_key = takes_key or bool(re.search("start(ing)? after|(after|since|max) id", phrase_of(cursor)))
     places = [join(row, "cursor"), *([join(at, "id")] if takes_key else [])]
     return next((place for place in places if at_path(tool.output_schema or {}, place)), None)
 

@@ -5,13 +5,18 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.inference.places import Argument
+from toolpath_ingest.model import Json
+from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import words
 
 _WRAPPERS = re.compile(r"^((body|data|attributes|input|request|options?|params?|query|filter|meta|search|x) )*")
 _ROWS = "(results?|items?|records?|rows|entries|elements|hits|objects)"
 _PAGE = "(page|paging|pagination)"
 _BACKWARD = re.compile(r"\b(before|prev|previous|ending|until|max id)\b")
+_SMALLEST_PAGE = 10
+_TIME_FORMATS = ("date", "date-time", "unix-time")
 _ENDS = ("to", "end", "until")
 TAKES_KEY = r"\b(id|key|identifier)\b"
 
@@ -38,7 +43,8 @@ OFFSET = Spelling(
     rf"({_PAGE} )?(offset|skip( count)?|start ?(at|index|position|row|record)|first result)"
     rf"|{_PAGE} (start|from)|{_ROWS} offset",
     "start|from|first|index|position",
-    r"\bskip(ped)?\b|\boffset\b|(index|position) of the first|(start|starting) (index|position)|pass over",
+    r"\bskip(ped)?\b|\boffset\b|(index|position) of the first|\bfirst (result|row|item|record) to|"
+    r"(start|starting) (index|position)|pass over",
 )
 CURSOR = Spelling(
     rf"({_PAGE} )?(cursor( mark)?|marker|bookmark|iterator|continue|continuation( token| key)?|(skip|page) ?token"
@@ -84,8 +90,33 @@ def roles_of(arguments: list[Argument], *, is_paged: bool) -> PagingParameters:
         number, offset = offset, None
     backward = [each for each in free if _BACKWARD.search(phrase_of(each))]
     optional = (each for each in free if each not in backward and not each.is_required)
-    hinted = (each for each in optional if each.says(r"^[^.]*(\bpagina|\bpaging|next page)") or _is_bare_start(each))
+    hinted = (each for each in optional if each.says(r"^[^.]*(\bpagina|\bpaging|next page)") or is_bare_start(each))
     return PagingParameters(size, number, offset, cursor, next(iter(backward), None), next(hinted, None))
+
+
+def unknown_integers(arguments: list[Argument], row: Json) -> list[Argument]:
+    """Returns the optional integer parameters that are no key, time or choice, and name no field of a row."""
+    fields = {word for name in row.get("properties", ()) for word in words(name)}
+    optional = (each for each in arguments if each.type == "integer" and not (each.is_required or each.choices))
+    plain = (each for each in optional if _may_page(each) and not split_key(each.names[-1])[1])
+    return [each for each in plain if fields.isdisjoint(each.words) and len(each.names) == 1]
+
+
+def assign_by_structure(roles: PagingParameters, unknown: list[Argument], row: Json) -> None:
+    """Fills in the roles of a list with no known position parameter, from the types and defaults of `unknown`.
+
+    A wrong guess loses no rows: the first request is the same, and a page that repeats fails the scan.
+    """
+    members, start = row.get("properties", {}), roles.hinted if roles.hinted and is_bare_start(roles.hinted) else None
+    has_times = any(each.get("format") in _TIME_FORMATS for each in members.values())
+    if start and phrase_of(start) == "start" and (start.names[-1].startswith("_") or not has_times):
+        roles.offset = start
+    elif start and roles.size and main_type(members.get("id", {})) == "integer":
+        roles.cursor = start
+    numbers = [each for each in unknown if each.default == 1]
+    sizes = [each for each in unknown if isinstance(each.default, int) and each.default >= _SMALLEST_PAGE]
+    if len(numbers) == 1 and len(sizes) == 1 and not start:
+        roles.number, roles.size = numbers[0], roles.size or sizes[0]
 
 
 def _may_page(argument: Argument) -> bool:
@@ -109,7 +140,7 @@ def _prefixed_pair(arguments: list[Argument]) -> tuple[Argument | None, Argument
     return named.get(f"{stem} offset"), named.get(f"{stem} limit")
 
 
-def _is_bare_start(argument: Argument) -> bool:
+def is_bare_start(argument: Argument) -> bool:
     """Whether it is a number that says where a list starts, and not by what measure."""
     return argument.type == "integer" and not argument.about and phrase_of(argument) in ("start", "since", "after")
 
@@ -170,7 +201,7 @@ def _is_token(argument: Argument) -> bool:
 
 
 def _is_time(argument: Argument) -> bool:
-    if argument.item.get("format") in ("date", "date-time", "unix-time"):
+    if argument.item.get("format") in _TIME_FORMATS:
         return True
     is_vague = re.fullmatch(f"{OFFSET.vague}|after|since|before|until|start at", phrase_of(argument))
     is_said = argument.says(r"\b(timestamp|date|time|iso.?8601|epoch|unix|created|updated)\b")

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.parameters.defaults import DefaultFilter, in_full, is_window, lowest, widest
+from toolpath_ingest.inference.parameters.defaults import (
+    DefaultFilter,
+    in_full,
+    is_window,
+    lowest,
+    narrows_by_default,
+    widest,
+)
 from toolpath_ingest.inference.parameters.filters import RowFields, field_words, fits, refined, sorts_of, tested
 from toolpath_ingest.inference.places import Argument, arguments_of
 from toolpath_ingest.model import ToolSchema
@@ -97,6 +104,9 @@ class ListTool:
                 found.widest = widest(self.tool, argument, said, field, self.rows, is_key=bool(known.is_))
                 if found.widest is None and op in ("gt", "gte"):
                     found.widest = lowest(self.tool, argument, is_filter=bool(found.filters))
+                is_plain = op in ("eq", "in") and found.filters not in (self.rows.entity.key or ())
+                if found.widest is None and is_plain and not argument.is_required:
+                    found.required = narrows_by_default(self.tool, argument, said, found) or None
             except DefaultFilter as default:
                 self._narrow(argument, default.value)
         is_open = not (found.filters or known.is_ or argument.default is not None or len(argument.choices) == 1)

@@ -5,24 +5,28 @@ from functools import lru_cache
 from typing import Any
 
 from toolpath_ingest.inference import lexicon
+from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.inference.parameters.filters import RowFields
 from toolpath_ingest.inference.places import Argument
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.model.map import FieldFacts, Operator
+from toolpath_ingest.model.map import FieldFacts, Operator, ParameterFacts
 from toolpath_ingest.text.words import canonical, nouns, singular, words
 
 _OFF, _ON = ("false", "no", "0"), ("true", "yes", "1")
 _EVERYTHING = ("all", "any", "*", "both", "everything", "all_time", "alltime")
-_NO_FILTER = re.compile(r"^(all|any|\*|both|everything|all_?time)$|(unspecified|_unknown)$")
+_NO_FILTER = re.compile(r"^(all|any|\*|both|everything|all_?time|now|false|0|-1)$|(unspecified|_unknown)$")
 # These add to each row, or add another parent's rows.
 _ADDITION = re.compile("inherit|nest|relat|detail|embed|extend|expand|link|associat|comput|calculat|render|total|count")
 _SHAPE = re.compile("expand|embed|view|format|projection|detail|fields|match|mode|operator|sort|order")
 _COMBINED = re.compile(r"(?i)(?:(?:combination|one or more|any) of:?|comma.separated:) ((?:\w+, )+(?:(?:or|and) )?\w+)")
 _WILDCARD = re.compile(r"[`'\"]([~*-])[`'\"]|\b(?:use|specify|pass|or) ([~*-]) ")
-_UNASKED = r"\bdefaults?\b|\bunless\b|(if|when) (omitted|absent|unset|left out|not? \w+)|\bwithout (it|this)"
-_WINDOW = (
-    r"\bago\b|\b\d+ (minute|hour|day|week|month|year)|\b(last|past|previous) (hour|day|week|month|year)|now ?-|today"
+_UNASKED = r"\bdefaults?\b|\bunless\b|(if|when) (omitted|absent|unset|left out|(you do )?not? \w+)|\bwithout (it|this)"
+_WINDOW = r"\bago\b|\b(\d+`?|one|last|past|previous) (minute|hour|day|week|month|year)|now ?-|today"
+_UNFILTERED = re.compile(
+    r"\b(all|any|every\w*|both|none|null|unset|empty|no filter\w*|not (be )?(filter|restrict|limit)\w*|now)\b"
+    r"|\brequired\b|\bunless\b|\*"
 )
+_SELECTING = r"^\W*(optional\W*)?(filter|only|restrict|limit \w*\s?to)|\b(from|in|for) which\b|\bwhose\b"
 _LONGEST_SPAN = r"(max\w*|at most|exceed|up to|within) (\w+ ){0,4}(\d+|one|a) (hour|day|week|month|year)"
 
 
@@ -50,9 +54,7 @@ def widest(
         is_on = dict.fromkeys(_OFF, False) | dict.fromkeys(_ON, True)
         flag = _widest_flag(tool, argument, said, is_on.get(str(argument.default).lower()), field, rows)
         return [*switch] if isinstance(flag, list) else None if flag is None else switch[flag]
-    if argument.default and (
-        " ".join(said) in lexicon.CUTTING or (argument.type == "integer" and said[-1] in lexicon.SPANS)
-    ):
+    if argument.default and " ".join(said) in lexicon.CUTTING:
         raise DefaultFilter(argument.default)
     choices = argument.choices or _described_choices(argument) or (field and field.values) or []
     is_state = singular(said[-1]) in lexicon.STATES
@@ -70,7 +72,7 @@ def widest(
     is_kind = singular(said[-1]) in lexicon.KINDS
     if (is_state or is_kind or default is not None) and not choices and (mixed := _mixed_kinds(argument)):
         return [mixed] if argument.is_list else ",".join(mixed)
-    is_kind = bool(choices) and "eq" not in choices and (is_kind or argument.says(r"^\W*(filter|only)"))
+    is_kind = bool(choices) and "eq" not in choices and (is_kind or _selects_rows(argument, said))
     if not (field or is_state or is_kind) or (default is None and not argument.is_required):
         return None
     if len(choices) > 1 and all(each in choices for each in (field and field.values) or ()):
@@ -116,8 +118,42 @@ def lowest(tool: ToolSchema, argument: Argument, *, is_filter: bool) -> Any:
 
 def is_window(argument: Argument, op: Operator) -> bool:
     """Whether a list goes back only so far unless this parameter says otherwise."""
-    is_said = argument.says(rf"default[^.]*({_WINDOW})") or re.search(_WINDOW, str(argument.default).lower())
-    return op in ("gt", "gte") and not argument.is_required and bool(is_said)
+    texts = [*_unasked(argument.about), str(argument.default).lower()]
+    return op in ("gt", "gte") and not argument.is_required and any(re.search(_WINDOW, each) for each in texts)
+
+
+def narrows_by_default(tool: ToolSchema, argument: Argument, said: list[str], facts: ParameterFacts) -> bool:
+    """Returns whether an optional parameter's default may hide rows, as a default branch or depth does.
+
+    `facts` is what else is known of it. An unexplained default counts if it is a number, or has no description.
+    """
+    if not said or argument.type == "boolean" or len(argument.choices) == 1 or _modifies_another(tool, argument):
+        return False
+    if not facts.filters and (_SHAPE.search(" ".join(said)) or not lexicon.SETTINGS.isdisjoint(map(singular, said))):
+        return False
+    is_selective = bool(facts.filters) or _selects_rows(argument, said)
+    if argument.default is None:  # the description may name one, as in "Defaults to the main branch"
+        sentences = _unasked(argument.about)
+        return is_selective and bool(sentences) and not any(map(_UNFILTERED.search, sentences))
+    if _NO_FILTER.search(str(argument.default).lower()):
+        return False
+    if argument.type in ("integer", "number"):
+        return not (_ADDITION.search(argument.about) or _SHAPE.search(argument.about))
+    return is_selective or not argument.about
+
+
+def _selects_rows(argument: Argument, said: list[str]) -> bool:
+    """Returns whether a parameter's name, place or description shows that it selects rows."""
+    is_in_filter = len(said) < len(argument.words) and singular(argument.words[0]) in ("filter", "where")
+    is_tenant = not lexicon.TENANTS.isdisjoint(split_key("_".join(said))[0][-1:])
+    return is_in_filter or is_tenant or argument.says(_SELECTING)
+
+
+def _modifies_another(tool: ToolSchema, argument: Argument) -> bool:
+    """Returns whether its description quotes another optional parameter, as a radius does its centre."""
+    others = [canonical(name) for name in tool.inputs if name != argument.place and name not in tool.required]
+    quoted = [canonical(each) for each in re.findall(r"`([a-z][\w\[\]]{3,})`", argument.about)]
+    return any(other.startswith(name) for other in others for name in quoted)
 
 
 def _switch(argument: Argument) -> list[Any]:
@@ -164,7 +200,7 @@ def _default(tool: ToolSchema, argument: Argument, choices: list[Any]) -> Any:
         return by_words.get(f" {' '.join(words(str(argument.default)))} ", argument.default)
     for sentence in _about_defaults(tool, argument):
         spelled = f" {' '.join(words(sentence))} "
-        named = [each for text, each in by_words.items() if text in spelled]
+        named = [each for text, each in by_words.items() if text in spelled or f" {each} ".lower() in spelled]
         if named and not (len(named) == len(choices) and re.search(r"\b(both|all)\b", sentence)):
             return next((each for each in named if str(each).lower() not in _EVERYTHING), None)
     return None

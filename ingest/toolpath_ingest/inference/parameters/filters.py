@@ -27,6 +27,7 @@ _OPERATORS: dict[str, Operator] = {
 _PREFIXES = ("min", "minimum", "max", "maximum", "from", "to", "since", "until", "after", "before", "start", "end")
 _INCLUSIVE = r"\b(at|on) or (after|before)|or equal|\bat (least|most)\b|(?<!non-)(?<!not )\binclusive"
 _CONTAINS = r"substring|partial(ly)? match|\bcontained in|\b(whose|that|which|where)\b[^.]*\bcontains? (this|the|a)\b"
+_UNIT = re.compile(r"(?:\bin (?:\w+ ){0,3}?|\()(\w{3,}s|ms|[kmgt]i?b|km|kg|usd|eur|gbp|pence|percent|unit)\b")
 _SORTING = re.compile(r"(\w+ )?(sort(ing)?|order(ing)?) ?(by|field|key|column|order|dir|direction)?|direction|dir")
 _DESCENDS = {"asc": False, "ascending": False, "desc": True, "descending": True}
 _BY_AGE = {"newest": True, "oldest": False}
@@ -151,10 +152,19 @@ def fits(argument: Argument, field: FieldFacts, shown: Json, op: Operator) -> bo
         form = argument.item.get("format")
         is_day = form == "date" or (not form and argument.says(r"yyyy-mm-dd(?![t'\[ ]+hh)"))
         return argument.is_required or (shown.get("format") == "date" if is_day else op in RANGES)
+    if field.type in ("integer", "number") and not field.is_ and _is_other_unit(argument, field, shown):
+        return False
     if op in RANGES:
         return field.type in ("integer", "number") and not argument.is_list
     is_misfit = argument.type in ("integer", "number") and field.type == "string" and not field.is_
     return not is_misfit and not (op == "ne" and argument.is_list)
+
+
+def _is_other_unit(argument: Argument, field: FieldFacts, shown: Json) -> bool:
+    """Returns whether a number may be in another unit than its field, such as cents for a price in dollars."""
+    unit = _UNIT.search(argument.about)
+    known = {*nouns(shown.get("description", "")), *map(singular, argument.words), singular(field.unit or "")}
+    return singular(unit[1]) not in known if unit else (argument.type, field.type) == ("integer", "number")
 
 
 def _is_other_time_format(argument: Argument, field: FieldFacts) -> bool:

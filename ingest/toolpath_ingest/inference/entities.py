@@ -216,7 +216,7 @@ class EntityIndex:
         for noun in filter(is_name, [*rows.titles, rows.label if rows.many else ()] if is_home else ()):
             is_longer = ends_alike(noun, entity.noun) and len(noun) >= len(entity.noun)
             is_synonym = not ends_alike(noun, entity.noun) and not self.called(noun) and noun[-1] != "list"
-            if is_longer or (is_synonym and rows.id_path(entity.noun, noun)):
+            if is_longer or (is_synonym and rows.id_path(entity.noun, noun) and "".join(noun) not in lexicon.STATES):
                 self.call(entity, noun)
         if any(rows.shape == each.shape for each in entity.samples):
             return

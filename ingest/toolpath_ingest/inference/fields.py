@@ -81,8 +81,8 @@ def foreign_keys(entity: EntityDraft, references: References) -> dict[str, KeyRe
 def _plain_key(slot: ValueSlot, owner: EntityDraft, references: References) -> dict[str, KeyReference]:
     named, kind = split_key(slot.name)
     reference = references.of(slot, owner, owner.home) if named or (kind in ("id", "ref") and slot.within) else None
-    if reference is None:
-        return {}
+    if reference is None or (slot.name.lower().endswith("ids") and slot.kind == "string" and not slot.is_list):
+        return {}  # one text with several keys joins no row
     entity, key = reference.targets[0]
     if reference.form and slot.within:
         owner.derived[path := f"{slot.within.place}.id"] = slot.place
@@ -138,7 +138,8 @@ def field_facts(path: str, schema: Json) -> FieldFacts:
         facts["nullable"] = True
     elif kind == "boolean" and isinstance(schema.get("default"), bool):
         facts["default"] = schema["default"]
-    if kind == "object" and (schema.get("additionalProperties") or "title" not in schema):
+    is_any_json = kind is None and said[-1] in ("data", "meta", "metadata", "payload", "attribute", "property")
+    if is_any_json or (kind == "object" and (schema.get("additionalProperties") or "title" not in schema)):
         facts["open"] = True
     elif "enum" in schema and (values := [value for value in schema["enum"] if value is not None]):
         facts |= {"values": values, "order": _order_of(values)}

@@ -73,8 +73,11 @@ class References:
             key = entity.key_field("id") if entity and "resourcetype" in entity.members else None
             form = "".join(map(str.title, entity.noun if entity else ())) + "/{}"  # FHIR's `Patient/7`
             return KeyReference([(entity, key)], form=form) if entity and key else None
-        if not named:
-            return self._of_object(slot, subject, near) if kind and (holder_of(slot) or "[]." in slot.place) else None
+        if not named and kind and (holder_of(slot) or "[]." in slot.place):
+            return self._of_object(slot, subject, near)
+        if not named:  # `ids`, described as "a list of task IDs"
+            described = self._described(slot, near) if slot.name.lower() == "ids" and not slot.within else None
+            return described if described and described.entity is not subject else None
         if typed := self._typed(slot, named, near):
             return typed
         is_role = is_person(named) or named[-1] in lexicon.RELATIONS

@@ -139,8 +139,12 @@ def _inside(entity: EntityDraft, name: str, schema: Json) -> str | None:
     """Returns the path of a key in an embedded object: `owner.login` for `{owner}`, `user.id` for `{user_id}`."""
     named, kind = split_key(name)
     path, holder = entity.members.get("".join(named)) or entity.members.get("".join(named[-1:]), ("", {}))
-    if "properties" not in holder or entity.plain_member(canonical(name)):
+    if entity.plain_member(canonical(name)):
         return None
+    if "properties" not in holder:  # `user` or `user_id` for `{user_pk}`
+        return (
+            entity.plain_member(*("".join(named) + word for word in (*lexicon.ID_WORDS, ""))) if kind == "id" else None
+        )
     if "properties" in holder["properties"].get("data", ()):  # JSON:API
         path, holder = f"{path}.data", holder["properties"]["data"]
     members = Rows("", holder).members

@@ -164,3 +164,28 @@ def test_a_parameters_format_and_description_say_which_id_it_takes(name, schema,
     address = f"GET /issues/{{{name}}}"
     found = api({address: {"returns": issue, "parameters": [parameter(name, "path", **schema)]}})
     assert found.takes(address) == {name: taken}
+
+
+@pytest.mark.parametrize(("name", "member"), [("user_pk", "user"), ("user_id", "user"), ("user_pk", "user_id")])
+def test_a_membership_that_is_picked_by_its_user_takes_the_users_key(name, member):
+    user, membership = record("User", id="integer"), record("Membership", id="integer", **{member: "integer"})
+    picked = f"DELETE /teams/{{id}}/memberships/{{{name}}}"
+    found = api(
+        {
+            "GET /users/{id}": {"returns": user},
+            "GET /teams/{id}/memberships": {"returns": array(membership)},
+            picked: {},
+        }
+    )
+    assert found.takes(picked)[name] == f"membership.{member} user.id"
+
+
+def test_bare_ids_are_of_the_entity_that_their_description_names():
+    ids = parameter("ids", description="A list of task IDs")
+    found = api(
+        {
+            "GET /tasks/{id}": {"returns": record("Task", id="integer")},
+            "GET /projects/{id}/exports": {"returns": array(record("Export", id="integer")), "parameters": [ids]},
+        }
+    )
+    assert found.takes("GET /projects/{id}/exports")["ids"] == "task.id"

@@ -10,7 +10,6 @@ from toolpath.planning.binding.suggestions import FixableError, by_description, 
 from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.loading import Entities
 from toolpath.planning.schema.relations import (
-    MINE,
     Relation,
     ancestor_relation,
     default_relation,
@@ -24,6 +23,7 @@ from toolpath.query.references import literal, references_in
 from toolpath.session import Session
 from toolpath_cypher.errors import map_advice
 from toolpath_ingest.graph.maps.facts import short
+from toolpath_ingest.model.map import MINE
 from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.text.words import canonical
 

@@ -7,7 +7,7 @@ from typing import Any
 from toolpath.planning.schema.entities import AccessPath, Entity
 from toolpath.planning.schema.fields import leaves_below, paths_of
 from toolpath.planning.schema.loading import Entities
-from toolpath.planning.schema.relations import MINE, ROOTS, Relation, foreign_keys
+from toolpath.planning.schema.relations import Relation, foreign_keys
 from toolpath.query.finds import Find, Where
 from toolpath.query.ordering import moment, number
 from toolpath.query.predicates import leaves, mapped
@@ -23,7 +23,7 @@ from toolpath.weights.planning import (
 )
 from toolpath_cypher.errors import FindError
 from toolpath_ingest.graph.maps.facts import short
-from toolpath_ingest.model.map import FieldFacts
+from toolpath_ingest.model.map import MINE, ROOTS, FieldFacts
 from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.model.schema import at_path
 from toolpath_ingest.text.likeness import NESTED_SHARE, SAME_MEANING, is_spelled_in, nearest_names, ranked

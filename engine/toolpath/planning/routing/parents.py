@@ -10,12 +10,13 @@ from toolpath.planning.routing.route import Cost, NoRoute, RouteFinder
 from toolpath.planning.routing.scans import PlannedScan, is_flat
 from toolpath.planning.schema.entities import AccessPath, Entity
 from toolpath.planning.schema.fields import fields_named
-from toolpath.planning.schema.relations import MINE, ROOTS, Relation, foreign_keys, parent_relation
+from toolpath.planning.schema.relations import Relation, foreign_keys, parent_relation
 from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.planning.sources import Constant, Source, UserInput
 from toolpath.query.items import Item, Take
 from toolpath.query.references import literal
 from toolpath_ingest.graph.maps.facts import short
+from toolpath_ingest.model.map import MINE, ROOTS
 
 
 def names_parent(bound: BoundFind, access: AccessPath) -> bool:

@@ -16,14 +16,13 @@ from toolpath.planning.routing.scans import PlannedScan, plan_scan
 from toolpath.planning.routing.scope import CallScope, joins_to_same_parents, restrict_to_parents, with_shared_parents
 from toolpath.planning.schema.entities import AccessPath, Entity
 from toolpath.planning.schema.loading import EntityMap
-from toolpath.planning.schema.relations import MINE
 from toolpath.planning.schema.signatures import Key, Signature
 from toolpath.planning.sources import Constant, Source
 from toolpath.query.columns import OUTER, usual_key
 from toolpath.query.items import Take
 from toolpath.query.references import literal
 from toolpath.weights.planning import LONGEST_CHAIN
-from toolpath_ingest.model.map import Evidence, Returns
+from toolpath_ingest.model.map import MINE, Evidence, Returns
 
 Attempt = Callable[[], Route]
 

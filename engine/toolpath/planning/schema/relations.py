@@ -9,8 +9,6 @@ from toolpath_ingest.text.words import canonical, words
 
 JoinKeys = tuple[tuple[str, str], ...]  # a foreign key's paths, each with the field that it refers to
 
-MINE = "mine"  # the list of the signed-in user's own
-ROOTS = "roots"  # the top level of a tree
 
 
 @dataclass(frozen=True)

@@ -37,9 +37,15 @@ def required_filters(signature: Signature) -> list[str]:
     return [
         path
         for path in required_places(signature)
-        if path not in signature.keys and path not in paged and default_value(signature, path) is None
+        if path not in signature.keys and path not in paged and lookup_default(signature, path) is None
         if not signature.facts(path).searches and signature.facts(path).widest is None
     ]
+
+
+def lookup_default(signature: Signature, path: str) -> Constant | None:
+    """Returns `default_value`, unless the map requires this filter because its default hides rows."""
+    facts = signature.facts(path)
+    return None if facts.required and facts.filters and facts.value is None else default_value(signature, path)
 
 
 def default_value(signature: Signature, path: str) -> Constant | None:

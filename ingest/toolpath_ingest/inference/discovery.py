@@ -65,7 +65,9 @@ def _known(collection: Collection, samples: list[Rows], entities: EntityIndex) -
     if is_role or (named and not ends_alike(named, collection.noun)):  # `/members/{user_id}`
         person = entities.person() if is_person(named) else None
         found = entities.called(without_relation(named), collection) or ([person] if person else [])
-        if len(found) == 1 and all(found[0].fits(rows) and rows.id_path() for rows in samples[:1]):
+        # A row with both an id and a `user` is a membership, and not the user.
+        is_link = any("".join(named) + end in rows.shape for rows in samples[:1] for end in ("", "id"))
+        if len(found) == 1 and not is_link and all(found[0].fits(rows) and rows.id_path() for rows in samples[:1]):
             return None if collection.creates and samples else found[0]
     return _namesake(collection, samples, entities)
 

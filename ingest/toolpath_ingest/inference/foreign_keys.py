@@ -76,8 +76,8 @@ class References:
         if not named and kind and (holder_of(slot) or "[]." in slot.place):
             return self._of_object(slot, subject, near)
         if not named:  # `ids`, described as "a list of task IDs"
-            described = self._described(slot, near) if slot.name.lower() == "ids" and not slot.within else None
-            return described if described and described.entity is not subject else None
+            described = self._described(slot, near) if kind == "id" and not slot.within else None
+            return None if described and subject and ends_alike(described.entity.noun, subject.noun) else described
         if typed := self._typed(slot, named, near):
             return typed
         is_role = is_person(named) or named[-1] in lexicon.RELATIONS

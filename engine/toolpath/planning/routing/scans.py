@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from toolpath.planning.binding.bound import BoundFind, SemiJoin, Test, described
-from toolpath.planning.parameters import default_value, formatted, required_places
+from toolpath.planning.parameters import default_value, formatted, lookup_default, required_places
 from toolpath.planning.routing.joins import JoinPlanner, MissingColumn
 from toolpath.planning.routing.missing_facts import only_searches, unfilled
 from toolpath.planning.routing.pushdown import ScanTarget, as_batch, push_down
@@ -214,7 +214,7 @@ def _lookup(
         if any(each == place or each.startswith(f"{place}.") for each in arguments):
             continue
         known = router.scope.known.value_for(tool, place, None)
-        if source := known or router.field_of_me(signature, place) or default_value(signature, place):
+        if source := known or router.field_of_me(signature, place) or lookup_default(signature, place):
             arguments[place] = source
         elif place in required:
             raise NoRoute.without(unfilled(bound.entity, access, place), bound)

@@ -123,7 +123,7 @@ class Entity:
             return False
         shown = (path for path in self.facts.fields if self.column(path, access.returns))
         is_field = any(path == facts.filters or canonical(path.partition(".")[0]) == canonical(place) for path in shown)
-        is_filter = facts.filters is not None and place not in signature.tool.parameters.get("required", ())
+        is_filter = facts.filters is not None and not (facts.required or place in signature.tool.required)
         is_address = signature.location(place) == "path" and not keys
         return is_address or not (is_field or is_filter or any(key.entity == self.key for key in keys))
 

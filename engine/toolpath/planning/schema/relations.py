@@ -10,7 +10,6 @@ from toolpath_ingest.text.words import canonical, words
 JoinKeys = tuple[tuple[str, str], ...]  # a foreign key's paths, each with the field that it refers to
 
 
-
 @dataclass(frozen=True)
 class Relation:
     """How an entity's rows are tied to those of `other`. One relation may be known in several of these ways."""

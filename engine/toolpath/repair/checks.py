@@ -1,4 +1,4 @@
-"""Finds what is wrong with a sequence. This needs the tools' schemas and nothing else."""
+"""Validates a sequence of calls against the tools' schemas, with no database."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -48,7 +48,7 @@ def issue_of(problem: ValueProblem, call: Call, step: int) -> Issue:
 
 
 def questions(calls: list[Call], memory: Mapping[str, Any]) -> list[str]:
-    """The bare `$name$`s that neither a step nor memory answers."""
+    """Returns the bare `$name$` references that neither a step nor memory defines. The user is asked for them."""
     known = {*memory, *(call.label for call in calls)}
     references = references_in([call.arguments for call in calls])
     return list(dict.fromkeys(each.label for each in references if each.label not in known and is_question(each)))
@@ -69,7 +69,7 @@ def labelled(calls: list[Call], label: str) -> Call | None:
 def reference_problem(
     reference: Reference, calls: list[Call], step: int, tools: Mapping[str, ToolSchema], memory: Mapping[str, Any]
 ) -> tuple[IssueCode, str] | None:
-    """None if a step's reference leads to a value. A tool that does not describe its result may return anything."""
+    """Returns why a step's reference is broken, or None. A tool with no result schema may return any field."""
     if producer := labelled(calls[:step], reference.label):
         schema = tools[producer.name].output_schema if producer.name in tools else None
         if at_path(schema or {}, reference.contract_path) is None:
@@ -89,7 +89,7 @@ def reference_problem(
 
 
 def closed_reference(value: Any, labels: set[str | None]) -> str | None:
-    """`$var1.id` lacks its closing `$`."""
+    """Returns `$var1.id$` for `$var1.id`, or None if the value is no unclosed reference."""
     match = _UNCLOSED.fullmatch(value) if isinstance(value, str) else None
     return f"{value}$" if match and (match[1] in labels or is_generated(match[1])) else None
 

@@ -6,40 +6,40 @@ from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.references import Item, Reference, references_in, replaced, rewrite, whole_reference
 from toolpath.repair.checks import closed_reference, is_generated, is_question, labelled, reference_problem
 from toolpath.repair.filling import add_producer, fill
-from toolpath.repair.forms import conform
-from toolpath.repair.names import is_generic, rename_parameters, telling_words
-from toolpath.repair.sources import Sources, Value
+from toolpath.repair.names import is_same_field, rename_parameters
+from toolpath.repair.sources import Sources, Value, is_generic
 from toolpath.repair.state import GraphRepair
-from toolpath.repair.values import ask_for_values, rewrite_values
+from toolpath.repair.values import ask_for_values, conform, rewrite_values
 from toolpath_ingest.model.paths import leaf_of
-from toolpath_ingest.text.names import typo_distance
+from toolpath_ingest.text.names import extra_words, typo_distance
 
 
 def edit(repair: GraphRepair) -> None:
-    misfits, labels = [], {*repair.memory, *(each.label for each in repair.calls)}
+    has_unknown, labels = set[int](), {*repair.memory, *(each.label for each in repair.calls)}
     for call in repair.calls:
         for name, value in call.arguments.items():
             if closed := closed_reference(value, labels):
                 call.arguments[name] = closed
-                repair.note("rebind", call, f"Close the reference {closed}.")
+                repair.log("rebind", call, f"Close the reference {closed}.")
         if tool := repair.tools.get(call.name):
-            misfits += [] if rename_parameters(repair, call, tool) else [call]
+            if not rename_parameters(repair, call, tool):
+                has_unknown.add(id(call))
             conform(repair, call, tool)
     _reorder(repair)
     for call in list(repair.calls):
-        _mend_references(repair, call)
+        _fix_references(repair, call)
         if tool := repair.tools.get(call.name):
             missing = [name for name in tool.parameters.get("required", ()) if name not in call.arguments]
-            if any(each is call for each in misfits):  # the argument that fits nowhere may be the missing one
-                call.arguments |= {name: repair.question(call, name) for name in missing}
+            if id(call) in has_unknown:  # the unknown argument may be the missing one
+                call.arguments |= {name: repair.ask(call, name) for name in missing}
             elif not repair.has_finds(call):  # a find's lookups may give the others, such as an issue's repository
                 fill(repair, call, missing)
-            rewrite_values(repair, call, tool, reports=False)
+            rewrite_values(repair, call, tool)
             ask_for_values(repair, call, tool)
 
 
 def _reorder(repair: GraphRepair) -> None:
-    """Move a producer to just before its first consumer, and nothing else."""
+    """Moves each producer that comes too late to just before its first consumer."""
     given, ordered, visited = repair.calls, list[Call](), set[int]()
 
     def place(call: Call) -> None:
@@ -49,7 +49,7 @@ def _reorder(repair: GraphRepair) -> None:
             producer = labelled(repair.earlier(call), reference.label) or next(later, None)
             if producer and id(producer) not in visited:
                 place(producer)
-                repair.note("reorder", call, f"Call {producer.name} before {call.name}.", producer)
+                repair.log("reorder", call, f"Call {producer.name} before {call.name}.", producer)
         ordered.append(call)
 
     for call in given:
@@ -58,8 +58,8 @@ def _reorder(repair: GraphRepair) -> None:
     repair.calls = ordered
 
 
-def _mend_references(repair: GraphRepair, call: Call) -> None:
-    """An argument whose reference has no likely source is filled anew, as if it were missing."""
+def _fix_references(repair: GraphRepair, call: Call) -> None:
+    """Rebinds each broken reference. One that has no likely source is filled anew, as a missing argument is."""
     lost: dict[str, Reference] = {}
     parameters = repair.tools[call.name].parameters["properties"] if call.name in repair.tools else {}
     for name, value in call.arguments.items():
@@ -71,7 +71,7 @@ def _mend_references(repair: GraphRepair, call: Call) -> None:
             if value == str(broken) and name in parameters:
                 lost[name] = broken
             else:
-                question = Reference(repair.question(call, name).strip("$"))
+                question = Reference(repair.ask(call, name).strip("$"))
                 call.arguments[name] = replaced(call.arguments[name], broken, question)
     order, call.arguments = list(call.arguments), {k: v for k, v in call.arguments.items() if k not in lost}
     dangling = [name for name, broken in lost.items() if _is_dangling(repair, call, broken)]
@@ -85,37 +85,35 @@ def _mend_references(repair: GraphRepair, call: Call) -> None:
 
 
 def _rebind(repair: GraphRepair, call: Call, name: str, broken: Reference) -> bool:
-    """Whether the reference now leads to an earlier value, or to a call that was added for it."""
+    """Returns whether it pointed the reference at an earlier value, or added the call that it lacks."""
     sources = Sources(repair, call, name)
-    values = sources.like(broken)
-    is_lost = _is_dangling(repair, call, broken) and (not values or _is_skipped(repair, broken.label))
-    if is_lost and (added := _insert_labelled(repair, call, name, broken)):
+    values = sources.replacements(broken)
+    lacks_step = _is_dangling(repair, call, broken) and (not values or _is_skipped(repair, broken.label))
+    if lacks_step and (added := _insert_step(repair, call, name, broken.label)):
         if values:
             rival = sources.reference(values[0], broken)
             repair.doubt(call, f"{broken} could also be {rival}. Call {added.name} for it?")
         return True
     if not values:
         return False
-    mended = sources.reference(values[0], broken)
-    call.arguments[name] = replaced(call.arguments[name], broken, mended)
-    repair.note("rebind", call, f"Use {mended} in place of {broken}.", values[0].call)
-    is_tied = mended.label != broken.label and sources.is_tied([each for each in values if each.path == values[0].path])
-    if is_lost or is_tied or not _says_the_same(repair, call, broken, mended, values):
-        repair.doubt(call, f"Does {broken} mean {mended} in {call.name}?")
+    fixed = sources.reference(values[0], broken)
+    call.arguments[name] = replaced(call.arguments[name], broken, fixed)
+    repair.log("rebind", call, f"Use {fixed} in place of {broken}.", values[0].call)
+    is_tied = fixed.label != broken.label and sources.is_tied([each for each in values if each.path == values[0].path])
+    if lacks_step or is_tied or not _keeps_meaning(repair, call, broken, fixed, values):
+        repair.doubt(call, f"Does {broken} mean {fixed} in {call.name}?")
     else:
         repair.doubt_unit(call, leaf_of(broken.contract_path) or broken.label, values[0].name)
     return True
 
 
-def _insert_labelled(repair: GraphRepair, call: Call, name: str, dangling: Reference) -> Call | None:
-    """Returns the call that is added for a label: one whose result has every field used under that label."""
+def _insert_step(repair: GraphRepair, call: Call, name: str, label: str) -> Call | None:
+    """Adds and returns a call for a dangling label, whose result has every field that is read under that label."""
     later = references_in([each.arguments for each in repair.calls[repair.position(call) :]])
-    paths = sorted({each.contract_path for each in later if each.label == dangling.label and each.path})
-    label = None if labelled(repair.calls, dangling.label) else dangling.label
-    if added := add_producer(repair, call, name, paths, label):
+    paths = sorted({each.contract_path for each in later if each.label == label and each.path})
+    if added := add_producer(repair, call, name, paths, None if labelled(repair.calls, label) else label):
         call.arguments |= rewrite(
-            call.arguments,
-            lambda each: Reference(added.label or "", each.path) if each.label == dangling.label else each,
+            call.arguments, lambda each: Reference(added.label or "", each.path) if each.label == label else each
         )
     return added
 
@@ -125,24 +123,25 @@ def _is_dangling(repair: GraphRepair, call: Call, reference: Reference) -> bool:
 
 
 def _is_skipped(repair: GraphRepair, label: str) -> bool:
-    """Whether the numbered labels pass over this one, as `var1` and `var3` do `var2`. Then its step was lost."""
+    """Returns whether the numbered labels skip this one, as `var1` and `var3` skip `var2`. Then its step was lost."""
     numbers = [int(re.sub(r"\D", "", each.label)) for each in repair.calls if each.label and is_generated(each.label)]
     return is_generated(label) and int(re.sub(r"\D", "", label)) < max(numbers, default=0)
 
 
-def _says_the_same(repair: GraphRepair, call: Call, broken: Reference, mended: Reference, values: list[Value]) -> bool:
-    """Whether no selection or telling word is lost, and a write takes a value that only one call has."""
+def _keeps_meaning(repair: GraphRepair, call: Call, broken: Reference, fixed: Reference, values: list[Value]) -> bool:
+    """Returns whether the fix keeps every selection and word, and in a write has only one possible producer."""
     best, written = values[0], leaf_of(broken.contract_path)
-    if any(item not in mended.parts for item in _selections(broken)):
+    context = f"{best.path} {best.call.name if best.call else best.label}"
+    is_same = not extra_words(written, context) if best.is_linked else is_same_field(written, best.name, context)
+    if not is_same and typo_distance(written, leaf_of(best.path)) is None:
         return False
-    producer = best.call.name if best.call else best.label
-    if typo_distance(written, leaf_of(best.path)) is None and telling_words(written, f"{best.path} {producer}"):
+    if any(item not in fixed.items for item in _selections(broken)):
         return False
-    if repair.only_reads(call) or call.name == RESULT_CALL or mended.label == broken.label:
+    if repair.only_reads(call) or call.name == RESULT_CALL or fixed.label == broken.label:
         return True
     return all(each.call is best.call for each in values) and (best.is_linked or not is_generic(best.path))
 
 
 def _selections(reference: Reference) -> list[Item]:
-    """`[0]` on what is no list only says that there is one result."""
-    return [part for part in reference.parts if isinstance(part, Item) and part.index != 0]
+    """Returns its brackets but for `[0]`, which models also put on a single result."""
+    return [item for item in reference.items if item.index != 0]

@@ -1,4 +1,4 @@
-"""From what a model wrote to plain calls of known tools. Only a name that must be guessed needs the graph."""
+"""Normalizes what a model wrote into plain calls of known tools. Only guessing a tool's name needs the graph."""
 
 from typing import Any
 
@@ -7,12 +7,12 @@ from toolpath.query.finds import is_find
 from toolpath.query.parsing.literals import members_once
 from toolpath.query.parsing.written import ModelOutput, Written
 from toolpath.query.signatures import outline
-from toolpath.query.validation import conformed, fits
+from toolpath.query.validation import fits
 from toolpath.repair.checks import issue_of
-from toolpath.repair.names import Lookup, guess_name, unwrap_name
-from toolpath.repair.repeats import settle_repeats
+from toolpath.repair.names import ToolLookup, guess_tool_name, normalize_tool_name
+from toolpath.repair.repeats import handle_repeats
 from toolpath.repair.state import GraphRepair, Repair
-from toolpath.repair.values import rewrite_values
+from toolpath.repair.values import conform, rewrite_values
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.schema import item_schema
 from toolpath_ingest.text.names import nearest_spelling
@@ -21,33 +21,33 @@ from toolpath_ingest.text.names import nearest_spelling
 _WRAPPERS = frozenset("properties arguments args parameters params kwargs input inputs body data payload".split())
 
 
-def mend_forms(repair: Repair, output: ModelOutput, lookup: Lookup) -> None:
-    """Gives the repair its calls. One with values that no parameter can be given leaves an unresolved issue."""
+def normalize_calls(repair: Repair, output: ModelOutput, lookup: ToolLookup) -> None:
+    """Sets the repair's calls and tools. A positional argument that fits no parameter is an unresolved issue."""
     written = [each.copy() for each in output.calls]
     repair.calls = [each.call for each in written]
     repair.tools = dict(lookup({call.name for call in repair.calls}))
     for liberty in output.liberties:
         repair.report("wrong_form", repair.calls[0], f"The calls are in a wrong form. {liberty}")
-        repair.note("reform", repair.calls[0], liberty)
+        repair.log("reform", repair.calls[0], liberty)
     for each in written:
         _unescape(repair, each)
-        unwrap_name(repair, each.call, lookup)
+        normalize_tool_name(repair, each.call, lookup)
     if repair.tools:  # beside real calls, the `sqrt(16)` in a sentence is only part of it
         written = [each for each in written if each.call.name in repair.tools or not _may_be_prose(each)]
         repair.calls = [each.call for each in written]
     for each in written:
         if isinstance(repair, GraphRepair) and each.call.name not in (*repair.tools, RESULT_CALL):
-            guess_name(repair, each.call)
-        _mend_arguments(repair, each, repair.tools.get(each.call.name))
+            guess_tool_name(repair, each.call)
+        _normalize_arguments(repair, each, repair.tools.get(each.call.name))
     if not repair.unresolved:
-        settle_repeats(repair)
+        handle_repeats(repair)
 
 
 def _may_be_prose(written: Written) -> bool:
     return written.is_in_prose and (written.is_record or not written.call.arguments)
 
 
-def _mend_arguments(repair: Repair, written: Written, tool: ToolSchema | None) -> None:
+def _normalize_arguments(repair: Repair, written: Written, tool: ToolSchema | None) -> None:
     call = written.call
     if written.positional and not _name_arguments(repair, call, written.positional, tool):
         fault = f"{len(written.positional)} of its arguments have no name, and no parameter is left for them."
@@ -56,34 +56,29 @@ def _mend_arguments(repair: Repair, written: Written, tool: ToolSchema | None) -
     elif tool:
         _unwrap(repair, call, tool)
         conform(repair, call, tool)
-        rewrite_values(repair, call, tool, reports=True)
+        repair.issues += [issue_of(each, call, repair.position(call)) for each in rewrite_values(repair, call, tool)]
         if written.unquoted:
             repair.doubt(call, f"In {call.name}, is {', '.join(written.unquoted)} the text itself, and no variable?")
         if written.is_in_prose and not written.is_record and tool.effect != "read":
             repair.doubt(call, f"{call.name} may write, and stands inside a sentence. Is it meant to be called?")
 
 
-def conform(repair: Repair, call: Call, tool: ToolSchema) -> None:
-    call.arguments, notes = conformed(call.arguments, tool.parameters)
-    for note in notes:
-        repair.issues.append(issue_of(note, call, repair.position(call)))
-        repair.note("reform", call, note.message)
-
-
-def _mended(repair: Repair, call: Call, fault: str, remedy: str) -> None:
+def _log_form(repair: Repair, call: Call, fault: str, remedy: str) -> None:
     repair.report("wrong_form", call, f"{call.name}: {fault}")
-    repair.note("reform", call, remedy)
+    repair.log("reform", call, remedy)
 
 
 def _unescape(repair: Repair, written: Written) -> None:
-    r"""Undo Markdown escapes if a name has one. In a value alone, `\_` may be meant, as in an SQL pattern."""
+    r"""Undoes Markdown escapes if a name has one. In a value alone, `\_` may be meant, as in an SQL pattern."""
     call = written.call
     if not any("\\_" in name for name in (call.name, *call.arguments)):
         return
     named, positional = _unescaped(call.arguments), _unescaped(written.positional)
     if (named, positional) != (call.arguments, written.positional):
         call.arguments, written.positional = named, positional
-        _mended(repair, call, "its underscores are escaped as in Markdown.", "Take the backslash off each underscore.")
+        _log_form(
+            repair, call, "its underscores are escaped as in Markdown.", "Take the backslash off each underscore."
+        )
 
 
 def _unescaped(value: Any) -> Any:
@@ -95,23 +90,23 @@ def _unescaped(value: Any) -> Any:
 
 
 def _name_arguments(repair: Repair, call: Call, values: list[Any], tool: ToolSchema | None) -> bool:
-    """Returns whether the values without a name have each found their parameter."""
+    """Returns whether it gave every positional value a parameter."""
     if tool and (members := _listed_members(values, tool)) and not call.arguments:
         call.arguments = members
-        _mended(repair, call, "its arguments are a list.", "Read each name and value as an argument.")
+        _log_form(repair, call, "its arguments are a list.", "Read each name and value as an argument.")
     elif len(values) == 1 and _is_the_arguments(values[0], tool) and not values[0].keys() & call.arguments.keys():
         call.arguments = values[0] | call.arguments
-        _mended(repair, call, "its arguments are one object.", "Read the object's members as the arguments.")
+        _log_form(repair, call, "its arguments are one object.", "Read the object's members as the arguments.")
     elif tool and (names := _names_by_position(call, values, tool)):
         call.arguments = dict(zip(names, values, strict=True)) | call.arguments
-        _mended(repair, call, "its arguments have no names.", f"Name the arguments by position: {', '.join(names)}.")
+        _log_form(repair, call, "its arguments have no names.", f"Name the arguments by position: {', '.join(names)}.")
     else:
         return False
     return True
 
 
 def _listed_members(values: list[Any], tool: ToolSchema) -> Json:
-    """The arguments that are written as `[{"name": "city", "value": "Bern"}]`, if they are."""
+    """Returns the arguments if they are written as `[{"name": "city", "value": "Bern"}]`."""
     known = [*tool.parameters["properties"]]
     if all(isinstance(each, dict) and each.keys() == {"name", "value"} and each["name"] in known for each in values):
         return members_once((each["name"], each["value"]) for each in values)
@@ -119,7 +114,7 @@ def _listed_members(values: list[Any], tool: ToolSchema) -> Json:
 
 
 def _is_the_arguments(value: Any, tool: ToolSchema | None) -> bool:
-    """Whether an object holds the arguments. In `create_user({"name": "Ada"})`, it is the first one."""
+    """Returns whether an object holds all the arguments, and is not just the first, as in `add_user({...})`."""
     if not isinstance(value, dict):
         return False
     properties = tool.parameters["properties"] if tool else {}
@@ -133,7 +128,7 @@ def _is_the_arguments(value: Any, tool: ToolSchema | None) -> bool:
 
 
 def _names_by_position(call: Call, values: list[Any], tool: ToolSchema) -> list[str]:
-    """The parameters for unnamed values: the required ones if they are as many, or else the first ones."""
+    """Returns the parameters for positional values: the required ones if they are as many, or else the first."""
     unset = [name for name in tool.parameters["properties"] if name not in call.arguments]
     required = [name for name in unset if name in tool.parameters.get("required", ())]
     names = required if len(values) == len(required) else unset[: len(values)]
@@ -147,7 +142,7 @@ def _names_by_position(call: Call, values: list[Any], tool: ToolSchema) -> list[
 
 
 def _unwrap(repair: Repair, call: Call, tool: ToolSchema) -> None:
-    """Take the arguments out of a wrapper, as in `{"type": "object", "properties": {"order_id": 12}}`."""
+    """Takes the arguments out of a wrapper, as in `{"type": "object", "properties": {"order_id": 12}}`."""
     known = tool.parameters["properties"]
     for name in [name for name in call.arguments if name not in known]:
         inner = call.arguments.get(name)
@@ -159,11 +154,11 @@ def _unwrap(repair: Repair, call: Call, tool: ToolSchema) -> None:
             if "required" not in known and rest.get("required") == tool.parameters.get("required"):
                 rest.pop("required", None)
         call.arguments = inner | rest
-        _mended(repair, call, f"its arguments are wrapped in {name}.", f"Take the arguments out of {name}.")
+        _log_form(repair, call, f"its arguments are wrapped in {name}.", f"Take the arguments out of {name}.")
 
 
 def _is_a_wrapper(name: str, inner: Json, tool: ToolSchema) -> bool:
-    """`exclude` around the same members would be no wrapper, but the reverse of them."""
+    """Only a listed name is a wrapper, since one such as `exclude` would reverse its members."""
     known = tool.parameters["properties"]
     if tool.parameters.get("additionalProperties") and not inner.keys() & tool.parameters.get("required", ()):
         return False

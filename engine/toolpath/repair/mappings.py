@@ -32,7 +32,7 @@ def cache_maps(sequences: Any) -> list[Mapping]:
 
 
 def store(writer: Writer, mappings: list[Mapping]) -> None:
-    """Store them as edges between fields, for every later plan and repair."""
+    """Stores them as edges between fields, for every later plan and repair."""
     by_target: dict[str, list[queries.StoredMapping]] = {}
     for mapping in mappings:
         stored = queries.StoredMapping(source_name=mapping.source_name, probability=mapping.probability)

@@ -1,10 +1,9 @@
-"""The tool, parameter or field that a name means, where it is not written as the catalog has it."""
+"""Repairs the names of tools and parameters. `toolpath_ingest.text` measures likeness, and this decides what to do."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
-import numpy as np
 from rapidfuzz.distance import OSA
 
 from toolpath.query.call import RESULT_CALL, Call
@@ -16,50 +15,51 @@ from toolpath.repair.units import changes_unit
 from toolpath.session import Session
 from toolpath.weights import repair as weights
 from toolpath_cypher.queries import repair as queries
-from toolpath_ingest.inference.lexicon import GENERIC
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.export import exported_names
 from toolpath_ingest.model.paths import leaf_of
-from toolpath_ingest.text.names import is_same_name, is_same_spelling, nearest_spelling, typo_distance
-from toolpath_ingest.text.opposites import adds_a_sense, are_opposed
+from toolpath_ingest.text.likeness import nearest_names, spelling_likeness
+from toolpath_ingest.text.names import extra_words, is_same_spelling, nearest_spelling, typo_distance
+from toolpath_ingest.text.opposites import adds_polarity, are_opposed
 from toolpath_ingest.text.verbs import ACTION_OF, READ_ACTIONS
-from toolpath_ingest.text.words import first_sentence, nouns, terms, words
+from toolpath_ingest.text.words import nouns, terms, words
 
-Lookup = Callable[[Collection[str]], Mapping[str, ToolSchema]]
+ToolLookup = Callable[[Collection[str]], Mapping[str, ToolSchema]]
 
 _LONGEST_NAME = 200
 _MOST_PREFIXES = 4
-_PLAIN_WORDS = frozenset("id name value text string str number code param parameter arg the".split())
 _PREFIX_END = re.compile(r"\.|::?|/|__|\s+")
 # What chat templates and frameworks put in front of every tool.
-_PLAIN_PREFIXES = frozenset("functions function func fn tools tool default_api api call mcp self".split())
+_STOCK_PREFIXES = frozenset("functions function func fn tools tool default_api api call mcp self".split())
 
 
-def unwrap_name(repair: Repair, call: Call, lookup: Lookup) -> None:
-    """Take off quotes, escapes and prefixes, and put dots and underscores right. This needs no likeness."""
+def normalize_tool_name(repair: Repair, call: Call, lookup: ToolLookup) -> None:
+    """Strips quotes, escapes and prefixes from the call's name, and corrects its separators."""
     if tool := repair.tools.get(call.name):
         # A provider takes `math.gcd` only as `math_gcd`. The caller's own specs know it by the first name.
         if repair.by_operation and call.name != repair.spelling(tool) and not tool.metadata.openapi:
-            _rename(repair, call, repair.spelling(tool), tool)
+            _rename_tool(repair, call, repair.spelling(tool), tool)
     elif call.name != RESULT_CALL:
-        known = lookup({name for _, name in _readings(call.name)})
-        prefix, name = next((reading for reading in _readings(call.name) if reading[1] in known), ("", ""))
+        known = lookup({name for _, name in _variants(call.name)})
+        prefix, name = next((variant for variant in _variants(call.name) if variant[1] in known), ("", ""))
         if tool := known.get(name):
-            written = _rename(repair, call, repair.spelling(tool) if repair.by_operation else name, tool)
+            written = _rename_tool(repair, call, repair.spelling(tool) if repair.by_operation else name, tool)
             # `staging.drop_table` may well be another tool than `drop_table`.
-            if tool.effect != "read" and {*_PREFIX_END.split(prefix)} - {*_PLAIN_PREFIXES, tool.source, ""}:
+            if tool.effect != "read" and {*_PREFIX_END.split(prefix)} - {*_STOCK_PREFIXES, tool.source, ""}:
                 repair.doubt(call, f"Does {written!r} mean {call.name}, which may write?")
 
 
-def guess_name(repair: GraphRepair, call: Call) -> None:
-    """Rename the call to the one tool that it clearly means, which does what its name says."""
+def guess_tool_name(repair: GraphRepair, call: Call) -> None:
+    """Renames the call to the best candidate, unless another is as good. A paraphrase or a write gets a doubt."""
     prefix, _, rest = (name := _unquoted(call.name)).partition(".")
-    name = rest if prefix in _PLAIN_PREFIXES and rest else name
-    options = sorted(_options(repair, call, name), key=lambda option: option[0])
-    if not options or (len(options) > 1 and options[1][0] - options[0][0] < weights.CLEAR_TOOL_LEAD):
+    name = rest if prefix in _STOCK_PREFIXES and rest else name
+    candidates = _similar_tools(repair.session, name)
+    misspelt = _misspelt_tools(repair, call, name, [tool for tool, _ in candidates])
+    meant = misspelt or [(repair.spelling(tool), tool) for tool in _paraphrased_tools(call, name, candidates)]
+    if len(meant) != 1:
         return
-    _, spelling, tool = options[0]
-    written = _rename(repair, call, spelling, tool)
+    spelling, tool = meant[0]
+    written = _rename_tool(repair, call, spelling, tool)
     if tool.effect != "read" and not is_same_spelling(written, spelling):
         repair.doubt(call, f"Does {written!r} mean {spelling}, which may write?")
     elif typo_distance(name, spelling) is None and nouns(name)[1:] != nouns(spelling)[1:]:
@@ -68,18 +68,18 @@ def guess_name(repair: GraphRepair, call: Call) -> None:
         repair.doubt_unit(call, name, spelling)
 
 
-def _rename(repair: Repair, call: Call, name: str, tool: ToolSchema) -> str:
-    """Returns the name as it was written."""
+def _rename_tool(repair: Repair, call: Call, name: str, tool: ToolSchema) -> str:
+    """Renames the call, and returns its name as it was written."""
     written = call.name[:_LONGEST_NAME]
     if call.name not in repair.tools:
         repair.report("unknown_tool", call, f"There is no tool {written!r}.")
     call.name, repair.tools[name] = name, tool
-    repair.note("rename", call, f"Call {name} in place of {written}.")
+    repair.log("rename", call, f"Call {name} in place of {written}.")
     return written
 
 
-def _readings(written: str) -> Iterator[tuple[str, str]]:
-    """Each prefix that a name may have, shortest first, with a spelling of the rest."""
+def _variants(written: str) -> Iterator[tuple[str, str]]:
+    """Yields each possible prefix of a name, shortest first, with each spelling of the rest."""
     name = _unquoted(written)
     starts = [0, *[end.end() for end in _PREFIX_END.finditer(name)][-_MOST_PREFIXES:]]
     for start in starts:
@@ -94,43 +94,54 @@ def _unquoted(written: str) -> str:
     return re.sub(r"(\.call|:\d+|\(\))$", "", name)  # Llama's built-in tools, Kimi's call ids
 
 
-def _options(repair: GraphRepair, call: Call, written: str) -> Iterator[tuple[float, str, ToolSchema]]:
-    """Each tool that the name may mean, with its cost and the spelling to use."""
-    session = repair.session
+def _similar_tools(session: Session, written: str) -> list[tuple[ToolSchema, float]]:
+    """Returns a shortlist of tools whose action fits the name, each with its likeness in meaning."""
     fuzzy = " ".join(f"{term}~1" if len(term) > 3 else term for term in terms(written)[:12])
     rows = queries.similar_tools(
         session.reader,
         vector=session.vectors([" ".join(words(written))])[0],
         lucene=f"headline_terms:({fuzzy or 'none'})",
         pairs=[written[at : at + 2].lower() for at in range(len(written) - 1)],
-        spelling_weight=weights.SPELLING_OVER_MEANING,
         baseline=session.state.baseline,
         only=session.only,
     )
-    for row in rows:
-        tool = session.tools.parse(row["tool"])
-        if not _does_the_same(written, tool):
-            continue
-        own = repair.spelling(tool)
-        spelling = min((own, tool.operation), key=lambda name: OSA.distance(written, name))
-        misfits = len(call.arguments.keys() - tool.parameters["properties"].keys())
-        misfits += len(set(tool.parameters.get("required", ())) - call.arguments.keys())
-        if (slips := typo_distance(written, spelling)) is not None:
-            raw_edits = min(OSA.distance(written, spelling), weights.MOST_RAW_EDITS)
-            yield slips + weights.PER_MISFIT_COST * misfits + weights.PER_RAW_EDIT_COST * raw_edits, spelling, tool
-        elif row["meaning"] >= weights.SAME_TOOL_LIKENESS and not misfits and _may_paraphrase(call, written, tool):
-            yield weights.PARAPHRASE_COST - weights.PARAPHRASE_LIKENESS_WEIGHT * row["meaning"], own, tool
+    tools = [(session.tools.parse(row["tool"]), row["meaning"]) for row in rows]
+    return [(tool, meaning) for tool, meaning in tools if _has_same_action(written, tool)]
 
 
-def _may_paraphrase(call: Call, written: str, tool: ToolSchema) -> bool:
-    """An embedding puts `archive_user` beside `suspend_user`, so a write needs arguments that fit as well."""
-    if are_opposed(written, tool.name) or (tool.effect != "read" and not call.arguments):
-        return False
-    return not adds_a_sense(" ".join(words(written)[1:]), tool.name)
+def _misspelt_tools(repair: Repair, call: Call, written: str, tools: list[ToolSchema]) -> list[tuple[str, ToolSchema]]:
+    """Returns the spellings and tools that tie for fewest typos, then mismatched arguments, then edits of any kind."""
+    by_cost: dict[tuple[int, int, int], list[tuple[str, ToolSchema]]] = {}
+    for tool in tools:
+        spelling = min((repair.spelling(tool), tool.operation), key=lambda name: OSA.distance(written, name))
+        if (typos := typo_distance(written, spelling)) is not None:
+            cost = typos, _mismatches(call, tool), OSA.distance(written, spelling)
+            by_cost.setdefault(cost, []).append((spelling, tool))
+    return by_cost[min(by_cost)] if by_cost else []
 
 
-def _does_the_same(written: str, tool: ToolSchema) -> bool:
-    """Whether the name's verb is the tool's action: `get_user` is one letter from `set_user`."""
+def _paraphrased_tools(call: Call, written: str, candidates: list[tuple[ToolSchema, float]]) -> list[ToolSchema]:
+    """Returns the tools that tie for nearest in meaning, of those that take exactly the call's arguments."""
+    fitting = [
+        (tool, meaning)
+        for tool, meaning in candidates
+        if meaning >= weights.SAME_TOOL_LIKENESS
+        and not _mismatches(call, tool)
+        and (call.arguments or tool.effect == "read")  # an embedding puts `archive_user` beside `suspend_user`
+        and not (are_opposed(written, tool.name) or adds_polarity(" ".join(words(written)[1:]), tool.name))
+    ]
+    best = max((meaning for _, meaning in fitting), default=0)
+    return [tool for tool, meaning in fitting if best - meaning < weights.CLEAR_TOOL_LEAD]
+
+
+def _mismatches(call: Call, tool: ToolSchema) -> int:
+    """Returns the number of unknown and missing arguments."""
+    given = call.arguments.keys()
+    return len(given - tool.parameters["properties"].keys()) + len({*tool.parameters.get("required", ())} - given)
+
+
+def _has_same_action(written: str, tool: ToolSchema) -> bool:
+    """Returns whether the name's verb fits the tool, since `get_user` is one letter from `set_user`."""
     verb, own_words = next(iter(words(written)), ""), words(tool.name)
     if verb not in ACTION_OF or verb in own_words:
         return True
@@ -141,99 +152,74 @@ def _does_the_same(written: str, tool: ToolSchema) -> bool:
 
 
 def rename_parameters(repair: GraphRepair, call: Call, tool: ToolSchema) -> bool:
-    """Returns whether each argument now has a parameter. Slips come first, so that no guess takes the place of one."""
+    """Returns whether every argument now has a parameter. Typos go first, so that no guess takes their parameter."""
     known = tool.parameters["properties"]
     exported = {safe: name for name, safe in exported_names(tool.parameters).items()}
     for name in [name for name in call.arguments if name not in known]:
         unset = [each for each in known if each not in call.arguments]
         if meant := exported[name] if exported.get(name) in unset else nearest_spelling(name, unset):
             _rename_parameter(repair, call, name, meant, is_sure=True)
-    strays = [name for name in [*call.arguments] if name not in known and not _rename_by_sense(repair, call, name)]
-    misfits = [] if tool.parameters.get("additionalProperties") else strays
-    # A misfit may be a filter. Where its loss could widen a change, it stays as an error.
-    changes_what_exists = tool.effect != "read" and tool.metadata.ai_metadata.action in ("update", "delete")
-    for name in misfits:
-        if not changes_what_exists and not isinstance(call.arguments[name], dict | list):
+    unknown = [name for name in [*call.arguments] if name not in known and not _guess_parameter(repair, call, name)]
+    if tool.parameters.get("additionalProperties"):
+        return True
+    # An unknown argument may be a filter. Dropping it could widen an update or delete, so there it stays an error.
+    may_drop = tool.effect == "read" or tool.metadata.ai_metadata.action not in ("update", "delete")
+    for name in unknown:
+        if may_drop and not isinstance(call.arguments[name], dict | list):
             value = call.arguments.pop(name)
-            repair.note("drop", call, f"Leave out the parameter {name}, if the user agrees.")
+            repair.log("drop", call, f"Leave out the parameter {name}, if the user agrees.")
             repair.doubt(call, f"{call.name} has no parameter {name}. Call it without {name}={shown(value)}?")
-    return not misfits
+    return not unknown
 
 
 def _rename_parameter(repair: GraphRepair, call: Call, name: str, meant: str, *, is_sure: bool) -> None:
     call.arguments = {meant if key == name else key: value for key, value in call.arguments.items()}
-    repair.note("rename", call, f"Rename the parameter {name} to {meant}.")
+    repair.log("rename", call, f"Rename the parameter {name} to {meant}.")
     if is_sure:
         repair.doubt_unit(call, name, meant)
     else:
         repair.doubt(call, f"Does {name} mean {meant} in {call.name}?")
 
 
-def _rename_by_sense(repair: GraphRepair, call: Call, name: str) -> bool:
-    """Returns whether it found a name, such as `order_id` for `id`, or `location` for `city`."""
+def _guess_parameter(repair: GraphRepair, call: Call, name: str) -> bool:
+    """Returns whether it renamed the argument to a missing parameter: `id` to `order_id`, or `city` to `location`."""
     tool, value = repair.tools[call.name], call.arguments[name]
     unset = [each for each in tool.parameters.get("required", ()) if each not in call.arguments]
     missing = [each for each in unset if _could_take(tool, each, name, value)]
+    if not missing:
+        return False
     reference = whole_reference(value)
-    for spelling in [name, leaf_of(reference.contract_path)] if reference else [name]:
-        alike = [each for each in missing if path_likeness(spelling, each) >= weights.SAME_START_LIKENESS]
-        if len(alike) == 1:
-            says_more = telling_words(spelling, f"{alike[0]} {tool.name}") or adds_a_sense(alike[0], name)
-            _rename_parameter(
-                repair, call, name, alike[0], is_sure=not says_more and not changes_unit(spelling, alike[0])
-            )
+    for written in [name, leaf_of(reference.contract_path)] if reference else [name]:
+        if len(alike := [each for each in missing if field_likeness(written, each)]) == 1:
+            is_sure = is_same_field(written, alike[0], tool.name) and not changes_unit(written, alike[0])
+            _rename_parameter(repair, call, name, alike[0], is_sure=is_sure and not adds_polarity(alike[0], name))
             return True
-    if meant := missing and _nearest_in_meaning(repair.session, name, tool, missing):
-        _rename_parameter(repair, call, name, meant, is_sure=False)
-    return bool(meant)
+    descriptions = {each: tool.parameters["properties"].get(each, {}).get("description", "") for each in missing}
+    (meant, best), *others = nearest_names(repair.session.embedder(), name[:100], missing, descriptions).items()
+    if best < weights.LEAST_LIKENESS or any(best - score < weights.CLEAR_PARAMETER_LEAD for _, score in others):
+        return False
+    _rename_parameter(repair, call, name, meant, is_sure=False)
+    return True
 
 
 def _could_take(tool: ToolSchema, parameter: str, name: str, value: Any) -> bool:
-    if are_opposed(name, parameter) or (adds_a_sense(name, parameter) and not adds_a_sense(parameter, name)):
+    if are_opposed(name, parameter) or (adds_polarity(name, parameter) and not adds_polarity(parameter, name)):
         return False
-    shares_a_word = not set(nouns(name)).isdisjoint(nouns(parameter))
-    is_a_sibling = shares_a_word and telling_words(name, f"{parameter} {tool.name}") and telling_words(parameter, name)
     # `customer_id` is not `order_id`, however near their embeddings are.
+    shares_a_word = not set(nouns(name)).isdisjoint(nouns(parameter))
+    is_a_sibling = shares_a_word and extra_words(name, f"{parameter} {tool.name}") and extra_words(parameter, name)
     return not is_a_sibling and fits(value, tool.parameters["properties"].get(parameter, {}))
 
 
-def _nearest_in_meaning(session: Session, name: str, tool: ToolSchema, missing: list[str]) -> str | None:
-    texts = [" ".join(words(name[:100]))]
-    for each in missing:
-        description = tool.parameters["properties"].get(each, {}).get("description", each)
-        texts += [" ".join(words(each)), first_sentence(description, 60)]
-    asked, *offered = np.array(session.vectors(texts))
-    cosines = (np.array(offered) @ asked).reshape(-1, 2).max(axis=1)
-    scores = (cosines - session.state.baseline) / (1 - session.state.baseline)
-    is_clear = np.sum(scores > scores.max() - weights.CLEAR_PARAMETER_LEAD) == 1
-    return missing[int(scores.argmax())] if is_clear and scores.max() >= weights.SAME_PARAMETER_LIKENESS else None
+def field_likeness(written: str, name: str) -> float:
+    """Returns the likeness in spelling, or 0 if it is too low. Unlike a suggestion, a repair may drop written words."""
+    likeness = max(spelling_likeness(written, name), weights.DROPPED_WORD_SHARE * spelling_likeness(name, written))
+    return likeness if likeness >= weights.LEAST_LIKENESS else 0
 
 
-def path_likeness(written: str, actual: str) -> float:
-    """How like two paths are, from 0 to 1. A model writes `ID`, `geo_id` or `data.geoId` for `geoId`."""
-    parents, actual_parents = (path.replace("[]", "").split(".")[:-1] for path in (written, actual))
-    share = weights.OTHER_PARENTS_SHARE - weights.PER_PARENT_LOSS * min(len(actual_parents), weights.MOST_PARENTS)
-    return _name_likeness(leaf_of(written), leaf_of(actual)) * (1.0 if parents == actual_parents else share)
+def is_same_field(written: str, name: str, context: str) -> bool:
+    """Returns whether a like name surely means the same: it has the same head noun, and loses no word.
 
-
-def is_generic(path: str) -> bool:
-    """Whether it ends in a name such as `id`, which says nothing of whose it is."""
-    return "_".join(nouns(leaf_of(path))) in GENERIC
-
-
-def telling_words(name: str, beside: str) -> set[str]:
-    """The words of a name that say something which `beside` does not. `city_name` has none beside `city`."""
-    return set(nouns(name)) - set(nouns(beside)) - _PLAIN_WORDS
-
-
-def _name_likeness(written: str, actual: str) -> float:
-    first, second = nouns(written), nouns(actual)
-    if is_same_name(written, actual):
-        return 1.0
-    if not first or not second or are_opposed(written, actual):
-        return 0.0
-    if second[-len(first) :] == first or first[-len(second) :] == second:
-        return weights.SAME_ENDING_LIKENESS
-    if len(actual) > weights.LONGEST_CODE_FIELD and typo_distance(written, actual) is not None:
-        return weights.SLIP_LIKENESS
-    return weights.SAME_START_LIKENESS * (first[: len(second)] == second)
+    `id` and `order_id` do, but not `order` and `order_total`. A word that the `context` has is not lost.
+    """
+    return {*nouns(name)[-1:]} <= {*nouns(written)} and not extra_words(written, f"{name} {context}")

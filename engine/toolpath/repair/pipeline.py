@@ -1,4 +1,4 @@
-"""Read the calls, mend their form, check them, repair them, and check the repair."""
+"""The entry points of refraction: normalize the calls, check them, repair them, and check the repair."""
 
 import contextlib
 import threading
@@ -11,8 +11,8 @@ from toolpath.planning.resolver import PlanRequest, resolve
 from toolpath.query.call import Call
 from toolpath.repair.checks import check, questions
 from toolpath.repair.edits import edit
-from toolpath.repair.forms import mend_forms
-from toolpath.repair.names import Lookup
+from toolpath.repair.forms import normalize_calls
+from toolpath.repair.names import ToolLookup
 from toolpath.repair.result import Doubt, Issue, Refraction, Report, diff_of
 from toolpath.repair.state import GraphRepair, Repair
 from toolpath.repair.state import Task as Task
@@ -20,11 +20,13 @@ from toolpath.session import Session
 from toolpath_cypher.errors import BindingError, DatabaseError, ModelError, QueryTimeoutError
 from toolpath_ingest.model import ToolSchema
 
-# With only these left, the calls are still worth showing: they hold all that the caller wrote.
+# With only these errors left, the partly repaired calls are still returned, since they lose nothing.
 _SHOWN_UNRESOLVED = ("wrong_type", "out_of_range", "not_in_enum", "unknown_parameter", "unbound_find")
 
 
 def refract_in(session: Session, task: Task, *, by_operation: bool = False) -> Refraction:
+    """Returns the full repair, which may use the graph."""
+
     def lookup(names: Iterable[str]) -> dict[str, ToolSchema]:
         return {name: found[0] for name, found in session.candidates(names).items() if len(found) == 1}
 
@@ -42,8 +44,8 @@ def refract_in(session: Session, task: Task, *, by_operation: bool = False) -> R
     return _result(repair)
 
 
-def refract_alone(task: Task, lookup: Lookup) -> tuple[Refraction, bool]:
-    """What the tools' schemas alone can say, and whether that is the whole answer."""
+def refract_alone(task: Task, lookup: ToolLookup) -> tuple[Refraction, bool]:
+    """Returns the result from the schemas alone, and whether it is final. If not, `refract_in` can do more."""
     _check(repair := Repair(task, by_operation=True), lookup)
     if task.cut_off or not (repair.unresolved or any(map(repair.has_finds, repair.calls))):
         return _result(repair), True
@@ -52,7 +54,7 @@ def refract_alone(task: Task, lookup: Lookup) -> tuple[Refraction, bool]:
 
 
 def checked(task: Task, tools: MappingOf[str, ToolSchema], *, lenient: bool = False) -> Refraction:
-    """The verdict for a caller that holds the tools and binds the finds. If `lenient`, it fills missing inputs too."""
+    """Returns the result from the schemas alone, with finds left unbound. `lenient` allows missing arguments."""
     _check(repair := Repair(task), lambda _: tools)
     if lenient:
         repair.unresolved = [issue for issue in repair.unresolved if issue.code != "missing_parameter" or issue.path]
@@ -60,7 +62,7 @@ def checked(task: Task, tools: MappingOf[str, ToolSchema], *, lenient: bool = Fa
 
 
 def within(timeout: float | None, work: Callable[[], Refraction], known: Refraction | None = None) -> Refraction:
-    """Run `work`, and answer in time whatever it does. `known` is a verdict that needed no database."""
+    """Returns the result of `work`, or on a timeout or outage the `known` one with the reason."""
     outcome: Future[Refraction] = Future()
 
     def run() -> None:
@@ -84,30 +86,30 @@ def within(timeout: float | None, work: Callable[[], Refraction], known: Refract
 
 
 def _bind_finds(repair: GraphRepair) -> None:
-    """Raises BindingError, which lists the names on offer, and then leaves the calls as they were."""
+    """Replaces the finds with their lookups. On a BindingError the calls stay as they were."""
     plan = resolve(repair.session, PlanRequest(repair.calls, KnownValues(memory=repair.memory)))
     found = repair.session.candidates({step.name for step in plan.steps} - repair.tools.keys())
     repair.tools |= {name: tools[0] for name, tools in found.items() if tools}
     repair.calls = [Call(name=step.name, arguments=step.arguments, label=step.label) for step in plan.steps]
     target = repair.calls[-1]
-    repair.note("rebind", target, "Take the value of each find from its lookup.")
+    repair.log("rebind", target, "Take the value of each find from its lookup.")
     for step, call in zip(plan.steps, repair.calls, strict=True):
         if step.role != "target":
-            repair.note("insert", target, f"Call {call.name} before {target.name}.", call)
+            repair.log("insert", target, f"Call {call.name} before {target.name}.", call)
             repair.added_writes += [call.label] if call.label and not repair.only_reads(call) else []
     for slot in plan.slots:
         if not slot.parameter:
             repair.doubt(target, slot.reason)
 
 
-def _check(repair: Repair, lookup: Lookup) -> None:
-    """Mend the calls' form, and note what is still wrong. A second check settles no doubt."""
+def _check(repair: Repair, lookup: ToolLookup) -> None:
+    """Normalizes the calls and records their issues. Doubts that came with the calls are kept."""
     task = repair.task
     repair.doubts += [Doubt(label=label, message=message) for label, message in task.doubts.items()]
     if task.cut_off:
         found = [Issue(code="cut_off", message=task.cut_off, step=0, tool="")]
     else:
-        mend_forms(repair, task.output, lookup)
+        normalize_calls(repair, task.output, lookup)
         found = check(repair.calls, repair.tools, task.memory)
     repair.issues += found
     repair.unresolved += _errors(found)

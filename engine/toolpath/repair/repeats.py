@@ -1,4 +1,4 @@
-"""Calls that a model wrote more than once."""
+"""Handles calls that a model wrote more than once."""
 
 import json
 from collections import Counter
@@ -9,8 +9,8 @@ from toolpath.query.references import references_in
 from toolpath.repair.state import Repair
 
 
-def settle_repeats(repair: Repair) -> None:
-    """A repeated read is made once, unless a write comes between. Only a person knows if a write was meant twice."""
+def handle_repeats(repair: Repair) -> None:
+    """Drops a repeated read, unless a write comes between. A repeated write gets a doubt."""
     firsts: dict[str, Call] = {}
     versions: Counter[str | None] = Counter()  # a label that is used again means something else from then on
     repeats: list[tuple[Call, Call]] = []
@@ -24,42 +24,42 @@ def settle_repeats(repair: Repair) -> None:
             firsts = {other: first for other, first in firsts.items() if not repair.only_reads(first)}
         firsts.setdefault(key, call)
         versions[call.label] += 1
-    echoes = []
+    dropped = []
     for first in {id(first): first for first, _ in repeats}.values():
-        echoes += _settle(repair, first, [repeat for other, repeat in repeats if other is first])
-    repair.remove(echoes)
+        dropped += _to_drop(repair, first, [repeat for other, repeat in repeats if other is first])
+    repair.calls = [call for call in repair.calls if not any(call is each for each in dropped)]
 
 
 def _identity(repair: Repair, call: Call, versions: Counter[str | None]) -> str:
     sources = [versions[reference.label] for reference in references_in(call.arguments)]
-    return json.dumps([repair.tool_name(call), _in_order(call.arguments), sorted(sources)], default=id)
+    return json.dumps([repair.tool_name(call), _with_sorted_keys(call.arguments), sorted(sources)], default=id)
 
 
-def _in_order(value: Any) -> Any:
+def _with_sorted_keys(value: Any) -> Any:
     if isinstance(value, dict):
-        return {str(key): _in_order(value[key]) for key in sorted(value, key=str)}
-    return [_in_order(member) for member in value] if isinstance(value, list | tuple) else value
+        return {str(key): _with_sorted_keys(value[key]) for key in sorted(value, key=str)}
+    return [_with_sorted_keys(member) for member in value] if isinstance(value, list | tuple) else value
 
 
-def _settle(repair: Repair, first: Call, repeats: list[Call]) -> list[Call]:
-    """Returns the repeats that are to go."""
+def _to_drop(repair: Repair, first: Call, repeats: list[Call]) -> list[Call]:
+    """Reports the repeats of one call, and returns those to drop."""
     fault = f"{first.name} is called {len(repeats) + 1} times with the same arguments."
-    # A label of its own shows that the writer counted the call.
-    echoes = [repeat for repeat in repeats if repeat.label == first.label]
+    # A repeat with a label of its own was probably meant.
+    dropped = [repeat for repeat in repeats if repeat.label == first.label]
     if repair.only_reads(first):
-        if echoes:
+        if dropped:
             repair.report("repeated_call", first, fault, "note")
     else:
         repair.report("repeated_call", first, fault)
-        echoes = echoes if len(echoes) == len(repeats) and _is_idle_between(repair, first, repeats) else []
-        repair.doubt(first, f"{fault} It may write. Make {'it once' if echoes else 'each of these calls'}?")
-    if echoes:
-        repair.note("drop", first, f"Call {first.name} once.")
-    return echoes
+        dropped = dropped if len(dropped) == len(repeats) and _is_redundant(repair, first, repeats) else []
+        repair.doubt(first, f"{fault} It may write. Make {'it once' if dropped else 'each of these calls'}?")
+    if dropped:
+        repair.log("drop", first, f"Call {first.name} once.")
+    return dropped
 
 
-def _is_idle_between(repair: Repair, first: Call, repeats: list[Call]) -> bool:
-    """Whether the repeats can go: no other write is between them, as in lock, unlock, lock, or all recur."""
+def _is_redundant(repair: Repair, first: Call, repeats: list[Call]) -> bool:
+    """Returns whether all writes repeat as a block, or no other write comes between, as in lock, unlock, lock."""
     writes = [call for call in repair.calls if not repair.only_reads(call)]
     block = writes[: len(writes) // (len(repeats) + 1)]
     if writes == block * (len(repeats) + 1):

@@ -124,7 +124,7 @@ class Refraction(BaseModel):
 
 
 def doubts_of(calls: Any) -> dict[str, str]:
-    """Those of a plan or a repair, or of its JSON, by their questions. A plan holds each as a slot for no parameter."""
+    """Returns the doubts of a plan, a repair or its JSON, by label. In a plan, each is a slot with no parameter."""
     given = members_of(calls)
     slots = [members_of(each) for each in given.get("slots") or ()]
     doubts = {slot["name"]: slot.get("reason", "") for slot in slots if slot.get("parameter") == "" and "name" in slot}

@@ -1,4 +1,4 @@
-"""A repair in the making: the calls so far, what was wrong with them, and what was done about it."""
+"""The state of one repair: its calls, the issues found in them, and the changes and doubts so far."""
 
 from collections.abc import Iterable
 from collections.abc import Mapping as MappingOf
@@ -23,15 +23,15 @@ from toolpath_ingest.model.references import fresh_name
 
 @dataclass(frozen=True)
 class Task:
-    """What the caller asks to have checked."""
+    """The input of a repair."""
 
     output: ModelOutput
     memory: MappingOf[str, Any]
     query: str
     mappings: list[Mapping]
     may_insert: bool
-    doubts: dict[str, str]  # those that the calls came with, as a plan or an earlier repair has
-    cut_off: str | None = None  # why there are no calls
+    doubts: dict[str, str]  # carried over from a plan or an earlier repair
+    cut_off: str | None = None  # the error, if the output was truncated and so has no calls
 
     @classmethod
     def of(
@@ -52,7 +52,7 @@ class Task:
 
 @dataclass
 class Repair:
-    """It knows the calls' schemas and the caller's memory, and needs no database."""
+    """A repair that uses only the tools' schemas and the caller's memory, and so needs no database."""
 
     task: Task
     by_operation: bool = False  # whether the caller spells tools as their source does
@@ -74,8 +74,9 @@ class Repair:
     def earlier(self, call: Call) -> list[Call]:
         return self.calls[: self.position(call)]
 
-    def remove(self, calls: list[Call]) -> None:
-        self.calls = [call for call in self.calls if not any(call is gone for gone in calls)]
+    def mappings_to(self, parameter: str) -> list[Mapping]:
+        """Returns the caller's mappings to a parameter, the likeliest first."""
+        return sorted((e for e in self.task.mappings if e.target_name == parameter), key=lambda e: -e.probability)
 
     def only_reads(self, call: Call) -> bool:
         return call.name in self.tools and self.tools[call.name].effect == "read"
@@ -90,6 +91,7 @@ class Repair:
         return self.tools[call.name].name if call.name in self.tools else call.name
 
     def spelling(self, tool: ToolSchema) -> str:
+        """Returns the tool's name in the style that the calls use."""
         by_operation = self.by_operation or any(key == each.operation != each.name for key, each in self.tools.items())
         return tool.operation if by_operation and not tool.metadata.openapi else tool.name
 
@@ -100,21 +102,21 @@ class Repair:
         return {*self.memory, *self.used_labels(), *(call.label for call in self.calls if call.label)}
 
     def insert(self, tool: ToolSchema, before: Call, label: str | None = None) -> Call:
-        """Returns the new call, which has no arguments yet."""
+        """Inserts and returns a call, which has no arguments yet."""
         added = Call(name=self.spelling(tool), label=(label := label or fresh_label(self.taken_names())))
         self.tools[added.name] = tool
         self.calls.insert(self.position(before), added)
         needs = f" It takes {', '.join(inputs)}." if (inputs := tool.parameters.get("required")) else ""
-        self.note("insert", before, f"Call {added.name} before {before.name}.{needs}", added)
+        self.log("insert", before, f"Call {added.name} before {before.name}.{needs}", added)
         self.added_writes += [label] * (tool.effect != "read")
         return added
 
-    def question(self, call: Call, wanted: str) -> str:
+    def ask(self, call: Call, wanted: str) -> str:
         """Returns the reference that stands for the user's answer."""
-        self.note("ask", call, f"Ask the user for {wanted}.")
+        self.log("ask", call, f"Ask the user for {wanted}.")
         return f"${fresh_name(wanted, self.taken_names())}$"
 
-    def note(self, kind: ChangeKind, call: Call, message: str, producer: Call | None = None) -> None:
+    def log(self, kind: ChangeKind, call: Call, message: str, producer: Call | None = None) -> None:
         source = self.tool_name(producer) if producer else None
         self.changes.append(Change(kind=kind, message=message, tool=self.tool_name(call), producer=source))
 
@@ -124,12 +126,12 @@ class Repair:
         return issue
 
     def doubt(self, call: Call, question: str) -> None:
-        """Keep the repair from running until a person says yes."""
+        """Keeps the repair from running until a person says yes."""
         taken = self.taken_names() | {doubt.label for doubt in self.doubts}
         self.doubts.append(Doubt(label=fresh_name(call.name[:100], taken), message=question))
 
     def doubt_unit(self, call: Call, written: str, meant: str) -> None:
-        """Ask if one name takes the place of another with a different unit, since no value is converted."""
+        """Adds a doubt if the two names differ in their unit, since no value is converted."""
         if changes_unit(written, meant):
             question = f"{written} and {meant} may differ in their unit. Use {meant} in {call.name}, unconverted?"
             self.doubt(call, question)

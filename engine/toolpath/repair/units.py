@@ -21,13 +21,13 @@ _BITS_OR_BYTES = re.compile(r"[KMGT]i?([Bb])(?:ps)?$")
 
 
 def changes_unit(written: str, meant: str) -> bool:
-    """Whether two names differ in their unit, or only one of them has one."""
+    """Returns whether two names differ in their unit, or only one of them has one."""
     sizes = {match[1] for name in (written, meant) if (match := _BITS_OR_BYTES.search(name))}
     return units_in(written) != units_in(meant) or len(sizes) > 1
 
 
 def units_in(name: str) -> list[str]:
-    """The units that a name has after its first word. `min_price` has none."""
+    """Returns the units that a name has after its first word. `min_price` has none."""
     found = []
     for word in words(_BITS_OR_BYTES.sub(lambda size: f"_{size[0].lower()}", name))[1:]:
         one = singular(word) if len(word) > 2 and not word.endswith("bps") else word
@@ -37,5 +37,5 @@ def units_in(name: str) -> list[str]:
 
 
 def may_be_a_unit(value: str) -> bool:
-    """Whether a value's case may carry meaning, as in `Mb`, `mWh` and the interval `1M`."""
+    """Returns whether a value's case may carry meaning, as in `Mb`, `mWh` and the interval `1M`."""
     return any(len(word) == 1 or _SYMBOL.fullmatch(word) for word in re.findall(r"[^\W\d_]+", value.lower()))

@@ -22,14 +22,15 @@ _EXTRA_WORD_SHARE = 0.93  # left of a name's score for each of its words that no
 _MOST_WORDS = 8  # of a written name
 _PHRASES_COMPARED = 6  # the best names, which are also embedded whole
 _OPENING_WORDS = 3  # of a description
-_SHORTEST_PART = 3
+_SHORTEST_PART = 3  # in a shorter word, such as `id` or `ip`, every letter counts
 
 _WordLikeness = Callable[[str, str], float]
 
 
 def spelling_likeness(written: str, path: str) -> float:
     """Returns the likeness in spelling alone, which needs no model. `ID` is like `geoId`, and `qty` like `quantity`."""
-    return _likeness(written, path, _word_spelling, "")
+    is_typo = len(path) > _SHORTEST_PART and typo_distance(written, path) is not None
+    return max(_likeness(written, path, _word_spelling, ""), SAME_SPELLING * is_typo)
 
 
 def nearest_names(
@@ -89,7 +90,8 @@ def _align(
     """Returns the score of each written word, and the words of the path that they match."""
     leaf = nouns(leaf_of(path)) or (path,)
     joined, joined_leaf, initials = "".join(written), "".join(leaf), "".join(word[:1] for word in leaf)
-    if _word_spelling(joined, joined_leaf) or written == (initials,):  # `zipcode` for `zip_code`, or `PR`
+    is_acronym = written == (initials,) and initials != "id"  # `PR`, but `id` is no `issue_date`
+    if is_acronym or _word_spelling(joined, joined_leaf):  # `zipcode` for `zip_code`
         return [1 if joined == joined_leaf else SAME_SPELLING], {*leaf}
     opening = [stem(word) for word in nouns(first_sentence(description)) if word not in STOP_WORDS][:_OPENING_WORDS]
     scores, matched = [], set[str]()
@@ -107,7 +109,7 @@ def _word_spelling(written: str, word: str) -> float:
     """Returns 1 for the same stem, SAME_SPELLING for a typo, a part (`zip`) or an abbreviation (`qty`), or else 0."""
     if stem(written) == stem(word):
         return 1
-    if len(written) < _SHORTEST_PART or not word:
+    if min(len(written), len(word)) < _SHORTEST_PART:
         return 0
     letters, missing = iter(word), len(word) - len(written)
     is_abbreviation = (

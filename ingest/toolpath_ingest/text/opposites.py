@@ -5,7 +5,8 @@ from itertools import permutations, product
 from toolpath_ingest.text.words import nouns
 
 _NEGATIONS = frozenset("no not non never without except exclude excluded excluding skip ignore omit hide".split())
-# In each group, a word means something else than those beyond a slash.
+# Commas part the groups. Within a group, words on different sides of a slash are rivals.
+# The last has the roles that people have in a record, all of which an embedding finds alike.
 _GROUPS = """
     min minimum least lower low lowest smallest / max maximum most upper high highest largest,
     gt / gte ge / lt / lte le / eq / ne neq / in / nin, above over greater more / below under less fewer,
@@ -16,7 +17,8 @@ _GROUPS = """
     left / right, top / bottom, lat latitude / lon lng long longitude, width / height, row / column,
     open opened / close closed, public / private, true / false, yes / no, read / write, get / set, sync / async,
     allow accept approve grant / deny reject block revoke, add / remove, push / pull, show / hide,
-    buy buyer / sell seller, credit / debit, deposit / withdraw, parent / child, success pass / failure fail
+    buy buyer / sell seller, credit / debit, deposit / withdraw, parent / child, success pass / failure fail,
+    author creator reporter submitter requester / assignee / reviewer approver / watcher follower subscriber / recipient
 """
 _RIVALS = frozenset(
     pair
@@ -30,15 +32,15 @@ _SHORTEST_STEM = 3
 
 
 def are_opposed(first: str, second: str) -> bool:
-    """Whether one name negates the other, or has a word's rival in its place."""
+    """Returns whether one name negates the other, or has a rival word in the same place."""
     only_first, only_second = _differences(first, second)
     if not (only_first and only_second):
         return not _NEGATIONS.isdisjoint(only_first | only_second)
     return any(_are_rivals(*pair) for pair in product(only_first, only_second))
 
 
-def adds_a_sense(name: str, other: str) -> bool:
-    """Whether `name` has a direction, bound or negation that `other` lacks, as `min_price` has beside `price`."""
+def adds_polarity(name: str, other: str) -> bool:
+    """Returns whether `name` has a direction, bound or negation that `other` lacks: `min_price`, not `price`."""
     return not _POLAR.isdisjoint(_differences(name, other)[0])
 
 

@@ -127,6 +127,10 @@ def first_sentence(text: str, limit: int = 200) -> str:
     return re.split(r"(?<=[.!?])\s|。", plain(text, limit), maxsplit=1)[0]
 
 
+def has_negation(text: str) -> bool:
+    return bool(re.search(r"\b(no|not|non|without|never|except)\b|n['’]t\b", text, re.IGNORECASE))
+
+
 def is_agent_noun(name: str) -> bool:
     """Whether it ends as a person's role does: `author`, `assignee`, `created_by`."""
     return name.endswith(("er", "or", "ee", "by"))

@@ -270,3 +270,18 @@ def test_a_change_of_form_is_none(meters, arguments):
 
 def test_digits_that_a_number_cannot_hold_are_not_rounded(meters):
     assert not is_ready(meters.refract('create_quota(ratio="0.12345678901234567890123")'))
+
+
+@pytest.mark.parametrize(
+    ("written", "repaired", "is_sure"),
+    [
+        ("activate_user(id=1)", "activate_user(user_id=1)", True),
+        ("activate_user(user=1)", "activate_user(user_id=1)", False),
+        ('get_weather(location_name="Bern")', 'get_weather(location="Bern")', True),
+        ('get_weather(loc="Bern")', 'get_weather(location="Bern")', False),
+        ('a = search_products(max_price=5); get_weather(location="$a.parent$")', "$a.parent_id$", False),
+    ],
+)
+def test_a_like_name_is_sure_only_with_the_same_head_noun(tools, written, repaired, is_sure):
+    result = tools.refract(written)
+    assert (repaired in lines(result.calls)[-1], result.is_sure) == (True, is_sure)

@@ -39,7 +39,7 @@ def test_a_short_or_misspelt_name_is_like_the_real_one(pair):
     assert spelling_likeness(*pair.split(":")) > 0.7
 
 
-@pytest.mark.parametrize("pair", "security_group:group min_price:max_price customer_id:order_id id:ip".split())
+@pytest.mark.parametrize("pair", "security_group:group min_x:max_x customer_id:order_id idx:id id:issue_date".split())
 def test_a_name_that_loses_or_reverses_a_word_is_not(pair):
     assert spelling_likeness(*pair.split(":")) < 0.2
 
@@ -48,3 +48,8 @@ def test_spelling_outranks_meaning():
     embedder = load_embedder(DEFAULT_MODEL)
     scores = nearest_names(embedder, "cost", ["colour", "price", "shipping.cost", "costs"])
     assert [name for name, score in scores.items() if score >= 0.5] == ["costs", "shipping.cost", "price"]
+
+
+def test_one_role_is_not_like_another():
+    scores = nearest_names(load_embedder(DEFAULT_MODEL), "reporter", ["assignees", "requested_reviewers", "author"])
+    assert [name for name, score in scores.items() if score] == ["author"]

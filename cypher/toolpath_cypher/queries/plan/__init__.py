@@ -123,11 +123,3 @@ class Wanted(TypedDict):
 
 def producers(reader: Reader, wanted: Wanted, *, limit: int, only: Only, shadow: Sequence[str]) -> list[ProducerRow]:
     return cast(list[ProducerRow], reader.rows("plan/producers", **wanted, shadow=[*shadow], limit=limit, only=only))
-
-
-def producers_by_field(
-    reader: Reader, consumer: str, parameter: str, paths: list[str], lucene: str, vectors: list[list[float]], only: Only
-) -> list[Row]:
-    """Each row has the `tool`, its `cosine`, and whether it `is_linked` to the consumer or `is_beside` it."""
-    wanted = {"consumer": consumer, "parameter": parameter, "paths": paths}
-    return reader.rows("plan/producers_by_field", **wanted, lucene=lucene, vectors=vectors, only=only)

@@ -14,7 +14,7 @@ CALL (consumer, wanted, producer) {
   RETURN coalesce(gives.path, '') AS path, coalesce(gives.confidence, 1.0) * sameness AS link
   UNION ALL
   MATCH (producer)-[flow:FEEDS {parameter: $parameter}]->(consumer)
-  RETURN coalesce(flow.path, '') AS path, $curated_link AS link
+  RETURN coalesce(flow.path, '') AS path, 1.5 AS link  // a declared or manual link beats any inferred one
   UNION ALL
   // A ban also holds for a path that only the result's schema has.
   WITH * WHERE EXISTS { (producer)-[:UNLINKED]->(consumer) }

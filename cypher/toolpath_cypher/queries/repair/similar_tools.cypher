@@ -7,5 +7,6 @@ CALL () {
 WITH tool, toLower(tool.name) AS name WHERE @visible(tool)
 WITH tool, @closeness(tool.embedding, $vector) AS meaning,
      2.0 * size([pair IN $pairs WHERE name CONTAINS pair]) / (size($pairs) + size(name)) AS spelling
-ORDER BY $spelling_weight * spelling + meaning DESC, tool.name LIMIT 8
+// The embedding of a misspelt word says little, so spelling weighs more.
+ORDER BY 3 * spelling + meaning DESC, tool.name LIMIT 8
 RETURN @stored(tool) AS tool, meaning, @revision() AS revision

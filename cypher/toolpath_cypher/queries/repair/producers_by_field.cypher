@@ -5,8 +5,8 @@ OPTIONAL MATCH (consumer:ToolSchema {toolpath_key: $catalog + $consumer})
 WITH * WHERE @visible(producer) AND NOT any(path IN $paths WHERE @banned(producer, consumer, $parameter, path))
 UNWIND CASE $vectors WHEN [] THEN [consumer.embedding] ELSE $vectors END AS vector
 WITH producer, consumer, coalesce(max(2 * vector.similarity.cosine(producer.embedding, vector) - 1), 0.0) AS cosine
-WITH producer, cosine, coalesce(producer.source = consumer.source, true) AS is_beside,
+WITH producer, cosine, coalesce(producer.source = consumer.source, true) AS is_same_source,
      EXISTS { (producer)-[:PRODUCES]->()-[:MAPS_TO*0..1]->()<-[:CONSUMES {parameter: $parameter}]-(consumer) }
        OR EXISTS { (producer)-[:FEEDS]->(consumer) } AS is_linked
 ORDER BY is_linked DESC, cosine DESC, producer.name LIMIT 20
-RETURN @stored(producer) AS tool, is_linked, is_beside, cosine
+RETURN @stored(producer) AS tool, is_linked, is_same_source, cosine

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Mapping
 
 from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.text.embedding import Embedder
-from toolpath_ingest.text.names import typo_distance
+from toolpath_ingest.text.names import extra_words, typo_distance
 from toolpath_ingest.text.opposites import are_opposed
 from toolpath_ingest.text.words import STOP_WORDS, first_sentence, nouns, stem
 
 SAME_SPELLING = 0.85  # a typo, part or abbreviation of a word. No likeness in meaning reaches it
 SAME_MEANING = 0.7  # from here on, two phrases match as wholes, even if their words do not
 NESTED_SHARE = 0.7  # left of a path's score for each parent object that no written word matches
-_DESCRIBED = 0.62  # a word that opens the name's description
+_DESCRIBED = 0.58  # a word that opens the name's description, which is weaker than a close synonym
 _WORD_MATCH = 0.5  # below this, a written word has no match
 _EXTRA_WORD_SHARE = 0.93  # left of a name's score for each of its words that no written word matches
 
@@ -23,6 +23,16 @@ _MOST_WORDS = 8  # of a written name
 _PHRASES_COMPARED = 6  # the best names, which are also embedded whole
 _OPENING_WORDS = 3  # of a description
 _SHORTEST_PART = 3  # in a shorter word, such as `id` or `ip`, every letter counts
+
+# An embedding finds any two of a person's roles alike, so these are compared by their group and not by meaning.
+_ROLES = (
+    "author creator created_by reporter submitter requester",
+    "assignee assigned_to",
+    "reviewer",
+    "approver",
+    "watcher follower subscriber",
+    "recipient receiver",
+)
 
 _WordLikeness = Callable[[str, str], float]
 
@@ -52,6 +62,11 @@ def nearest_names(
         meaning, drops_a_word = meanings[phrase, " ".join(words_of[name])], {*words_of[name]} < {*wanted}
         if meaning >= SAME_MEANING and not drops_a_word and not are_opposed(written, name):
             scores[name] = max(scores[name], meaning)
+    for name in scores if (role := _role_in(written)) else ():
+        if (other := _role_in(name)) not in ("", role):
+            scores[name] = 0
+        elif other and not extra_words(f"{written} {name}", role):
+            scores[name] = max(scores[name], SAME_MEANING)
     return ranked(scores)
 
 
@@ -67,6 +82,11 @@ def is_spelled_in(word: str, others: Iterable[str]) -> bool:
 
 def _words(name: str) -> tuple[str, ...]:
     return nouns(name) or (name,)
+
+
+def _role_in(name: str) -> str:
+    """Returns the group of the role that the name has, or ""."""
+    return next((group for group in _ROLES if any({*nouns(each)} <= {*nouns(name)} for each in group.split())), "")
 
 
 def _likeness(written: str, path: str, word_likeness: _WordLikeness, description: str) -> float:

@@ -6,7 +6,6 @@ from toolpath_ingest.text.words import nouns
 
 _NEGATIONS = frozenset("no not non never without except exclude excluded excluding skip ignore omit hide".split())
 # Commas part the groups. Within a group, words on different sides of a slash are rivals.
-# The last has the roles that people have in a record, all of which an embedding finds alike.
 _GROUPS = """
     min minimum least lower low lowest smallest / max maximum most upper high highest largest,
     gt / gte ge / lt / lte le / eq / ne neq / in / nin, above over greater more / below under less fewer,
@@ -17,8 +16,7 @@ _GROUPS = """
     left / right, top / bottom, lat latitude / lon lng long longitude, width / height, row / column,
     open opened / close closed, public / private, true / false, yes / no, read / write, get / set, sync / async,
     allow accept approve grant / deny reject block revoke, add / remove, push / pull, show / hide,
-    buy buyer / sell seller, credit / debit, deposit / withdraw, parent / child, success pass / failure fail,
-    author creator reporter submitter requester / assignee / reviewer approver / watcher follower subscriber / recipient
+    buy buyer / sell seller, credit / debit, deposit / withdraw, parent / child, success pass / failure fail
 """
 _RIVALS = frozenset(
     pair

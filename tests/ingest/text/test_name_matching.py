@@ -51,5 +51,5 @@ def test_spelling_outranks_meaning():
 
 
 def test_one_role_is_not_like_another():
-    scores = nearest_names(load_embedder(DEFAULT_MODEL), "reporter", ["assignees", "requested_reviewers", "author"])
-    assert [name for name, score in scores.items() if score] == ["author"]
+    scores = nearest_names(load_embedder(DEFAULT_MODEL), "reporter", ["assignees", "requested_reviewers", "created_by"])
+    assert {name: score for name, score in scores.items() if score} == {"created_by": 0.7}

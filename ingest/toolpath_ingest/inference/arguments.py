@@ -183,7 +183,9 @@ def _listed_item(route: Endpoint, slot: ValueSlot, entities: EntityIndex) -> Key
         return None
     entity = entities.of_collection.get(route.collection)
     entity = entity or entities.recognize(Rows("", {"properties": slot.beside}), (), route.collection)
-    return KeyReference([(entity, path)]) if entity and (path := entity.own_id) else None
+    path = entity.own_id if entity else None
+    is_other_field = entity is not None and entity.plain_member(canonical(slot.name)) not in (None, path)
+    return KeyReference([(entity, path)]) if entity and path and not is_other_field else None
 
 
 def _unknown(route: Endpoint, slot: ValueSlot, entities: EntityIndex) -> KeyReference | None:

@@ -51,6 +51,15 @@ class EntityDraft:
         """The path of its id."""
         return next(filter(None, (rows.id_path(*self.words.values()) for rows in self.samples)), None)
 
+    @cached_property
+    def nested_id(self) -> str | None:
+        """The path of a nested id, such as a span's `context.span_id`, if `id` is described as distinct from it."""
+        if not re.search(r"\b(distinct|differ\w*) from", self.members.get("id", ("", {}))[1].get("description", "")):
+            return None
+        name = "".join(self.noun) + "id"
+        holders = ((path, Rows("", schema).members) for path, schema in self.members.values())
+        return next((f"{path}.{inner[name][0]}" for path, inner in holders if name in inner), None)
+
     @property
     def usual_key(self) -> str | None:
         """The single field by which most tools take it."""

@@ -206,6 +206,7 @@ class References:
             return [str(entity.own_id)] if is_uuid else offered or fitting[:1]
         exact = entity.plain_member(canonical(slot.name)) if entity.is_called(said[:-1]) else None
         exact = exact if "." not in (exact or "") else None
+        exact = exact or (entity.nested_id if kind == "id" and len(said) > 1 else None)
         path = usual or exact or entity.plain_member(said[-1]) or entity.key_field(kind)
         path = path or (kind if kind in entity.declared else entity.usual_key if kind in ("id", "ref") else None)
         if kind == "id" and path and split_key(path)[1] in ("name", "username") and not usual:

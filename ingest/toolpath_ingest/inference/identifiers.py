@@ -159,7 +159,7 @@ def _unseen_key(entity: EntityDraft, name: str, schema: Json, is_own: bool, enti
     if is_own and kind in (None, "id", "name"):
         link = entity.plain_member("name") if entity.has_resource_name else entity.self_link
         ids = [path for path, each in entity.members.values() if is_scalar(each) and split_key(path)[1] == "id"]
-        ids = [path for path in ids if not entities.called(split_key(path)[0])]
+        ids = [path for path in ids if not entities.called(without_relation(split_key(path)[0]))]
         ids = [path for path in ids if lexicon.NOT_ENTITIES.isdisjoint(said := split_key(path)[0]) and len(said) < 3]
         if len(ids) == 1 and kind != "name" and not entity.has_resource_name:
             entities.call(entity, noun if (noun := split_key(ids[0])[0])[-1:] == entity.noun[-1:] else ())

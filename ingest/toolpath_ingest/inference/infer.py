@@ -8,6 +8,7 @@ from toolpath_ingest.inference.fields import described, foreign_keys, mark_unjoi
 from toolpath_ingest.inference.foreign_keys import KeyReference, References, is_wrapper, relation_of
 from toolpath_ingest.inference.identifiers import PathKeys, Target, path_keys
 from toolpath_ingest.inference.listings import Listing, add_spellings, keep_listed_names, listings_in
+from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.inference.paging import add_paging
 from toolpath_ingest.inference.parameters import add_parameters
 from toolpath_ingest.inference.parents import add_other_owners, parents_of, tenant_parameters
@@ -16,7 +17,7 @@ from toolpath_ingest.inference.routes import Endpoint, routes_of
 from toolpath_ingest.inference.semantics import annotate
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import DoubtedFact, EntityFacts, FactPath, Knowledge, ParameterFacts, ToolFacts
-from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.paths import join, leaf_of
 
 
 def infer(tools: list[ToolSchema]) -> Knowledge:
@@ -85,6 +86,9 @@ def _add_entities(
     targets += [target for found in keys.values() for each in found.values() for target in each.targets]
     for entity, path in targets:
         wanted[entity].add(path)
+        noun, kind = split_key(leaf_of(path))
+        if kind == "id" and entity.is_called(noun):  # a second id by which others refer to it
+            entity.keys[path,] += 0
     used = {entity for entity, _ in targets} | {each.entity for each in listings}
     names = {entity.name.replace("_", "") for entity in used}
     for entity in filter(used.__contains__, entities.all):

@@ -67,7 +67,7 @@ class Collection:
     @property
     def rows(self) -> list[Rows]:
         """What its reads show of its items, a single read's first. With none, what is made or changed in it."""
-        writes = (route for route in self.routes if route.creates or route.action == "update")
+        writes = (route for route in self.routes if route.creates or (route.action == "update" and route.at_item))
         routes = [route for route in self.routes if route.reads and route.items] or writes
         return sorted((route.items for route in routes if route.items), key=lambda rows: rows.many)
 

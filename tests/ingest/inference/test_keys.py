@@ -189,3 +189,27 @@ def test_bare_ids_are_of_the_entity_that_their_description_names():
         }
     )
     assert found.takes("GET /projects/{id}/exports")["ids"] == "task.id"
+
+
+def test_the_reply_to_an_action_is_no_row_of_its_collection():
+    found = api(
+        {
+            "POST /traces/transfer": {"returns": record(destination_project_id="string"), "summary": "Transfer traces"},
+            "DELETE /traces/{trace_id}": {},
+            "GET /projects/{id}/traces": {"returns": array(record("Trace", id="string", latency="integer"))},
+        }
+    )
+    assert found.takes("DELETE /traces/{trace_id}") == {"trace_id": "trace.id"}
+    assert found.returns("GET /projects/{id}/traces") == ["trace [] all"]
+
+
+@pytest.mark.parametrize(("description", "key"), [("Distinct from the span ID", "context.span_id"), ("", "id")])
+def test_a_nested_id_is_the_key_only_if_the_plain_one_is_described_as_another(description, key):
+    own = {"type": "string", "description": description.lower()}
+    span = record("Span", id=own, context=record(span_id="string"))
+    parameters = [parameter("span_id"), parameter("identifier")]
+    found = api(
+        {"GET /spans": {"returns": array(span), "parameters": parameters}, "GET /spans/{id}": {"returns": span}}
+    )
+    assert found.takes("GET /spans")["span_id"] == f"span.{key}"
+    assert found.facts("GET /spans").parameters["span_id"].filters == key

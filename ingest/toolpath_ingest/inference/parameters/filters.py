@@ -112,6 +112,9 @@ def tested(argument: Argument, said: list[str], key: str | None, rows: RowFields
     """The field and the operator that a parameter's words name. `key` is the key that it takes, if any."""
 
     def field(words: list[str]) -> str | None:
+        entity, _, taken = (key or "").partition(".")
+        if entity == rows.name and {taken, rows.field(words)} <= {*map(str, rows.entity.key or ())}:
+            return taken if taken.endswith(("id", "Id")) else rows.field(words)  # of two ids, the one that it takes
         return rows.field(words) or (key and rows.foreign_key(words, key)) or rows.quoted(words, argument.about)
 
     if argument.names[-1].endswith(("<", ">")):
@@ -137,6 +140,8 @@ def tested(argument: Argument, said: list[str], key: str | None, rows: RowFields
 def fits(argument: Argument, field: FieldFacts, shown: Json, op: Operator) -> bool:
     """Whether a parameter can hold a field's values, and is described as nothing else. `shown`: the field's schema."""
     if (argument.type == "boolean") != (field.type == "boolean") or argument.type == "object":
+        return False
+    if field.open and not argument.choices:  # a filter on a map has its own syntax, such as `key:value`
         return False
     if op != "ne" and argument.says(r"^\W*(exclude|omit|skip|ignore|hide)|\b(sort|order)(ed|s)? (\w+ ){0,2}by\b"):
         return False

@@ -175,7 +175,7 @@ def apply(
 def _applied_lines(report: MapReport, file: Path, dry_run: bool) -> Iterator[str]:
     for finding in report.warnings:
         warn(f"{finding.where}: {finding.message}")
-    removed = [change for change in report.changes if change.after is None]
+    removed = [change for change in report.changes if change.after is None and change.was_stated]
     for change in report.changes if dry_run else removed:
         for sign, value in (("-", change.before), ("+", change.after)):
             if value is not None:

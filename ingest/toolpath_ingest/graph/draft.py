@@ -10,7 +10,7 @@ from toolpath_cypher.queries import tools as tool_queries
 from toolpath_cypher.queries.sync import StoredTool
 from toolpath_cypher.store import Graph
 from toolpath_ingest.documents.fetch import is_url
-from toolpath_ingest.graph.maps.completing import complete
+from toolpath_ingest.graph.maps.completing import complete, reopen_fields
 from toolpath_ingest.graph.maps.facts import WORDING, Flat, key_of
 from toolpath_ingest.graph.maps.layers import Inferred, with_renamed_tools
 from toolpath_ingest.graph.maps.merging import merge
@@ -211,7 +211,9 @@ def _inferred(named: dict[str, ToolSchema]) -> Inferred:
     knowledge = infer(tools)
     for tool, name in zip(tools, own_names, strict=True):
         tool.name = name
-    return Inferred.of(with_renamed_tools(knowledge, stored_names))
+    knowledge = with_renamed_tools(knowledge, stored_names)
+    reopen_fields(knowledge.map, named)
+    return Inferred.of(knowledge)
 
 
 def _without_outdated_effects(stored: StoredSource, tools: dict[str, ToolSchema]) -> StoredSource:

@@ -318,3 +318,97 @@ def test_a_foreign_key_is_not_confirmed_by_small_numbers_that_another_entity_has
     report = new_catalog(spec(paths, "Clinic")).probe(lambda *_: rows, rate=1000)
     (finding,) = (each for each in report.findings if each.path[1:] == ["sample", "fields", "owner_id", "is"])
     assert finding.outcome != "confirmed" and "small numbers" in finding.reason
+
+
+def get(name, returns, *parameters):
+    return {"get": operation(name, None, returns, list(parameters))}
+
+
+def found(rows, **wanted):
+    """The row with these values, or a 404."""
+    for row in rows:
+        if all(str(row[key]) == str(value) for key, value in wanted.items()):
+            return row
+    raise RunError("api", "not_found", "Not found.", 404)
+
+
+def test_a_reply_without_the_key_confirms_it_only_if_its_other_fields_are_the_listed_rows(new_catalog):
+    listed, key = record("Member", id="integer", user=record(id="integer")), parameter("user_pk", "path", required=True)
+    paths = {
+        "/members": get("listMembers", array(listed)),
+        "/members/{user_pk}": get("getMember", record(user="integer"), key),
+    }
+    catalog = new_catalog(spec(paths, "Club"))
+    (source,) = catalog.sources()
+    read = {"returns": [{"entity": "member", "covers": "one"}], "parameters": {"user_pk": {"is": "member.id"}}}
+    catalog.apply_map({source.name: {"tools": {"getMember": read}}})
+    rows = [{"id": n, "user": {"id": 4 - n}} for n in (1, 2, 3)]
+    report = catalog.probe(lambda _, given: {"user": int(given["user_pk"])} if given else rows, rate=1000)
+    (finding,) = (each for each in report.findings if each.path[1:] == ["getMember", "parameters", "user_pk", "is"])
+    assert (finding.outcome, finding.after) == ("refuted", ["member.user.id"])
+
+
+def test_a_list_with_no_schema_is_not_an_entitys_if_its_rows_cannot_be_read_as_such(new_catalog):
+    export = record("Export", id="string", title="string", status="string", md5="string")
+    paths = {"/exports": get("listExports", array(export)), "/v2/exports": get("exportTasks", None)}
+    paths["/exports/{id}"] = get("getExport", export, parameter("id", "path", required=True))
+    exports = [{"id": "ex-1", "title": "May", "status": "done", "md5": "x"}]
+    lists = {"listExports": exports, "exportTasks": [{"id": f"ta-{n}", "label": "bee"} for n in (1, 2)]}
+    catalog, server = new_catalog(spec(paths)), lambda tool, given: lists.get(tool.name) or found(exports, **given)
+    for _ in range(2):
+        assert catalog.probe(server, rate=1000).ok
+        assert not catalog.tool("exportTasks").metadata.facts.returns
+        assert ids(catalog, server, find="export") == ["ex-1"]
+
+
+@pytest.mark.parametrize(("field", "covers"), [("frames", "some"), ("borrowed_frames", "all")])
+def test_a_list_is_partial_if_its_parent_embeds_rows_that_it_lacks(new_catalog, field, covers):
+    document, frames = nested_api(), [{"id": "fr-1", "name": "Brood"}, {"id": "fr-2", "name": "Broken"}]
+    yard = record("Yard", id="string", name="string", **{field: array(record("Frame", id="string", name="string"))})
+    catalog = new_catalog(document | {"paths": document["paths"] | {"/yards": get("listYards", array(yard))}})
+    (source,) = catalog.sources()
+    listed = {"returns": [{"entity": "yard", "at": "[]", "covers": "all"}]}
+    keys = {"yard": {"fields": {f"{field}[].id": {"is": "frame.id"}}}}
+    catalog.apply_map({source.name: {"entities": keys, "tools": {"listYards": listed}}})
+    catalog.probe(lambda _, given: frames[:1] if given else [YARDS[0] | {field: frames}], rate=1000)
+    assert catalog.tool("listFrames").metadata.facts.returns[0].covers == covers
+
+
+def test_a_404_after_a_short_page_is_learned_as_the_end_of_the_list(new_catalog):
+    numbers = [parameter(name, kind="integer") for name in ("page", "page_size")]
+    catalog = new_catalog(spec({"/hives": get("listHives", array(HIVE), *numbers)}))
+
+    def server(_, arguments):
+        size = arguments.get("page_size", 3)
+        return HIVES[(max(arguments.get("page", 1), 1) - 1) * size :][:size] or found([])
+
+    catalog.probe(server, rate=1000)
+    assert len(ids(catalog, server, find="hive")) == len(HIVES)
+    assert catalog.tool("listHives").metadata.facts.paging.past_end == 404
+
+
+def test_an_optional_key_without_which_a_list_fails_is_required(new_catalog):
+    def server(tool, arguments):
+        is_unscoped = tool.name in ("listColonies", "listSwarms") and "yard_id" not in arguments
+        return found([]) if is_unscoped else Yards()(tool, arguments)
+
+    catalog = new_catalog(yards_api())
+    assert not catalog.probe(server, rate=1000).skipped
+    assert [ids(catalog, server, find=each) for each in ("colony", "swarm")] == [["co-1", "co-2", "co-3"], []]
+
+
+def test_a_list_that_is_empty_under_the_first_parents_is_tried_under_the_last(new_catalog):
+    def server(tool, arguments):
+        if tool.name == "listYards":
+            return [{"id": f"yd-{n}", "name": f"Yard {n}"} for n in range(60)]
+        return [{"id": "fr-1", "name": "Brood", "weight": 2}] if arguments["id"] == "yd-57" else []
+
+    assert new_catalog(nested_api()).probe(server, rate=1000).shapes == ["listFrames"]
+
+
+def test_a_declared_free_form_object_stays_open_to_members_that_the_probe_did_not_see(new_catalog):
+    hive = record("Hive", id="string", name="string", extra={"type": "object", "additionalProperties": True})
+    catalog, rows = new_catalog(spec({"/hives": get("listHives", array(hive))})), [HIVES[0] | {"extra": {"size": 1}}]
+    assert catalog.probe(lambda *_: rows, rate=1000).shapes
+    rows.append(HIVES[1] | {"extra": {"colour": "red"}})
+    assert ids(catalog, lambda *_: rows, find="hive", where={"extra.colour": "red"}) == ["hv-2"]

@@ -45,8 +45,8 @@ FARM = spec(
 )
 
 
-def drafted(facts):
-    (source,) = read_sources(FARM, ReadOptions())
+def drafted(facts, document=FARM):
+    (source,) = read_sources(document, ReadOptions())
     file = MapFile({"farm": facts})
     file.check()
     stored = StoredSource("farm").with_layers(stated=file.sources["farm"])
@@ -164,3 +164,33 @@ def test_any_name_and_value_is_printed_so_that_it_reads_back(tool, name, value):
     document = {"tools": {tool: {"description": name, "parameters": {name: {"value": value}}}}}
     text = "\n".join(yaml_lines(tool, document, {("tools", tool, "description"): name}))
     assert parse_yaml(text, "map") == {tool: document}
+
+
+SPAN = record("Span", id="string", code="string", parent_id="string")
+SPANS = spec(
+    {
+        "/spans": get("listSpans", array(SPAN), parameter("span_id"), parameter("parent_id")),
+        "/spans/{id}": get("getSpan", SPAN, parameter("id", "path")),
+    }
+)
+
+
+def test_a_parameter_that_is_stated_to_take_another_key_no_longer_filters_by_the_old_one():
+    def filters(facts):
+        return {name: each.filters for name, each in facts_of(drafted(facts, SPANS), "listSpans").parameters.items()}
+
+    assert filters({}) == {"span_id": "id", "parent_id": "parent_id"}
+    stated = {"parameters": {name: {"is": "span.code"} for name in ("span_id", "parent_id")}}
+    assert filters(stated) == {"span_id": "code", "parent_id": None}
+    stated["entities"] = {"span": {"fields": {"parent_id": {"is": "span.code"}}}}
+    assert filters(stated) == {"span_id": "code", "parent_id": "parent_id"}
+
+
+def test_a_stated_key_is_no_foreign_key_to_its_own_entity():
+    maps = [drafted(facts, SPANS).merged.map for facts in ({}, {"entities": {"span": {"key": ["id", "parent_id"]}}})]
+    assert [each.entities["span"].fields["parent_id"].is_ for each in maps] == [["span.id"], None]
+
+
+def test_a_wildcard_in_the_path_of_rows_is_refused():
+    with pytest.raises(AssertionError, match="no wildcard"):
+        drafted({"tools": {"stock": {"returns": [{"entity": "hive", "at": "hives.*"}]}}})

@@ -1,4 +1,4 @@
-"""One source under a probe: its map as the findings so far leave it. Nothing here is stored until the probe ends."""
+"""The map of one source during a probe, with the findings so far. Nothing is stored until the probe ends."""
 
 import datetime
 from dataclasses import replace
@@ -12,8 +12,8 @@ from toolpath_ingest.graph.maps.parameters import as_in_file
 from toolpath_ingest.model.map import DoubtedFact, FactPath
 
 
-class Api:
-    """It starts without the facts of earlier probes, so that each is tested again."""
+class ProbedSource:
+    """Starts without the facts of earlier probes, so that each is tested again."""
 
     def __init__(self, draft: Draft) -> None:
         self.name, self.draft = draft.stored.name, draft
@@ -26,7 +26,7 @@ class Api:
         self.redraft()
 
     def redraft(self, *, infers: bool = False) -> bool:
-        """Lay the findings over the map, and return whether that was needed. A new inference voids them."""
+        """Applies the findings to the map, and returns whether it changed. A new inference discards them."""
         if not (infers or self._is_outdated):
             return False
         if infers:
@@ -46,13 +46,13 @@ class Api:
     def is_stated(self, path: FactPath) -> bool:
         return self.draft.merged.evidence_of(path) == "stated"
 
-    def settle(self, path: FactPath, value: Any, samples: int, reason: str = "") -> None:
-        """Record the value that replies showed a fact to have. `reason` is for when the map has another."""
+    def record(self, path: FactPath, value: Any, samples: int, reason: str = "") -> None:
+        """Records the value that responses showed a fact to have. `reason` is shown if the map has another."""
         earlier, before = self.findings.get(path), self.facts.get(path)
         if earlier and earlier.after == value:
             return
         outcome: Outcome = "confirmed" if value == before else "refuted" if self.is_stated(path) else "corrected"
-        has_moved = path in self._in_force and _gist(path, self._in_force[path]) != _gist(path, value)
+        has_moved = path in self._in_force and _tested_part(path, self._in_force[path]) != _tested_part(path, value)
         if has_moved and outcome != "refuted" and path[:2] in self._probed_before:
             outcome, before = "drifted", self._in_force[path]
         self._is_outdated |= value != self.facts.get(path)
@@ -60,17 +60,17 @@ class Api:
 
     def confirm(self, path: FactPath, samples: int) -> None:
         if path in self.facts:
-            self.settle(path, self.facts[path], samples, "It holds again.")
+            self.record(path, self.facts[path], samples, "It holds again.")
 
-    def confirm_places(self, tool: str, samples: int) -> None:
-        """Rows that are where the map says do not undo what an earlier probe found of their coverage."""
+    def confirm_row_paths(self, tool: str, samples: int) -> None:
+        """Confirms where a tool's rows are, unless that would undo what an earlier probe found of their coverage."""
         path = ("tools", tool, "returns")
-        earlier, now = _gist(path, self._in_force.get(path, [])), _gist(path, self.facts[path])
+        earlier, now = _tested_part(path, self._in_force.get(path, [])), _tested_part(path, self.facts[path])
         if earlier == now or [each[0] for each in earlier] != [each[0] for each in now]:
             self.confirm(path, samples)
 
-    def leave(self, path: FactPath, reason: str) -> None:
-        """Record that the replies do not show whether a fact holds."""
+    def untested(self, path: FactPath, reason: str) -> None:
+        """Records that the responses do not show whether a fact holds."""
         if path not in self.findings:
             self.note(path, "untested", reason, before=self.facts.get(path))
 
@@ -78,7 +78,7 @@ class Api:
         self.findings[path] = ProbeFinding(source=self.name, path=[*path], outcome=outcome, reason=reason, **more)
 
     def probed(self) -> list[ProbedFact]:
-        """The settled facts. A confirmed `returns` is left to inference, which keeps up with new fields."""
+        """Returns the facts to store. A confirmed `returns` is left to inference, which keeps up with new fields."""
         today = datetime.datetime.now(datetime.UTC).date().isoformat()
         settled = {
             path: each
@@ -92,13 +92,13 @@ class Api:
         ]
 
     def add_parent(self, entity: str, kind: str, parent: str, samples: int, reason: str) -> None:
-        """Record a new parent of an entity. `kind` is `within` or `belongs_to`."""
+        """Records a new parent of an entity. `kind` is `within` or `belongs_to`."""
         path, facts = ("entities", short(entity), kind), self.entities[entity]
         if parent in self.entities and parent not in (*(facts.within or ()), *(facts.belongs_to or ())):
-            self.settle(path, [*self.facts.get(path, ()), short(parent)], samples, reason)
+            self.record(path, [*self.facts.get(path, ()), short(parent)], samples, reason)
 
     def change_returns(self, tool: str, at: str, samples: int, reason: str, /, **change: Any) -> None:
-        """Correct keys of a tool's rows at one path. None removes a key, and a new `at` moves the rows inside too."""
+        """Corrects the `returns` entry at a path. None removes a key, and a new `at` also moves the nested rows."""
         path = ("tools", tool, "returns")
         earlier = self.findings.get(path)
         returns = []
@@ -108,9 +108,9 @@ class Api:
             elif "at" in change and rows["at"].startswith(at):
                 rows = rows | {"at": f"{change['at']}.{rows['at'][len(at) :].lstrip('.')}".lstrip(".")}
             returns.append(rows)
-        self.settle(path, returns, samples, reason)
+        self.record(path, returns, samples, reason)
 
 
-def _gist(path: FactPath, value: Any) -> Any:
-    """What a probe tests of a fact. The rest of a `returns` changes with each new field."""
+def _tested_part(path: FactPath, value: Any) -> Any:
+    """Returns the part of a fact that a probe tests. The rest of a `returns` changes with each new field."""
     return [[*map(each.get, ("at", "covers", "order", "given"))] for each in value] if path[-1] == "returns" else value

@@ -1,4 +1,4 @@
-"""The only way from a probe to a server: sure reads, each sent once, within a cap and a rate."""
+"""Sends all of a probe's requests: only certain reads, each once, within a request limit and a rate."""
 
 import time
 from collections import Counter
@@ -13,22 +13,22 @@ from toolpath_ingest.readers.results import as_described, data_in, is_error
 from toolpath_ingest.text.secrets import SECRET_WORDS
 from toolpath_ingest.text.words import words
 
-_MAX_REJECTIONS = 3  # of the credentials, with no success between. More might lock the account
+_MAX_REJECTIONS = 3  # consecutive 401s. More might lock the account
 
 
 class Stopped(Exception):
-    """The probe may send no more."""
+    """The probe must not send any more requests."""
 
 
-def is_sure_read(tool: ToolSchema) -> bool:
-    """A read of a credential is not sure, whatever its source declares: many make one where there is none."""
+def is_certain_read(tool: ToolSchema) -> bool:
+    """Returns whether a probe may call a tool. A declared read of a credential often creates one, so it may not."""
     segments = [each for each in tool.operation.rpartition(" ")[2].split("/") if "{" not in each]
     is_credential = not SECRET_WORDS.isdisjoint(words(segments[-1])[-1:] if segments else ())
     is_sure = tool.effect_basis == "manual" or (tool.effect_basis == "declared" and not is_credential)
     return tool.effect == "read" and is_sure and not tool.metadata.workflow
 
 
-class Client:
+class ProbeClient:
     def __init__(self, router: Router, max_requests: int, rate: float, progress: Progress) -> None:
         self.requests = 0
         self._router, self._max_requests, self._progress = router, max_requests, progress
@@ -36,8 +36,13 @@ class Client:
         self._rejections: Counter[str] = Counter()
         self._replies: dict[str, Page | RunError] = {}
 
+    @property
+    def has_spare_requests(self) -> bool:
+        """Whether less than half of the limit is used. The checks need the rest."""
+        return 2 * self.requests < self._max_requests
+
     def send(self, tool: ToolSchema, arguments: Json, *, fresh: bool = False) -> Page:
-        """The reply as data, or RunError. Without `fresh`, an earlier reply to the same call serves."""
+        """Returns the response as data, or raises RunError. Unless `fresh`, a repeated call is served from a cache."""
         key = fingerprint([tool.name, arguments])
         if fresh or key not in self._replies:
             self._replies[key] = self._exchange(tool, arguments)
@@ -47,7 +52,7 @@ class Client:
         return reply
 
     def _exchange(self, tool: ToolSchema, arguments: Json) -> Page | RunError:
-        assert is_sure_read(tool)
+        assert is_certain_read(tool)
         if self.requests >= self._max_requests:
             raise Stopped(f"It reached its limit of {self._max_requests:,} requests.")
         time.sleep(max(0.0, self._next_start - time.monotonic()))

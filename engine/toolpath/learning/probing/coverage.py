@@ -1,27 +1,29 @@
-"""Whether a list that claims to hold every row does: a default filter or a default parent may hide some.
+"""Tests the lists that claim to hold every row. A default filter or a default parent may hide some.
 
-Another reply's row can refute the claim, and nothing can prove it.
+A row from another response can refute that claim, but nothing can prove it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
+from functools import partial
 from typing import Any, NamedTuple
 
-from toolpath.learning.probing.api import Api
+from toolpath.learning.probing.api import ProbedSource
 from toolpath.learning.probing.crawl import (
     Crawl,
-    Record,
     Sample,
+    SampledRow,
+    fully_listed_entity,
     is_flag,
-    key_places,
     main_returns,
     parents_of,
-    whole_list,
+    required_keys,
 )
 from toolpath_ingest.graph.maps.facts import entity_of, key_fields, short
 from toolpath_ingest.inference.places import Argument, arguments_of
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import EntityFacts, ParameterFacts
+from toolpath_ingest.text.words import canonical
 
 _MAX_TRIES = 3  # values of one parameter, and parents under which they are tried
 _MAX_PARENTS = 4  # that are tried in one parameter
@@ -36,11 +38,12 @@ class _OptionalKey(NamedTuple):
     key: str
 
 
-def check_coverage(crawl: Crawl, api: Api) -> None:
+def check_coverage(crawl: Crawl, api: ProbedSource) -> None:
+    """Sets `covers: some` on each list that lacks a row which another list or its parent shows."""
     lists = [*crawl.lists(api)]
     for samples in lists:
         tool, returns = samples[0].tool, main_returns(samples[0].tool)
-        if returns is None or returns.when or not whole_list(tool):
+        if returns is None or returns.when or not fully_listed_entity(tool):
             continue
         # A named list, such as the trash, may hold rows that no other should. One that shares none may be of namesakes.
         held = {identity for each in samples for identity in each.ids}
@@ -57,27 +60,55 @@ def check_coverage(crawl: Crawl, api: Api) -> None:
                 reason = f"It lacks rows that {witness.tool.name} returns."
                 api.change_returns(tool.name, returns.at, len(witness.rows), reason, covers="some")
                 break
+        else:
+            if field := _embedded_list_with_more(crawl, tool, f"{api.name}/{returns.entity}"):
+                api.change_returns(tool.name, returns.at, len(held), f"It lacks rows that {field} has.", covers="some")
+
+
+def _embedded_list_with_more(crawl: Crawl, tool: ToolSchema, entity: str) -> str | None:
+    """Returns the parent's field, such as `task.notes[].id`, that has a key which the parent's list of them lacks."""
+    parents = [row for parent in parents_of(tool)[-1:] for row in crawl.records.get(parent, ())]
+    for field, facts in parents[0].facts.fields.items() if parents else ():
+        # Under another name, such as `pinned_notes`, it is another relation.
+        name, is_list, _ = field.partition("[]")
+        if not (is_list and facts.is_ and entity_of(facts.is_[0]) == entity):
+            continue
+        if canonical(name).removesuffix("id") != canonical(short(entity)):
+            continue
+        for row in sorted(parents, key=lambda row: -len(row.keys_at(field)))[:_MAX_LISTS]:
+            keys, embedded = row.keys_for(required_keys(tool)), row.keys_at(field).keys()
+            samples = [crawl.read(tool, each, keys) for each in crawl.calls(tool, keys, paged=True)] if keys else []
+            lacks_keys = partial(_lacks_keys, wanted=embedded, key=facts.is_[0])
+            if lacks_keys(samples) and lacks_keys([each.refetch() for each in samples]):
+                return f"{short(row.entity)}.{field}"
+    return None
+
+
+def _lacks_keys(samples: list[Sample], wanted: Set[str], key: str) -> bool:
+    """Returns whether the samples are complete, and have some of the wanted keys but not all."""
+    listed = {str(row.key(key)) for each in samples for row in each.rows}
+    return not any(each.error for each in samples) and 0 < len(wanted & listed) < len(wanted)
 
 
 def _misses(own: list[Sample], other: Sample) -> bool:
-    """Whether a list's samples lack a row of another's, also when both are read again."""
+    """Returns whether a list's samples lack a row of another list, also when both are read again."""
     held = {identity for each in own for identity in each.ids}
     due = {row.identity for row in other.rows if _is_under(row, own[0])}
     if any(each.error for each in own) or due <= held:
         return False
-    again = [each.again() for each in own]
+    again = [each.refetch() for each in own]
     lacking = due - held - {identity for each in again for identity in each.ids}
-    return not any(each.error for each in again) and bool(lacking & {*other.again().ids})
+    return not any(each.error for each in again) and bool(lacking & {*other.refetch().ids})
 
 
-def _is_under(row: Record, sample: Sample) -> bool:
-    """A key of an entity that is not the row's parent may stand for any role, as a user does."""
+def _is_under(row: SampledRow, sample: Sample) -> bool:
+    """Returns whether a row is under the sample's keys. Only a parent's key counts: a user's may stand for any role."""
     parents = [*(row.facts.within or ()), *(row.facts.belongs_to or ())]
     return all(entity_of(name) in parents and str(row.key(name)) == str(key) for name, key in sample.keys.items())
 
 
-def check_defaults(crawl: Crawl, api: Api) -> None:
-    """A default hides rows if some value of its parameter returns one that the plain call does not."""
+def check_defaults(crawl: Crawl, api: ProbedSource) -> None:
+    """Sets `widest` on each parameter for which some value returns a row that the plain call does not."""
     doubted = {doubt.path for doubt in api.draft.merged.doubts}
     for samples in crawl.lists(api):
         tool, rows = samples[0].tool, [row for each in samples for row in each.rows]
@@ -90,29 +121,31 @@ def check_defaults(crawl: Crawl, api: Api) -> None:
             # Only these are stored, and the document has them all.
             choices = [True, False] if argument.type == "boolean" else argument.choices or ["all"] * (path in doubted)
             # Under a parent, a flag that filters no field may add the rows of other parents.
-            may_hide = whole_list(tool) and (facts.filters or (is_flag(argument) and not key_places(tool)))
+            may_hide = fully_listed_entity(tool) and (facts.filters or (is_flag(argument) and not required_keys(tool)))
             seen = {str(value) for row in rows for value in row.values(facts.filters)} if facts.filters else {"False"}
             unseen = [each for each in choices if str(each) not in seen and (path in doubted or may_hide)][:_MAX_TRIES]
-            if found := _hidden(samples, argument, unseen, is_filter=bool(facts.filters)):
-                lifts = _lifting(found, argument, choices, unseen)
-                api.settle(path, lifts, len(found.rows), f"Without `{argument.place}` it leaves rows out.")
+            if found := _sample_with_hidden_rows(samples, argument, unseen, is_filter=bool(facts.filters)):
+                lifts = _widest_value(found, argument, choices, unseen)
+                api.record(path, lifts, len(found.rows), f"Without `{argument.place}` it leaves rows out.")
 
 
-def _hidden(samples: list[Sample], argument: Argument, values: list[Any], *, is_filter: bool) -> Sample | None:
-    """A sample that lacks rows which one of the values returns."""
+def _sample_with_hidden_rows(
+    samples: list[Sample], argument: Argument, values: list[Any], *, is_filter: bool
+) -> Sample | None:
+    """Returns a sample that lacks rows which one of the values returns."""
     for base in samples[: _MAX_TRIES if is_filter else 1]:
         for value in values if base.error is None or is_filter else ():
             other = base.vary({argument.place: value}, 1)
             # Where the plain list is longer than its sample, a row is missing only before one that both have.
             shared = [at for at, each in enumerate(other.ids) if each in base.ids]
             extra = {*other.ids[: None if base.error is None else max(shared, default=0)]} - {*base.ids}
-            if extra and extra - {*base.again().ids}:
+            if extra and extra - {*base.refetch().ids}:
                 return base
     return None
 
 
-def _lifting(base: Sample, argument: Argument, choices: list[Any], unseen: list[Any]) -> Any:
-    """One value that returns the plain rows and more, or else every value."""
+def _widest_value(base: Sample, argument: Argument, choices: list[Any], unseen: list[Any]) -> Any:
+    """Returns one value that gives the plain call's rows and more, or else all values."""
     for value in dict.fromkeys([*unseen, *choices[-1:]]):
         found = {*base.vary({argument.place: value}).ids}
         if found & {*base.ids} and found - {*base.ids}:
@@ -120,16 +153,17 @@ def _lifting(base: Sample, argument: Argument, choices: list[Any], unseen: list[
     return [choices] if argument.is_list else choices
 
 
-def check_scopes(crawl: Crawl, api: Api) -> None:
-    """A list needs an optional key if, given one, it returns rows that it otherwise lacks."""
-    lists = {tool.name: tool for tool in crawl.reads(api) if whole_list(tool) and tool.name in crawl.samples}
+def check_scopes(crawl: Crawl, api: ProbedSource) -> None:
+    """Sets `required` on each optional key without which a list fails or leaves rows out."""
+    lists = {tool.name: tool for tool in crawl.reads(api) if fully_listed_entity(tool) and tool.name in crawl.samples}
     shown = {name: [row for each in crawl.samples[name] for row in each.rows] for name in lists}
     hiding: dict[_OptionalKey, str] = {}  # with a list that showed it
     verdicts: dict[_OptionalKey, dict[str, bool | None]] = defaultdict(dict)
     for name in sorted(lists, key=lambda name: not shown[name]):
-        for scope in sorted(_scopes(api, lists[name], shown[name]), key=lambda each: each not in hiding):
+        for scope in sorted(_optional_keys(api, lists[name], shown[name]), key=lambda each: each not in hiding):
             earlier = [*verdicts[scope].values()]
-            if scope in hiding or (earlier.count(False) < _ENOUGH_LISTS and len(earlier) < _MAX_LISTS):
+            has_failed = not any(each.pages for each in crawl.samples[name])
+            if scope in hiding or has_failed or (earlier.count(False) < _ENOUGH_LISTS and len(earlier) < _MAX_LISTS):
                 verdicts[scope][name] = _hides_rows(crawl, lists[name], scope, shown[name])
             if verdicts[scope].get(name):
                 hiding.setdefault(scope, name)
@@ -141,8 +175,8 @@ def check_scopes(crawl: Crawl, api: Api) -> None:
             _require(api, lists[name], scope, shown[name], reason)
 
 
-def _scopes(api: Api, tool: ToolSchema, rows: list[Record]) -> Iterator[_OptionalKey]:
-    """One parameter for each entity to which the list may be confined, since its rows show no second one."""
+def _optional_keys(api: ProbedSource, tool: ToolSchema, rows: list[SampledRow]) -> Iterator[_OptionalKey]:
+    """Yields a parameter for each parent that the list may be confined to, since its rows show at most one."""
     required = {*parents_of(tool)}
     above = {parent for each in required for parent in api.entities.get(each, EntityFacts()).belongs_to or ()}
     for argument in sorted(arguments_of(tool), key=lambda each: len(each.place)):
@@ -156,42 +190,45 @@ def _scopes(api: Api, tool: ToolSchema, rows: list[Record]) -> Iterator[_Optiona
         takes_several = argument.is_list or any(each.get("items") for each in argument.schema.get("anyOf", ()))
         # One that takes several keys is mostly a filter, so the rows must point to it.
         is_likely = len(parents) <= 1 and (parents - {None} or not takes_several)
-        if parent in above if key_places(tool) else is_likely:
+        if parent in above if required_keys(tool) else is_likely:
             required.add(parent)
             yield _OptionalKey(argument.place, facts.is_[0])
 
 
-def _hides_rows(crawl: Crawl, tool: ToolSchema, scope: _OptionalKey, rows: list[Record]) -> bool | None:
-    """None if no other parent has rows."""
+def _hides_rows(crawl: Crawl, tool: ToolSchema, scope: _OptionalKey, rows: list[SampledRow]) -> bool | None:
+    """Returns whether the list needs the key, or None if no other parent has rows to tell by."""
     parent, answers = entity_of(scope.key), list[Sample]()
     own = next((row.parent(parent) for row in rows), None)
     holders = [row for row in crawl.records.get(parent, ()) if own and own in map(row.value, key_fields(row.facts))]
-    choices = crawl.parents_for(tool, key_places(tool) | {scope.place: [scope.key]})
-    if holders and not key_places(tool):
+    choices = crawl.parents_for(tool, required_keys(tool) | {scope.place: [scope.key]})
+    if holders and not required_keys(tool):
         choices.insert(0, {scope.key: holders[0].key(scope.key)})
     for keys in [*{str(each): each for each in choices}.values()][:_MAX_PARENTS]:
         plain = crawl.fetch(tool, keys, paged=True)
-        if (scoped := plain.vary({scope.place: keys[scope.key]}, 1)).rows:
+        scoped = plain.vary({scope.place: keys[scope.key]}, 1)
+        if scoped.pages and not plain.pages and plain.error and plain.error.status in (400, 404, 422):
+            return True  # the server needs it
+        if scoped.rows:
             answers.append(scoped)
-            totals = [each.total or 0 for each in (answers if holders and not key_places(tool) else [scoped])]
-            if _lacks(plain, scoped, totals) and _lacks(plain.again(), scoped, totals):
+            totals = [each.total or 0 for each in (answers if holders and not required_keys(tool) else [scoped])]
+            if _lacks(plain, scoped, totals) and _lacks(plain.refetch(), scoped, totals):
                 return True
-    return False if len(answers) > 1 and not key_places(tool) else None
+    return False if len(answers) > 1 and not required_keys(tool) else None
 
 
 def _lacks(plain: Sample, scoped: Sample, totals: list[int]) -> bool:
-    """A list that is longer than its sample may hold the rows further on, but not more than it says that it has."""
-    if plain.error is None or (not plain.pages and plain.error.status in (400, 422)):
+    """Returns whether the plain list lacks the scoped rows. If its sample is partial, only the totals can tell."""
+    if plain.error is None:
         return not {*scoped.ids} <= {*plain.ids}
     return plain.total is not None and plain.total < sum(totals) and {*scoped.ids}.isdisjoint(plain.ids)
 
 
-def _require(api: Api, tool: ToolSchema, scope: _OptionalKey, rows: list[Record], reason: str) -> None:
-    """Each tool that takes one of the list's rows and has the parameter would look under the default parent too."""
-    entity, parent = whole_list(tool) or "", entity_of(scope.key)
+def _require(api: ProbedSource, tool: ToolSchema, scope: _OptionalKey, rows: list[SampledRow], reason: str) -> None:
+    """Requires the key of the list, and of each tool that takes one of its rows and has the same parameter."""
+    entity, parent = fully_listed_entity(tool) or "", entity_of(scope.key)
     for name, other in api.tools.items():
         facts, taken = other.metadata.facts.parameters.get(scope.place), parents_of(other)
         if other is tool or (entity in taken and parent not in taken and facts and scope.key in (facts.is_ or ())):
-            api.settle(("tools", name, "parameters", scope.place, "required"), True, len(rows), reason)
+            api.record(("tools", name, "parameters", scope.place, "required"), True, len(rows), reason)
     if parent != entity and (not rows or not rows[0].parent_field(parent) or all(row.parent(parent) for row in rows)):
         api.add_parent(entity, "belongs_to", parent, len(rows), f"{tool.name} lists those of one {short(parent)}.")

@@ -1,4 +1,4 @@
-"""Reads a sample of each tool: first those that need nothing, then the others with keys from real rows."""
+"""Samples each read: first those that need no key, then the others with keys from the rows so far."""
 
 import itertools
 from collections import defaultdict
@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from toolpath.learning.probing.api import Api
-from toolpath.learning.probing.client import Client, is_sure_read
-from toolpath.query.columns import Row, column_of, usual_key
+from toolpath.learning.probing.api import ProbedSource
+from toolpath.learning.probing.client import ProbeClient, is_certain_read
+from toolpath.query.columns import Row, column_of, present, usual_key
 from toolpath.query.selecting import fingerprint
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
@@ -35,13 +35,13 @@ _PARENTS_FOR_A_CAP = 8  # while none has shown a second page
 _MAX_PARENTS = 25  # where each shows other fields
 _MAX_CALLS = 6  # for the values that together lift a list's default filters
 _ENOUGH_ROWS = 12
-_SHOWING = ("include", "show", "with", "is", "has", "only")
+_DISPLAY_PREFIXES = ("include", "show", "with", "is", "has", "only")
 _USUAL_SIZE = 100  # asked for where no largest size is known
 
 
 @dataclass
-class Record:
-    """One row, and the keys with which it was fetched."""
+class SampledRow:
+    """One row of a response, with the keys that fetched it."""
 
     tool: str
     is_outermost: bool  # in the tool's result
@@ -58,14 +58,20 @@ class Record:
         return next(iter(self.values(path)), None)
 
     def key(self, name: str) -> Any:
-        """The row's value for `source/entity.field`: its own, a parent's, or else a foreign key's."""
+        """Returns the row's value for `source/entity.field`: its own, a parent's, or else a foreign key's."""
         if name.startswith(f"{self.entity}."):
             return self.value(name[len(self.entity) + 1 :])
         paths = (path for path, each in self.facts.fields.items() if name in (each.is_ or ()))
         return self.parents[name] if name in self.parents else next(filter(None, map(self.value, paths)), None)
 
+    def keys_at(self, path: str) -> dict[str, Any]:
+        """Returns the field's strings and integers by their text, since the key "101" equals 101."""
+        cells = Row(self.data).values(column_of(path, self.facts, self.returns))
+        values = present([cell for cell in cells if not isinstance(cell, dict)])  # an embedded object is no key
+        return {str(value): value for value in values if type(value) in (str, int)}
+
     def parent_field(self, entity: str) -> str | None:
-        """The shallowest foreign key to one row of an entity."""
+        """Returns the least nested foreign key that refers to one row of an entity."""
         fields = self.facts.fields.items()
         paths = [path for path, each in fields if "[]" not in path and entity in map(entity_of, each.is_ or ())]
         return min(paths, key=lambda path: path.count("."), default=None)
@@ -74,7 +80,7 @@ class Record:
         return self.value(path) if (path := self.parent_field(entity)) else None
 
     def keys_for(self, places: Places) -> Keys | None:
-        """One key for each place, or None if the row lacks one."""
+        """Returns a key for each parameter, or None if the row lacks one."""
         keys = {}
         for names in places.values():
             name = next((each for each in names if self.key(each) is not None), None)
@@ -85,7 +91,7 @@ class Record:
 
     @cached_property
     def identity(self) -> str:
-        """Within one parent."""
+        """A fingerprint that is unique within the row's parent."""
         key = [self.value(path) for path in usual_key(self.facts)]
         return fingerprint([*map(str, key)] if key and None not in key else self.data)
 
@@ -100,12 +106,19 @@ class Sample:
     keys: Keys
     pages: list[Page] = field(default_factory=list)
     lengths: list[int] = field(default_factory=list)
-    rows: list[Record] = field(default_factory=list)
+    rows: list[SampledRow] = field(default_factory=list)
     error: RunError | None = None  # why it is not the whole list
 
     @property
     def ids(self) -> list[str]:
         return [row.identity for row in self.rows]
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it is a list that answered with no rows."""
+        if not self.pages or self.rows:
+            return False
+        return is_list(self.tool) or (main_returns(self.tool) is None and _has_empty_list(self.pages[0].value))
 
     @property
     def total(self) -> int | None:
@@ -116,16 +129,16 @@ class Sample:
         return read_reply(self.tool, paging, returns.at, self.arguments, self.pages[0], None).total
 
     def vary(self, values: Json, pages: int = _MAX_PAGES) -> "Sample":
-        """The same call with other values at some places."""
+        """Returns the same call's sample with other values for some parameters."""
         return self.crawl.read(self.tool, with_values(self.tool, self.arguments, values), self.keys, pages)
 
-    def again(self) -> "Sample":
-        """The same call sent anew, which tells a fault of the API from a row that came or went meanwhile."""
+    def refetch(self) -> "Sample":
+        """Sends the same call again, to tell a fault of the API from a row that was added or deleted meanwhile."""
         return self.crawl.read(self.tool, self.arguments, self.keys, fresh=True)
 
 
 def main_returns(tool: ToolSchema) -> Returns | None:
-    """The outermost rows that a tool returns."""
+    """Returns the `returns` entry of a tool's outermost rows."""
     return min(tool.metadata.facts.returns or (), key=lambda each: each.at.count("[]"), default=None)
 
 
@@ -134,23 +147,23 @@ def is_list(tool: ToolSchema) -> bool:
     return returns is not None and "[]" in returns.at
 
 
-def whole_list(tool: ToolSchema) -> str | None:
-    """The entity of which a tool claims to list every row under its keys."""
+def fully_listed_entity(tool: ToolSchema) -> str | None:
+    """Returns the entity whose rows a tool claims to list in full under its keys, if any."""
     rows = main_returns(tool)
     is_whole = rows is not None and "[]" in rows.at and rows.covers == "all" and not (rows.as_ or rows.own)
     return f"{tool.source}/{rows.entity}" if rows and is_whole else None
 
 
 def with_values(tool: ToolSchema, arguments: Json, values: Json) -> Json:
-    """The arguments with a value at each place. One value for a list parameter becomes a list."""
+    """Returns the arguments with these values set. A single value for a list parameter is wrapped in a list."""
     for place, value in values.items():
         takes_list = (at_path(tool.parameters, place) or {}).get("type") == "array" and not isinstance(value, list)
         arguments = with_value(arguments, place, [value] if takes_list else value, tool.parameters)
     return arguments
 
 
-def key_places(tool: ToolSchema) -> Places:
-    """The keys that a tool cannot be called without."""
+def required_keys(tool: ToolSchema) -> Places:
+    """Returns the keys that each required parameter accepts."""
     required = {each.place for each in arguments_of(tool) if each.is_required}
     return {
         place: facts.is_
@@ -160,13 +173,13 @@ def key_places(tool: ToolSchema) -> Places:
 
 
 def parents_of(tool: ToolSchema) -> list[str]:
-    return [entity_of(names[0]) for names in key_places(tool).values()]
+    return [entity_of(names[0]) for names in required_keys(tool).values()]
 
 
 def is_harmless(argument: Argument) -> bool:
-    """Whether a probe may try a parameter: not `mark_read`, which could make a read write, nor `show_secrets`."""
+    """Returns whether a probe may set a parameter. `mark_read` could write, and `show_secrets` could leak."""
     actions = {*map(ACTION_OF.get, argument.words)} - {None, *READ_ACTIONS}
-    only_shows = not actions or argument.words[0] in _SHOWING
+    only_shows = not actions or argument.words[0] in _DISPLAY_PREFIXES
     return only_shows and SECRET_WORDS.isdisjoint(map(singular, argument.words))
 
 
@@ -174,42 +187,66 @@ def is_flag(argument: Argument) -> bool:
     return argument.type == "boolean" and is_harmless(argument)
 
 
-def missing(tool: ToolSchema) -> list[str]:
-    """The required parameters for which a probe has no value."""
-    return [place for place, values in _settings(tool).items() if values == [None]]
+def missing_values(tool: ToolSchema) -> list[str]:
+    """Returns the required parameters for which a probe has no value."""
+    return [place for place, values in _fixed_values(tool).items() if values == [None]]
 
 
 class Crawl:
-    """A crawl is cheap to repeat once the map has changed, since the client sends each call once."""
+    """The samples of all reads. Running it again after a change of the map is cheap, since responses are cached."""
 
-    def __init__(self, apis: list[Api], client: Client) -> None:
+    def __init__(self, apis: list[ProbedSource], client: ProbeClient) -> None:
         self.apis, self.client = {api.name: api for api in apis}, client
         self.samples: dict[str, list[Sample]] = {}
-        self.records: dict[str, list[Record]] = defaultdict(list)
+        self.records: dict[str, list[SampledRow]] = defaultdict(list)
+        self._populated: dict[str, Keys] = {}  # for a list that was empty under its first parents, one that has rows
 
-    def reads(self, api: Api | None = None) -> list[ToolSchema]:
+    def reads(self, api: ProbedSource | None = None) -> list[ToolSchema]:
         apis = [api] if api else self.apis.values()
-        return [tool for each in apis for tool in each.tools.values() if is_sure_read(tool)]
+        return [tool for each in apis for tool in each.tools.values() if is_certain_read(tool)]
 
     def run(self) -> None:
+        self._sample_all()
+        while self._find_populated_parents():
+            self._sample_all()
+
+    def _find_populated_parents(self) -> bool:
+        """Tries each empty list under other parents, from the far end of theirs. Returns whether one had rows."""
+        empty = [samples[0].tool for samples in self.samples.values() if all(each.is_empty for each in samples)]
+        untried = [[(tool, keys) for keys in self.parents_for(tool, reverse=True)] for tool in empty]
+        known = len(self._populated)
+        for tool, keys in filter(None, itertools.chain(*itertools.zip_longest(*untried))):  # the lists take turns
+            if tool.name not in self._populated and self.client.has_spare_requests:
+                sample = self.fetch(tool, keys, paged=True)
+                if sample.pages and not sample.is_empty:
+                    self._populated[tool.name] = keys
+        return len(self._populated) > known
+
+    def _sample_all(self) -> None:
         self.samples, self.records = {}, defaultdict(list)
-        # A list's rows are a better source of keys than a mention of one, so each round takes one step down.
-        for may_borrow in (False, True):
+        # Each round goes one level down. An entity's own rows give better keys than foreign keys to it, so go first.
+        for via_foreign_keys in (False, True):
             while ready := [
                 (tool, found)
                 for tool in self.reads()
-                if tool.name not in self.samples and (found := self.parents_for(tool, may_borrow=may_borrow))
+                if tool.name not in self.samples
+                and (found := self.parents_for(tool, via_foreign_keys=via_foreign_keys))
             ]:
                 for tool, found in [each for each in ready if is_list(each[0])] or ready:
                     self._sample(tool, found)
 
-    def parents_for(self, tool: ToolSchema, places: Places | None = None, *, may_borrow: bool = False) -> list[Keys]:
-        """Each set of keys, all from one row, with which a tool can be called. The rows' own parents take turns."""
-        places = places or key_places(tool)
-        if missing(tool) or not places:
-            return [] if missing(tool) else [{}]
+    def parents_for(
+        self, tool: ToolSchema, places: Places | None = None, *, via_foreign_keys: bool = False, reverse: bool = False
+    ) -> list[Keys]:
+        """Returns the sets of keys with which a tool can be called, each from one row, and spread over parents."""
+        places = places or required_keys(tool)
+        if missing_values(tool):
+            return []
+        if not places:
+            return [{}]
         wanted = {entity_of(name) for names in places.values() for name in names}
-        rows = [row for entity, rows in self.records.items() if may_borrow or entity in wanted for row in rows]
+        rows = [row for entity, rows in self.records.items() if via_foreign_keys or entity in wanted for row in rows]
+        rows = rows[::-1] if reverse else rows
         turns: dict[str, Iterator[int]] = defaultdict(itertools.count)
         found: dict[str, Keys] = {}
         for row in sorted(rows, key=lambda row: (row.returns.covers != "all", next(turns[f"{row.tool}{row.parents}"]))):
@@ -218,11 +255,11 @@ class Crawl:
         return [*found.values()]
 
     def calls(self, tool: ToolSchema, keys: Keys, *, paged: bool = False) -> list[Json]:
-        """The arguments that together read every row under these keys. With `paged` they ask for large pages."""
-        settings, paging = _settings(tool), tool.metadata.facts.paging
+        """Returns the arguments that together read every row under these keys. `paged` asks for large pages."""
+        settings, paging = _fixed_values(tool), tool.metadata.facts.paging
         if paged and paging and paging.size:
             settings[paging.size] = [paging.max or _USUAL_SIZE]
-        for place, names in key_places(tool).items():
+        for place, names in required_keys(tool).items():
             value, form = next(keys[name] for name in names if name in keys), tool.metadata.facts.parameters[place].form
             is_text = (at_path(tool.parameters, place) or {}).get("type") == "string"
             settings[place] = [(form or "{}").replace("{}", str(value)) if form or is_text else value]
@@ -249,35 +286,37 @@ class Crawl:
             sample.rows = [*{row.identity: row for rows in found for row in rows}.values()]
         return sample
 
-    def lists(self, api: Api) -> Iterator[list[Sample]]:
-        """The samples of each list that answered, the longest first."""
+    def lists(self, api: ProbedSource) -> Iterator[list[Sample]]:
+        """Yields the samples of each list that answered, the longest first."""
         for tool in filter(is_list, self.reads(api)):
             if answered := [each for each in self.samples.get(tool.name, ()) if each.pages]:
                 yield sorted(answered, key=lambda each: -len(each.rows))
 
     def single_reads(self, entity: str) -> list[ToolSchema]:
-        """The tools that return one row of an entity for its own key."""
+        """Returns the tools that read one row of an entity by its key."""
         return [
             tool
             for tool in self.reads()
             if (rows := main_returns(tool)) and rows.covers == "one" and f"{tool.source}/{rows.entity}" == entity
-            if not (rows.as_ or missing(tool))
-            if any(names[0].startswith(f"{entity}.") for names in key_places(tool).values())
+            if not (rows.as_ or missing_values(tool))
+            if any(names[0].startswith(f"{entity}.") for names in required_keys(tool).values())
         ]
 
     def fetch(self, tool: ToolSchema, keys: Keys, *, paged: bool = False) -> Sample:
         return self.read(tool, self.calls(tool, keys, paged=paged)[0], keys)
 
-    def in_full(self, row: Record) -> list[Record]:
-        """A listed row as its single read shows it, if it has one."""
+    def read_by_key(self, row: SampledRow) -> list[SampledRow]:
+        """Returns a listed row as a read by its key shows it, or nothing."""
         for tool in self.single_reads(row.entity):
-            keys = row.keys_for(key_places(tool))
+            keys = row.keys_for(required_keys(tool))
             if keys and (found := [each for each in self.fetch(tool, keys).rows if each.identity == row.identity]):
                 return found
         return []
 
     def _sample(self, tool: ToolSchema, parents: list[Keys]) -> None:
         samples = self.samples[tool.name] = []
+        if (populated := self._populated.get(tool.name)) and populated.keys() == parents[0].keys():
+            parents = [populated, *(each for each in parents if each != populated)]
         for keys in parents:
             calls = self.calls(tool, keys)
             for plain, paged in zip(calls[:_MAX_CALLS], self.calls(tool, keys, paged=True), strict=False):
@@ -293,18 +332,18 @@ class Crawl:
             for page in sample.pages:
                 self.records[f"{tool.source}/{returns.entity}"] += self._records(tool, returns, page, sample.keys)
 
-    def _records(self, tool: ToolSchema, returns: Returns, page: Page, keys: Keys) -> list[Record]:
+    def _records(self, tool: ToolSchema, returns: Returns, page: Page, keys: Keys) -> list[SampledRow]:
         entity = f"{tool.source}/{returns.entity}"
         facts = self.apis[tool.source].entities.get(entity, EntityFacts())
         return [
-            Record(tool.name, returns is main_returns(tool), entity, facts, returns, row, keys)
+            SampledRow(tool.name, returns is main_returns(tool), entity, facts, returns, row, keys)
             for row in rows_of(tool, page.value, returns.at) or ()
             if all(any(each in kinds for each in Row(row).values(path)) for path, kinds in returns.kinds.items())
         ]
 
 
 def _is_enough(tool: ToolSchema, samples: list[Sample]) -> bool:
-    """Whether a tool has been read under enough parents to show its shape, and a list its second page."""
+    """Returns whether a tool was read under enough parents to show its shape and, for a list, a second page."""
     answered = [each for each in samples if each.pages]
     parents = len({str(each.keys) for each in samples})
     if not answered:
@@ -324,9 +363,9 @@ def _has_empty_list(value: Any) -> bool:
     return value == [] or any(map(_has_empty_list, members_of(value).values()))
 
 
-def _settings(tool: ToolSchema) -> dict[str, list[Any]]:
-    """The values to send at each place that is no required key. None stands where one is needed and unknown."""
-    facts, keys, returns = tool.metadata.facts, key_places(tool), main_returns(tool)
+def _fixed_values(tool: ToolSchema) -> dict[str, list[Any]]:
+    """Returns the values to send for each parameter that is not a required key. None marks an unknown one."""
+    facts, keys, returns = tool.metadata.facts, required_keys(tool), main_returns(tool)
     paged = {facts.paging.parameter: facts.paging.first, facts.paging.size: _USUAL_SIZE} if facts.paging else {}
     properties, required = tool.parameters["properties"], tool.parameters.get("required", ())
     settings: dict[str, list[Any]] = {name: [{}] for name in required if properties.get(name, {}).get("properties")}

@@ -1,9 +1,9 @@
-"""Whether each list obeys its filters and sorts."""
+"""Tests whether each list obeys its filters and sorts."""
 
 from typing import Any
 
-from toolpath.learning.probing.api import Api
-from toolpath.learning.probing.crawl import Crawl, Record, Sample, key_places, main_returns
+from toolpath.learning.probing.api import ProbedSource
+from toolpath.learning.probing.crawl import Crawl, Sample, SampledRow, main_returns, required_keys
 from toolpath.planning.parameters import accepted
 from toolpath.query.ordering import Incomparable, Scale, ranks
 from toolpath.query.predicates import holds
@@ -20,16 +20,18 @@ _MAX_ORDERS = 4
 _WIDEST: dict[Operator, Operator] = {"gt": "gte", "lt": "lte", "starts": "contains", "in": "eq"}
 
 
-def check_filters(crawl: Crawl, api: Api) -> None:
+def check_filters(crawl: Crawl, api: ProbedSource) -> None:
     for samples in crawl.lists(api):
         tool = samples[0].tool
         for argument in arguments_of(tool):
             facts = tool.metadata.facts.parameters.get(argument.place)
-            if facts and facts.filters and argument.place not in key_places(tool) and not facts.form:
+            if facts and facts.filters and argument.place not in required_keys(tool) and not facts.form:
                 _check_filter(crawl, api, samples, argument, facts.filters, facts.op or "eq")
 
 
-def _check_filter(crawl: Crawl, api: Api, samples: list[Sample], argument: Argument, field: str, op: Operator) -> None:
+def _check_filter(
+    crawl: Crawl, api: ProbedSource, samples: list[Sample], argument: Argument, field: str, op: Operator
+) -> None:
     base, path = samples[0], ("tools", samples[0].tool.name, "parameters", argument.place, "filters")
     facts = base.rows[0].facts.fields.get(field, FieldFacts()) if base.rows else FieldFacts()
     column = _column(crawl, base.rows, field)
@@ -43,18 +45,18 @@ def _check_filter(crawl: Crawl, api: Api, samples: list[Sample], argument: Argum
             failing = {key for key, values in column.items() if _fails(values, op, wanted, _scale(facts))}
             trials += [(value in seen, len(failing), sent, value, failing)] * bool(failing)
     if not trials:
-        return api.leave(path, "Its rows are too few, or too much alike.")
+        return api.untested(path, "Its rows are too few, or too much alike.")
     *_, sent, value, failing = max(trials, key=lambda each: each[:2])  # the fewer rows pass, the fewer pages
     found = base.vary({argument.place: sent})
     due = {key for key, values in column.items() if op in ("eq", "in") and value in values}
     if not found.pages:
-        return api.leave(path, "It refused a value from its own rows.")
+        return api.untested(path, "It refused a value from its own rows.")
     if failing & {*found.ids} and found.ids[: len(base.ids)] == base.ids:
-        return api.settle(path, NO_KEY, len(column), f"It returns the same rows whatever `{argument.place}` is.")
-    if found.error is None and (lost := due - {*found.ids}) and lost & {*base.again().ids}:
-        return api.settle(path, NO_KEY, len(column), f"Given a row's `{field}`, it leaves that row out.")
+        return api.record(path, NO_KEY, len(column), f"It returns the same rows whatever `{argument.place}` is.")
+    if found.error is None and (lost := due - {*found.ids}) and lost & {*base.refetch().ids}:
+        return api.record(path, NO_KEY, len(column), f"Given a row's `{field}`, it leaves that row out.")
     if failing & {*found.ids}:
-        return api.leave(path, "It returned other rows than expected, and not all.")
+        return api.untested(path, "It returned other rows than expected, and not all.")
     return api.confirm(path, len(column))
 
 
@@ -66,7 +68,7 @@ def _fails(values: list[Any], op: Operator, wanted: Any, scale: Scale) -> bool:
         return False
 
 
-def check_sorts(crawl: Crawl, api: Api) -> None:
+def check_sorts(crawl: Crawl, api: ProbedSource) -> None:
     for base, *_ in crawl.lists(api):
         name, returns = base.tool.name, main_returns(base.tool)
         if returns and returns.order and _is_sorted(crawl, base.rows[: base.lengths[0]], returns.order) is False:
@@ -84,15 +86,15 @@ def check_sorts(crawl: Crawl, api: Api) -> None:
             path = ("tools", name, "parameters", place, "sorts")
             if stuck or False in verdicts.values():
                 kept = {order: sorts[order] for order in sorts if verdicts.get(order) and order not in unmoved}
-                api.settle(path, kept, len(base.rows), f"Its rows are not in the order that `{place}` asks for.")
+                api.record(path, kept, len(base.rows), f"Its rows are not in the order that `{place}` asks for.")
             elif True in verdicts.values():
                 api.confirm(path, len(base.rows))
             else:
-                api.leave(path, "Its rows do not show their order.")
+                api.untested(path, "Its rows do not show their order.")
 
 
-def _is_sorted(crawl: Crawl, rows: list[Record], order: str) -> bool | None:
-    """None if the rows do not show it. Only numbers and times have an order that every server agrees on."""
+def _is_sorted(crawl: Crawl, rows: list[SampledRow], order: str) -> bool | None:
+    """Returns None if the rows do not show it. Only numbers and times have an order that every server agrees on."""
     field = order.removeprefix("-")
     if rows and field not in rows[0].facts.fields:
         field = {"created": rows[0].facts.created, "updated": rows[0].facts.updated}.get(field) or field
@@ -109,15 +111,15 @@ def _is_sorted(crawl: Crawl, rows: list[Record], order: str) -> bool | None:
     return ranked == sorted(ranked, reverse=order.startswith("-"))
 
 
-def _varies(crawl: Crawl, rows: list[Record], field: str) -> bool:
+def _varies(crawl: Crawl, rows: list[SampledRow], field: str) -> bool:
     return len({str(each).lower() for each in _column(crawl, rows, field).values() if each}) > 1
 
 
-def _column(crawl: Crawl, rows: list[Record], field: str) -> Column:
-    """A field that the list lacks is read from the first few rows, one by one."""
+def _column(crawl: Crawl, rows: list[SampledRow], field: str) -> Column:
+    """Returns a field's values. If the list lacks the field, the first few rows are read by key."""
     if not rows or not is_lacking(rows[0].returns.lacks, field):
         return {row.identity: row.values(field) for row in rows}
-    return {each.identity: each.values(field) for row in rows[:_MAX_SINGLE_READS] for each in crawl.in_full(row)}
+    return {each.identity: each.values(field) for row in rows[:_MAX_SINGLE_READS] for each in crawl.read_by_key(row)}
 
 
 def _scale(facts: FieldFacts) -> Scale:

@@ -1,14 +1,15 @@
-"""A probe from start to end: crawl and learn shapes until they settle, run each check, store the findings."""
+"""Runs a probe: crawls and learns shapes until they stop changing, runs each check, and stores the findings."""
 
 from collections.abc import Callable
 from functools import partial
 
 from toolpath.learning.observing.storing import record_probe
-from toolpath.learning.probing.api import Api
-from toolpath.learning.probing.client import Client, Stopped, is_sure_read
+from toolpath.learning.probing.api import ProbedSource
+from toolpath.learning.probing.client import ProbeClient, Stopped, is_certain_read
 from toolpath.learning.probing.coverage import check_coverage, check_defaults, check_scopes
-from toolpath.learning.probing.crawl import Crawl, key_places, missing
-from toolpath.learning.probing.keys import check_foreign_keys, check_keys, check_parents
+from toolpath.learning.probing.crawl import Crawl, missing_values, required_keys
+from toolpath.learning.probing.foreign_keys import check_foreign_keys
+from toolpath.learning.probing.keys import check_keys, check_parents
 from toolpath.learning.probing.paging import check_paging
 from toolpath.learning.probing.parameters import check_filters, check_sorts
 from toolpath.learning.probing.report import ProbeReport
@@ -22,7 +23,7 @@ from toolpath_ingest.jsonschema.data_keys import People
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.people import people_among
 
-Check = Callable[[Crawl, Api], None]
+Check = Callable[[Crawl, ProbedSource], None]
 
 _MAX_ROUNDS = 6  # each can take one step down an API that has no schemas
 _OPENING_CHECKS: tuple[Check, ...] = (check_envelopes, check_scopes, check_keys)  # each can open lists further down
@@ -47,10 +48,12 @@ def probe(
         raise InputError("A probe's limit of requests and its rate must be above zero.")
     names = sessions.read(lambda session: source_names(session.reader, None))
     apis = sessions.store.read(
-        lambda graph: [Api(Draft.of(graph, StoredSource.named(graph, name))) for name in source_names(graph, source)]
+        lambda graph: [
+            ProbedSource(Draft.of(graph, StoredSource.named(graph, name))) for name in source_names(graph, source)
+        ]
     )
     router, report = Router(executor, lambda: names), ProbeReport()
-    crawl = Crawl(apis, Client(router, max_requests, rate, sessions.progress))
+    crawl = Crawl(apis, ProbeClient(router, max_requests, rate, sessions.progress))
     if not dry_run:
         try:
             router.preflight(crawl.reads())
@@ -110,12 +113,12 @@ def _examine(crawl: Crawl, report: ProbeReport, people: People) -> None:
 
 def _why_skipped(crawl: Crawl, tool: ToolSchema, report: ProbeReport, *, dry_run: bool) -> str | None:
     samples = crawl.samples.get(tool.name, [])
-    if not is_sure_read(tool):
+    if not is_certain_read(tool):
         return "It is not certain that it only reads. If it does, state `effect: read`."
-    if needed := missing(tool):
+    if needed := missing_values(tool):
         return f"It needs {', '.join(needed)}. State the key that it `is`, or a `value`."
     if dry_run or any(each.pages for each in samples):
         return None
     if error := samples and samples[-1].error:  # its message may quote the reply
         return str(error) if error.code == "missing_credentials" else f"It failed: {error.status or error.code}."
-    return report.stopped or f"No row gave its {', '.join(key_places(tool))}."
+    return report.stopped or f"No row gave its {', '.join(required_keys(tool))}."

@@ -1,4 +1,4 @@
-"""What a probe found. It names tools and fields, and holds no value from any reply."""
+"""The findings of a probe. They name tools and fields, and hold no value from any response."""
 
 from typing import Any, Literal
 

@@ -1,6 +1,6 @@
 """Reads a catalog's map as a file has it, and makes the stated facts equal to a file."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from toolpath_ingest.graph.curation.links import ManualLink, checked, facts_of_l
 from toolpath_ingest.graph.curation.showing import facts_in_force
 from toolpath_ingest.graph.draft import Draft, share_entities
 from toolpath_ingest.graph.lookup import ToolCache
-from toolpath_ingest.graph.maps.facts import LINKS, Flat, key_of, tool_of, with_tool_names
+from toolpath_ingest.graph.maps.facts import LINKS, Flat, key_of, renamed_path, tool_of, with_tool_names
 from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.maps.parameters import titles_of
 from toolpath_ingest.graph.maps.resolving import Note
@@ -22,6 +22,7 @@ from toolpath_ingest.graph.rows.scope import changed_members
 from toolpath_ingest.graph.stored import StoredSource, source_names
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
 from toolpath_ingest.model import Finding, ToolSchema
+from toolpath_ingest.model.map import FactPath
 from toolpath_ingest.text.names import did_you_mean
 
 
@@ -32,6 +33,7 @@ class FactChange(BaseModel):
     path: list[str]
     before: Any = None
     after: Any = None
+    was_stated: bool = False
 
 
 class MapReport(BaseModel):
@@ -42,12 +44,16 @@ class MapReport(BaseModel):
     warnings: list[Finding] = []
 
 
-def fact_changes(source: str, before: Flat, after: Flat, titles: dict[str, str]) -> Iterator[FactChange]:
+def fact_changes(
+    source: str, before: Flat, after: Flat, titles: dict[str, str], stated: Container[FactPath] = ()
+) -> Iterator[FactChange]:
     """Each fact that differs. Its path names a tool by its title."""
-    paths = [path for path in before | after if before.get(path) != after.get(path) and key_of(path)]
-    before, after = (with_tool_names({path: facts.get(path) for path in paths}, titles) for facts in (before, after))
-    for path in before:
-        yield FactChange(source=source, path=[*path], before=before[path], after=after[path])
+    for path in before | after:
+        old, new = before.get(path), after.get(path)
+        if old != new and key_of(path):
+            old, new = (titles.get(str(each), each) if path == ("me",) else each for each in (old, new))
+            shown = [*renamed_path(path, titles)]
+            yield FactChange(source=source, path=shown, before=old, after=new, was_stated=path in stated)
 
 
 class Application:
@@ -175,7 +181,8 @@ class _SourceChange:
             facts_in_force(draft, with_defaults=True, members=members) | facts_of_links(links)
             for draft, links in ((self._before, self.former_links), (self.draft, self.links))
         )
-        return fact_changes(self.source, before, after, titles_of(self.draft.tools.heads))
+        stated = {path for path in before if key_of(path) in LINKS or self._before.merged.evidence_of(path) == "stated"}
+        return fact_changes(self.source, before, after, titles_of(self.draft.tools.heads), stated)
 
     def renamed(self, graph: Graph) -> Draft:
         """The draft once the graph has the new names."""

@@ -1,6 +1,6 @@
 """Works out what follows from probed and stated facts, so that a short file gives a whole map."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from toolpath_ingest.graph.maps.facts import is_lacking, key_fields, key_of, name_fields, split
 from toolpath_ingest.graph.maps.layers import Passing
@@ -57,6 +57,20 @@ def complete(merged: Merged, tools: Tools, passings: list[Passing]) -> None:
     for path in changed_facts:
         if path[0::2] == ("entities", "fields", "is"):
             _carry_over_foreign_key(merged, tools, path[1], path[3], returned.get(path[1], []))
+        elif path[0::2] == ("tools", "parameters", "is"):
+            _correct_filter(merged, path[1], path[3])
+        elif path[0::2] == ("entities", "key"):
+            _drop_self_references(merged, path[1])
+
+
+def reopen_fields(known: SourceMap, tools: Mapping[str, ToolSchema]) -> None:
+    """Keeps a declared free-form object `open`, though observed results have given it some members."""
+    for name, facts in known.tools.items():
+        for rows in facts.returns or () if tools[name].metadata.observed else ():
+            fields = known.entities[rows.entity].fields
+            for path, leaf in leaves(at_path(tools[name].declared_output, rows.at) or {}):
+                if main_type(leaf) == "object" and any(each.startswith(f"{path}.") for each in fields):
+                    fields.setdefault(path, field_facts(path, leaf))
 
 
 def field_at(known: SourceMap, tool: str, path: str) -> tuple[Returns, str] | None:
@@ -264,3 +278,26 @@ def _carry_over_foreign_key(merged: Merged, tools: Tools, entity: str, field: st
             if (path := ("tools", name, "parameters", place, "is")) not in merged.origins:
                 merged.edit_tool(name).parameters.setdefault(place, ParameterFacts()).is_ = facts.fields[field].is_
                 merged.doubts = [doubt for doubt in merged.doubts if doubt.path != path]
+
+
+def _correct_filter(merged: Merged, tool: str, place: str) -> None:
+    """Moves or drops the inferred filter of a parameter that now takes another key, so that no wrong value is sent."""
+    facts, path = merged.map.tools[tool], ("tools", tool, "parameters", place, "filters")
+    keys, field = facts.parameters[place].is_ or [], facts.parameters[place].filters
+    if not field or keys == [NO_KEY] or merged.is_overridden(path):
+        return
+    for entity in (rows.entity for rows in facts.returns or () if rows.entity in merged.map.entities):
+        held = meaning_of(merged.map, entity, field)  # the key that the filtered field holds
+        is_own_key = field in key_fields(merged.map.entities[entity])
+        siblings = [split(key)[2] for key in keys if split(key)[:2] == split(held)[:2]]
+        if held not in keys and (is_own_key or (siblings and held != f"{entity}.{field}")):
+            merged.edit_tool(tool).parameters[place].filters = siblings[0] if is_own_key and siblings else None
+
+
+def _drop_self_references(merged: Merged, entity: str) -> None:
+    """A field that is stated to be a key identifies its own row, so it is no foreign key to another of the entity."""
+    facts = merged.map.entities[entity]
+    for field in facts.fields.keys() & (key for key in facts.key or () if isinstance(key, str)):
+        is_inferred = not merged.is_overridden(("entities", entity, "fields", field, "is"))
+        if is_inferred and any(split(key)[:2] == (None, entity) for key in facts.fields[field].is_ or ()):
+            merged.edit_entity(entity).fields[field] = facts.fields[field].model_copy(update={"is_": None})

@@ -207,6 +207,8 @@ class _Checker:
             hint = did_you_mean(rows["entity"], self._map.entities)
             yield f"{self._names.source} has no entity {rows['entity']!r}.{hint} Declare a new one under `entities`."
             return
+        if "*" in rows["at"]:
+            yield f"A path has no wildcard, and {rows['at']!r} has `*`. Write `[]` for each item of a list."
         schema = at_path(self._tools[tool].output_schema, rows["at"])
         yield self._no_path(tool, rows["at"])
         if schema and main_type(schema) == "array" and schema.get("items", {}).get("properties"):

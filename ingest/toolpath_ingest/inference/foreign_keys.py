@@ -1,5 +1,6 @@
 """What a value in an argument or a row refers to. A guess that names and types do not bear out is a doubt."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -19,8 +20,9 @@ from toolpath_ingest.inference.places import ValueSlot, holder_of
 from toolpath_ingest.inference.prose import KeyMention, described_keys, mention, offered_keys, opening_noun
 from toolpath_ingest.inference.routes import Collection, name_collections
 from toolpath_ingest.inference.rows import Rows
-from toolpath_ingest.text.words import canonical, nouns
+from toolpath_ingest.text.words import canonical, first_sentence, nouns
 
+_ADDRESS = re.compile(r"\b(URL|URI|url|uri)\b")
 _REFERENCE_SIZE = 6  # members of an object that only points at a row
 
 
@@ -243,6 +245,8 @@ class References:
         is_formatted = slot.schema.get("format") in ("uuid", "uri") or name_collections(slot.schema)
         if is_formatted or "id" in described_keys(slot.description):
             return not is_relation
+        if _ADDRESS.search(first_sentence(slot.description)):
+            return False
         holder = holder_of(slot)
         is_usual = target in self._by_name.get("".join(without_relation(noun)), ()) and noun[-1] not in lexicon.GENERIC
         if holder and not slot.required and (holder.within or not is_wrapper(holder.name)):
@@ -250,8 +254,10 @@ class References:
         is_vague = self._entities.are_many and (holder or not is_usual) and not _is_filter(slot, near)
         if is_vague or not entity.keys[path,]:
             return False
-        is_plain = noun == entity.noun and noun[-1] not in lexicon.GENERIC and not slot.name.endswith("s")
-        return is_usual or (is_plain and not slot.is_list) or (entity.is_called(noun) and slot.required)
+        is_single = not (slot.is_list or slot.name.endswith("s"))
+        is_keyed_by_name = slot.is_list and [*entity.keys] == [(entity.plain_member("name"),)]  # a name is then a key
+        is_plain = noun == entity.noun and noun[-1] not in lexicon.GENERIC and (is_single or is_keyed_by_name)
+        return is_usual or is_plain or (entity.is_called(noun) and slot.required)
 
     def _of_role(self, slot: ValueSlot, person: EntityDraft) -> KeyReference | None:
         """Returns the person's key that a role such as `assignee_id` or `created_by` holds."""

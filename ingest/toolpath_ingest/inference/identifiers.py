@@ -37,6 +37,8 @@ def fields_taken(entity: EntityDraft, name: str, schema: Json) -> list[str]:
     kind = None if entity.is_called(said) else split_key(name)[1]
     if entity.has_resource_name and not entity.own_id and kind in (None, "id", "name"):
         return []
+    if said == ("owner",) and not _is_own(name, entity) and entity.noun[-1] not in lexicon.PEOPLE:
+        return [*filter(None, [entity.plain_member("owner")])]  # `/shares/{owner}` takes no share's id
     best, at_home = entity.plain_member(canonical(name)), next(iter(entity.samples), None)
     if best and kind == "id" and at_home and canonical(name) not in at_home.shape and entity.is_called(said[:-1]):
         best = at_home.id_path() or best  # other rows, such as a user's memberships, may spell it out
@@ -80,6 +82,8 @@ def _keys_of(pick: Pick, entities: EntityIndex) -> dict[str, list[Target]]:
     name = next(iter(ids or [each for each in pick.parameters[::-1] if _is_own(each, entity)]), pick.parameters[-1])
     (named, kind), schema = split_key(name), properties.get(name, {})
     others = [] if _is_own(name, entity) else entities.called(without_relation(named), pick.collection)
+    if named == ("owner",) and not (others or _is_own(name, entity)):
+        others = [each for each in [entities.person()] if each and each is not entity]
     is_link = bool(named) and kind == "id" and not entity.own_id  # a pin is picked by its message's id
     inner = _inside(entity, name, schema) if others or is_link else None
     others = others or [each for each in entities.called(named, pick.collection) if inner and each is not entity]

@@ -218,3 +218,15 @@ def test_a_header_takes_the_key_that_it_is_named_for():
     workspace = record("Workspace", id="string", name="string")
     found = api({"GET /workspaces/{id}": {"returns": workspace}, "GET /forms": {"parameters": [header]}})
     assert [*found.takes("GET /forms").values()] == ["workspace.id"]
+
+
+def test_a_bare_name_refers_to_an_entity_that_is_keyed_by_name_unless_it_holds_a_url():
+    url = {"type": "string", "description": "The base URL of the user's server."}
+    found = api(
+        {
+            "GET /groups/{name}": {"returns": record("Group", name="string")},
+            "GET /servers/{name}": {"returns": record("Server", name="string")},
+            "GET /users/{name}": {"returns": record("User", name="string", groups=array("string"), server=url)},
+        }
+    )
+    assert found.refers("user") == {"groups[]": "group.name"}

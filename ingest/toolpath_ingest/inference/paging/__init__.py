@@ -111,7 +111,8 @@ def _inferred(tool: ToolSchema, at: str | None, arguments: list[Argument]) -> tu
         paging.by, paging.parameter = "cursor", roles.hinted.place
         guess = None if paging.next else Paging(by="cursor", parameter=roles.hinted.place)
     else:
-        paging.by = "link" if paging.next else "none"
+        addresses = (mark.place for mark in marks if mark.role == "next" and _is_address(mark.place))
+        paging.by, paging.next = ("link", next(addresses, paging.next)) if paging.next else ("none", None)
     return _with_size(paging, roles.size), guess
 
 

@@ -1,1 +1,1 @@
-"""From bytes to values: files, URLs, `$ref`s and their limits."""
+"""Reads files and URLs as JSON values, follows `$ref`s, and enforces the limits on both."""

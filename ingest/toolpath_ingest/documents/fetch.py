@@ -1,4 +1,4 @@
-"""Documents over HTTP. Headers, which may hold credentials, go to the given origin alone."""
+"""Fetches documents over HTTP. Headers may hold credentials, so only the given origin receives them."""
 
 import ipaddress
 import re
@@ -22,7 +22,11 @@ _INITIALIZER = re.compile(r"""src\s*=\s*["']([^"']*(?:initializer|-init)\.js)["'
 
 
 class NotADocumentError(SourceError):
-    """The URL answers as an MCP endpoint would answer a plain GET."""
+    """The URL answers a GET as an MCP or GraphQL endpoint would."""
+
+
+class UnreachableError(SourceError):
+    """The request got no answer."""
 
 
 class Fetched(NamedTuple):
@@ -51,7 +55,7 @@ def same_origin(first: str, second: str) -> bool:
 
 
 def fetch(url: str, headers: Mapping[str, str], *, stay_on_host: bool = False) -> Fetched:
-    """The reply to a GET. Redirects are followed here, as httpx would pass on all headers but `Authorization`."""
+    """Returns the reply to a GET. It follows redirects itself, since httpx would forward custom headers."""
     import httpx
 
     start, shown, deadline = url, public_url(url), time.monotonic() + FETCH_SECONDS
@@ -70,16 +74,16 @@ def fetch(url: str, headers: Mapping[str, str], *, stay_on_host: bool = False) -
                         raise NotADocumentError(status)
                     if not response.is_success:
                         raise SourceError(status)
-                    return Fetched(url, body_of(response, shown, deadline))
+                    return Fetched(url, read_body(response, shown, deadline))
     except (httpx.LocalProtocolError, httpx.InvalidURL, UnicodeError):  # their messages quote the value
-        raise SourceError(f"Cannot fetch {shown}: the URL or a header is not valid.") from None
+        raise UnreachableError(f"Cannot fetch {shown}: the URL or a header is not valid.") from None
     except httpx.HTTPError as error:
-        raise SourceError(f"Cannot fetch {shown}: {error or type(error).__name__}") from None
+        raise UnreachableError(f"Cannot fetch {shown}: {error or type(error).__name__}") from None
     raise SourceError(f"{shown} redirects too often.")
 
 
-def body_of(response: "httpx.Response", where: str, deadline: float) -> bytes:
-    """A streamed reply's content, within the limit on size, and by a deadline on the monotonic clock."""
+def read_body(response: "httpx.Response", where: str, deadline: float) -> bytes:
+    """Returns a streamed reply's body, within the size limit and a `time.monotonic` deadline."""
     data = bytearray()
     for chunk in response.iter_bytes():
         data += chunk

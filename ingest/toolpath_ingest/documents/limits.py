@@ -20,14 +20,14 @@ def too_deep(where: str) -> LimitError:
 
 
 def within_size(data: bytes, where: str) -> bytes:
-    """The data, unless it is past the limit on size."""
+    """Returns the data, or raises LimitError if it is too large."""
     if len(data) > MAX_BYTES:
         raise LimitError(f"{where} is larger than the limit of {MAX_BYTES >> 20} MB.")
     return data
 
 
 def check_extent(value: Any, where: str) -> None:
-    """Refuse a value that is too deep, or holds too many others."""
+    """Raises LimitError if the value is nested too deep or has too many members."""
     level, count = [value], 0
     for _ in range(MAX_DEPTH + 1):
         collections = [each for each in level if isinstance(each, _COLLECTIONS)]

@@ -8,7 +8,7 @@ from toolpath_ingest.documents.yaml12 import LOADER
 
 
 def nodes_of(text: str) -> yaml.Node | None:
-    """The file's first mapping. None for JSON with comments, which is no YAML."""
+    """Returns the node of the file's first mapping, or None if the text is not YAML, such as JSON with comments."""
     try:
         return next((each for each in yaml.compose_all(text, LOADER) if isinstance(each, yaml.MappingNode)), None)
     except yaml.YAMLError:
@@ -27,7 +27,7 @@ def line_of(node: yaml.Node | None, path: Iterable[str]) -> int | None:
 
 
 def repeated_keys(root: yaml.Node | None) -> Iterator[tuple[int, str]]:
-    """The line of each key that is given twice, with a message. A parser would silently keep the last."""
+    """Yields the line and a message for each duplicate key. A parser would silently keep the last."""
     nodes, seen = [root], {id(root)}
     for node in nodes:
         lines: dict[str, int] = {}
@@ -35,7 +35,7 @@ def repeated_keys(root: yaml.Node | None) -> Iterator[tuple[int, str]]:
             if name in lines and name != "<<":
                 yield line, f"The key {name[:200]!r} is given twice: it is on line {lines[name]} already."
             lines.setdefault(name, line)
-            if id(value) not in seen:  # an alias leads to a node again
+            if id(value) not in seen:  # aliases share nodes
                 seen.add(id(value))
                 nodes.append(value)
 

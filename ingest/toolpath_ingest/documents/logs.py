@@ -12,7 +12,7 @@ _IS_OURS = ContextVar("is_our_request", default=False)
 
 @contextmanager
 def private_urls() -> Iterator[None]:
-    """URLs that are logged in this block lose their login and query. The application's own are left alone."""
+    """Strips the login and query from URLs that are logged in this block. Other log records are unchanged."""
     outer = _IS_OURS.set(True)
     try:
         yield
@@ -20,11 +20,11 @@ def private_urls() -> Iterator[None]:
         _IS_OURS.reset(outer)
 
 
-def _shorten(record: logging.LogRecord) -> bool:
+def _redact(record: logging.LogRecord) -> bool:
     if _IS_OURS.get() and "://" in (message := record.getMessage()):
         record.msg, record.args = _LOGIN_OR_QUERY.sub("", message), ()
     return True
 
 
 for _name in ("httpx", "httpx2", "mcp.client.streamable_http"):
-    logging.getLogger(_name).addFilter(_shorten)
+    logging.getLogger(_name).addFilter(_redact)

@@ -1,21 +1,19 @@
 """Reads files as text and as JSON values, in any common encoding, with errors that name the cause."""
 
-import codecs
 import json
 import re
 import sys
-from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from toolpath_cypher.errors import LimitError, SourceError
 from toolpath_ingest.documents.limits import MAX_BYTES, check_extent, too_deep, within_size
 
-_OR_WINDOWS_1252 = "toolpath-windows-1252"
 _COMMENT = r"//[^\r\n]*+|/\*.*?\*/"
-_JSON_START = re.compile(rf"(?:\s|{_COMMENT})*+[{{\[]", re.DOTALL)
+_JSON_START = re.compile(rf'(?:\s|{_COMMENT})*+[{{\["]', re.DOTALL)
 _QUOTED_FIRST_KEY = re.compile(rf'(?:[\s\[]|{_COMMENT})*+\{{(?:\s|{_COMMENT})*+"', re.DOTALL)
-_STRING_OR_EXTENSION = re.compile(
+_STRING_OR_NON_JSON = re.compile(
     rf'("(?:[^"\\]++|\\.)*+"?)|//[^\r\n]*+|/\*.*?(?:\*/|\Z)|,(?=(?:\s|{_COMMENT})*+[}}\]])', re.DOTALL
 )
 
@@ -36,28 +34,19 @@ def read_text(path: Path) -> str:
 
 
 def read_input(name: str) -> bytes:
-    """A file's content, or for `-` that of standard input."""
+    """Returns a file's content, or standard input for `-`."""
     return within_size(sys.stdin.buffer.read(MAX_BYTES + 1), "Standard input") if name == "-" else read_file(Path(name))
 
 
 def decode(data: bytes, where: str) -> str:
-    """The text of UTF-8, UTF-16 or UTF-32 bytes, or of a file that Windows saved in its own code page."""
-    try:
-        text = data.decode(json.detect_encoding(data), errors=_OR_WINDOWS_1252)
-    except UnicodeDecodeError as error:
-        raise SourceError(f"{where} is not valid {error.encoding.upper()} text; it may be truncated.") from None
+    """Returns the text of UTF-8, UTF-16, UTF-32 or Windows-1252 bytes."""
+    from bs4 import UnicodeDammit
+
+    encodings = [json.detect_encoding(data), "windows-1252", "latin-1"]
+    text = str(UnicodeDammit(data, user_encodings=encodings).unicode_markup) if data else ""
     if "\0" in text:
-        raise SourceError(f"{where} is a binary file, not text.")
+        raise SourceError(f"{where} is a binary file, or UTF-16 text that is truncated.")
     return text.lstrip("\ufeff").rstrip("\x1a")
-
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    if not isinstance(error, UnicodeDecodeError) or error.encoding != "utf-8" or "end of data" in error.reason:
-        raise error
-    return error.object[error.start : error.end].decode("cp1252", errors="replace"), error.end
-
-
-codecs.register_error(_OR_WINDOWS_1252, _as_windows_1252)
 
 
 def is_html(text: str) -> bool:
@@ -74,23 +63,18 @@ def parse(data: bytes | str, where: str) -> Any:
     if text.lstrip().startswith("```"):
         raise SourceError(f"{where} is in a Markdown code fence. Remove the fence.")
     if _QUOTED_FIRST_KEY.match(text) and not where.lower().endswith((".yaml", ".yml")):
-        return parse_json(text, where)  # YAML would take broken JSON too, and read `1 2` as a string
+        return parse_json(text, where)  # YAML would accept broken JSON too, and read `1 2` as a string
     from toolpath_ingest.documents.yaml12 import parse_yaml
 
-    parsers: list[Callable[[str, str], Any]] = [parse_yaml]
-    if _JSON_START.match(text):  # or YAML in flow style
-        parsers.insert(0, parse_json)
-    elif where.lower().endswith((".json", ".jsonc")) or text.lstrip().startswith('"'):
-        parsers.append(parse_json)
-    errors = {}
-    for parser in parsers:
-        try:
-            return parser(text, where)
-        except SourceError as error:
-            if isinstance(error, LimitError) or "is truncated" in str(error):
-                raise
-            errors[parser] = error
-    raise errors.get(parse_json) or errors[parse_yaml]
+    if not _JSON_START.match(text) and not where.lower().endswith((".json", ".jsonc")):
+        return parse_yaml(text, where)
+    try:
+        return parse_json(text, where)
+    except SourceError as error:
+        if not isinstance(error, LimitError):
+            with suppress(SourceError):
+                return parse_yaml(text, where)  # YAML's flow style looks like JSON
+        raise
 
 
 def parse_file(path: Path) -> Any:
@@ -99,9 +83,9 @@ def parse_file(path: Path) -> Any:
 
 
 def parse_json(text: str, where: str, line: int | None = None) -> Any:
-    """The value of JSON that may have comments and trailing commas. `line` is its number in a JSON Lines file."""
+    """Returns the value of JSON with optional comments and trailing commas. `line` is its JSON Lines number."""
     try:
-        value = _loaded(text)
+        value = _loads_with_comments(text)
     except RecursionError:
         raise too_deep(where) from None
     except json.JSONDecodeError as error:
@@ -132,7 +116,7 @@ def read_records(path: Path) -> list[Any]:
 
 
 def as_json(value: Any, where: str) -> Any:
-    """A copy of Python data with JSON types only: another YAML loader may have made dates or number keys."""
+    """Returns a copy with JSON types only. Another YAML loader may have produced dates or integer keys."""
     check_extent(value, where)
     try:
         return parse_json(json.dumps(value, default=str), where)
@@ -140,7 +124,7 @@ def as_json(value: Any, where: str) -> Any:
         raise SourceError(f"{where} is not JSON data: {error}") from None
 
 
-def _loaded(text: str) -> Any:
+def _loads_with_comments(text: str) -> Any:
     def blanked(found: re.Match[str]) -> str:
         return found[1] or re.sub(r"[^\n]", " ", found[0])  # an error keeps its position
 
@@ -149,4 +133,4 @@ def _loaded(text: str) -> Any:
     except json.JSONDecodeError as error:
         if not text.startswith(("/", ",", "}", "]"), error.pos):
             raise
-    return json.loads(_STRING_OR_EXTENSION.sub(blanked, text), parse_constant=str, strict=False)
+    return json.loads(_STRING_OR_NON_JSON.sub(blanked, text), parse_constant=str, strict=False)

@@ -32,7 +32,7 @@ class Resolver:
         self.where = ""
         self.warnings: list[Finding] = []
         self.documents: dict[str, Any] = {self.scope.location: root}
-        self._home_of: dict[int, str] = {}  # of each reference outside the root document
+        self._location_of: dict[int, str] = {}  # the file of each `$ref` node outside the root document, by its id
         self._reported: set[tuple[str, str]] = set()
 
     def warn(self, code: str, message: str) -> None:
@@ -41,7 +41,7 @@ class Resolver:
             self.warnings.append(Finding(code=code, where=self.where, message=message))
 
     def follow(self, node: Any) -> Json:
-        """The object that `node` is or refers to. A broken reference is a warning, and an empty object."""
+        """Returns the object that `node` is or refers to. A broken reference gives a warning and `{}`."""
         siblings: Json = {}
         for _ in range(_MAX_CHAIN):
             if not isinstance(node, dict):
@@ -58,7 +58,7 @@ class Resolver:
         reference: str = node["$ref"]
         address, _, pointer = reference.partition("#")
         try:
-            target = self._document(self._home_of.get(id(node), self.scope.location), address)
+            target = self._document(self._location_of.get(id(node), self.scope.location), address)
             if pointer and not pointer.startswith("/"):
                 return next(found for found in _objects(target) if found.get("$anchor") == pointer)
             for token in pointer_tokens(unquote(pointer)):
@@ -73,24 +73,24 @@ class Resolver:
             return target
         return None
 
-    def _document(self, home: str, address: str) -> Any:
-        location = self._locate(home, address) if address else home
+    def _document(self, base: str, address: str) -> Any:
+        location = self._locate(base, address) if address else base
         if location not in self.documents:
             if len(self.documents) > MAX_FILES:
                 raise LimitError(f"The document refers to more than the limit of {MAX_FILES:,} files.")
             self.documents[location] = None  # a failure is not tried again
             self.documents[location] = document = parse(self._read(location), public_url(address))
-            self._home_of.update({id(node): location for node in _objects(document) if "$ref" in node})
+            self._location_of.update({id(node): location for node in _objects(document) if "$ref" in node})
         return self.documents[location]
 
-    def _locate(self, home: str, address: str) -> str:
+    def _locate(self, base: str, address: str) -> str:
         scope = self.scope
-        if is_url(home) or is_url(address):
-            url = urljoin(home, address) if is_url(home) else address
+        if is_url(base) or is_url(address):
+            url = urljoin(base, address) if is_url(base) else address
             if not is_url(url) or not (scope.anywhere or same_origin(scope.location, url)):
                 raise SourceError("it is on another host. Allow outside references to read it.")
             return url
-        path = (Path(home).parent / unquote(address)).resolve()
+        path = (Path(base).parent / unquote(address)).resolve()
         if not (scope.anywhere or (scope.folder and path.is_relative_to(scope.folder))):
             raise SourceError("it is outside the source's folder. Allow outside references to read it.")
         return str(path)
@@ -103,7 +103,7 @@ class Resolver:
 
 
 def pointer_tokens(pointer: str) -> list[str]:
-    """The names along a JSON Pointer."""
+    """Returns the unescaped tokens of a JSON Pointer."""
     return [token.replace("~1", "/").replace("~0", "~") for token in pointer.split("/")[1:]]
 
 

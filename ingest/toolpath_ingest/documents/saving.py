@@ -1,4 +1,4 @@
-"""Models as versioned JSON files."""
+"""Saves and loads models as versioned JSON files."""
 
 import os
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ def save_text(text: str, path: Path, mode: int = 0o666, *, parents: bool = False
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path to write, which then replaces the file atomically. A failed save leaves the old file."""
+    """Yields a temporary path that then replaces the file atomically. A failed save leaves the old file."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     try:
         yield draft

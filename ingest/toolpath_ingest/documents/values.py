@@ -32,7 +32,7 @@ def mappings_in(value: Any, *keys: str) -> list[Json]:
 
 
 def is_true(value: Any) -> bool:
-    """Whether it is true, also as text: people write `"required": "false"`."""
+    """Returns whether it is true, also as text: people write `"required": "true"`."""
     return value.strip().lower() in ("true", "yes") if isinstance(value, str) else value is True
 
 

@@ -23,7 +23,7 @@ _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]{1,100}(\.[0-9]*)?)([eE][-+]?[0-9]{1,2
 _UNPRINTABLE = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _CHARACTERS_PER_VALUE = 64
-_CAUSES = {
+_HINTS = {
     r"^ *\t": "Indent with spaces, and not with tabs.",
     r"^ *\xa0|:\xa0": "Replace the no-break space there with a plain one.",
 }
@@ -37,7 +37,7 @@ def parse_yaml(text: str, where: str) -> Any:
         if "depth" in str(error.problem):  # the parser's own limit, which it can reach first
             raise too_deep(where) from None
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise SourceError(f"{where} is not valid YAML: {error.problem} at line {line}.{_cause(text, line)}") from None
+        raise SourceError(f"{where} is not valid YAML: {error.problem} at line {line}.{_hint(text, line)}") from None
     except yaml.YAMLError as error:
         raise SourceError(f"{where} is not valid YAML: {error}") from None
     if len(documents) != 1:
@@ -45,11 +45,11 @@ def parse_yaml(text: str, where: str) -> Any:
     return documents[0]
 
 
-def _cause(text: str, line: int) -> str:
-    """A sentence on what probably broke the YAML at this line, or nothing. The parser's own message seldom says."""
+def _hint(text: str, line: int) -> str:
+    """Returns a hint on what broke the YAML at this line, if there is one. The parser's message seldom helps."""
     lines = text.rstrip().split("\n")
     near = "\n".join(lines[max(0, line - 2) : line])
-    found = (f" {cause}" for pattern, cause in _CAUSES.items() if re.search(pattern, near, re.MULTILINE))
+    found = (f" {hint}" for pattern, hint in _HINTS.items() if re.search(pattern, near, re.MULTILINE))
     return next(found, " It may be truncated." if line >= len(lines) else "")
 
 

@@ -1,4 +1,4 @@
-"""What is behind a URL: a document, a GraphQL endpoint or an MCP server."""
+"""Finds out whether a URL serves a document, a GraphQL endpoint or an MCP server."""
 
 import time
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
 from toolpath_cypher.errors import LimitError, SourceError
-from toolpath_ingest.documents.fetch import NotADocumentError, body_of, fetch_document, public_url
+from toolpath_ingest.documents.fetch import NotADocumentError, UnreachableError, fetch_document, public_url, read_body
 from toolpath_ingest.documents.limits import FETCH_SECONDS
 from toolpath_ingest.documents.logs import private_urls
 from toolpath_ingest.documents.parsing import is_html
@@ -17,29 +17,28 @@ from toolpath_ingest.readers.mcp.config import McpServer
 from toolpath_ingest.readers.protocol import Document, ReadOptions
 
 _FILE_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
-_MAX_ERROR_BYTES = 4096  # bytes; a longer answer is a document, and is not parsed before it must be
+_MAX_ERROR_BYTES = 4096  # a longer reply is a document, so it need not be parsed yet
 
 
 def open_url(url: str, options: ReadOptions) -> Document | McpServer:
     """The document, GraphQL schema or MCP server at a URL.
 
-    A GraphQL server answers a plain GET with an error of any status, or with a page for people.
+    A GraphQL server answers a plain GET with an error of any status, or with an HTML page.
     """
     may_be_endpoint = PurePosixPath(urlsplit(url).path).suffix.lower() not in _FILE_SUFFIXES
     try:
         fetched = fetch_document(url, options.headers)
     except NotADocumentError:
-        return introspect(url, options.headers) or McpServer(url=url, headers=options.headers)
-    except LimitError:
+        return _introspect(url, options.headers) or McpServer(url=url, headers=options.headers)
+    except (LimitError, UnreachableError):
         raise
-    except SourceError as error:
-        has_answered = not str(error).startswith("Cannot fetch")
-        if may_be_endpoint and has_answered and (schema := introspect(url, options.headers)):
+    except SourceError:
+        if may_be_endpoint and (schema := _introspect(url, options.headers)):
             return schema
         raise
     document = Document(fetched.url, fetched.data)
     if may_be_endpoint and not _may_be_a_source(document):
-        return introspect(url, options.headers) or document
+        return _introspect(url, options.headers) or document
     return document
 
 
@@ -52,9 +51,9 @@ def _may_be_a_source(document: Document) -> bool:
         return False
 
 
-def introspect(url: str, headers: Mapping[str, str]) -> Document | None:
+def _introspect(url: str, headers: Mapping[str, str]) -> Document | None:
     """The schema of the GraphQL server at a URL, or None if the URL does not answer as one."""
-    document = Document(url, _ask(url, headers), is_endpoint=True)
+    document = Document(url, _post_introspection(url, headers), is_endpoint=True)
     try:
         answer = mapping_of(document.content)
     except LimitError:
@@ -70,7 +69,7 @@ def introspect(url: str, headers: Mapping[str, str]) -> Document | None:
     return None
 
 
-def _ask(url: str, headers: Mapping[str, str]) -> bytes:
+def _post_introspection(url: str, headers: Mapping[str, str]) -> bytes:
     import httpx
     from graphql import get_introspection_query
 
@@ -81,6 +80,6 @@ def _ask(url: str, headers: Mapping[str, str]) -> bytes:
         sent.update(headers)
         with private_urls(), httpx.stream("POST", url, json=body, headers=sent, timeout=30) as response:
             is_stream = "event-stream" in response.headers.get("content-type", "")
-            return b"" if is_stream else body_of(response, public_url(url), deadline)
+            return b"" if is_stream else read_body(response, public_url(url), deadline)
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError):
-        return b""  # the caller knows why a plain GET failed, and says that
+        return b""  # the caller reports why its GET failed

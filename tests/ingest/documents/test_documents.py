@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from drafts import drafted_alone
 from helpers import SHOP, operation, parameter, record, spec
 from toolpath import LimitError, SourceError, ToolpathError
-from toolpath_ingest.documents.parsing import parse
+from toolpath_ingest.documents.parsing import decode, parse
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 TEXT = st.text(st.characters(exclude_categories=("Cs", "Cc", "Zl", "Zp", "Cn")), max_size=8)
@@ -39,6 +39,12 @@ def test_encoding_line_ends_and_extension_change_nothing(tmp_path, encoding, for
     )
     (tmp_path / "shop.txt").write_bytes(text.replace("\n", "\r\n").encode(encoding))
     assert dumped(tmp_path / "shop.txt") == dumped(document)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@given(TEXT)
+def test_any_text_survives_with_a_byte_order_mark_and_without(encoding, text):
+    assert {decode(f"{mark}a: {text}.".encode(encoding), "it") for mark in ("", "\ufeff")} == {f"a: {text}."}
 
 
 def test_required_as_text():

@@ -21,12 +21,12 @@ _CONTEXT = re.compile(
     r"(page )?token|max results|start(ing)? (at|after)|ending before|continue|skip|locale|api version"
     r"|(x )?(request|correlation|trace|idempotency) (id|key)"
 )
-_OUTPUTS = TypeAdapter(list[Output])  # one call makes thousands
+_OUTPUTS = TypeAdapter(list[Output])  # faster than one constructor call for each output
 
 
 @lru_cache(maxsize=4096)
 def role_of(name: str, location: str, description: str = "") -> Literal["data", "context", "auth"]:
-    """Whether an input is a credential, paging or other context, or the call's own data."""
+    """Returns `auth` for a credential, `context` for paging and headers, and `data` for any other input."""
     if location == "path":
         return "data"
     phrase = " ".join(words(name))
@@ -40,7 +40,7 @@ def role_of(name: str, location: str, description: str = "") -> Literal["data", 
 
 
 def description_of(summary: str, details: str) -> str:
-    """The two as one text, in which the summary stands once."""
+    """Returns the summary and the details as one text, without repeating the summary."""
     return details if details.startswith(summary) else f"{summary}\n\n{details}".strip()
 
 

@@ -15,10 +15,10 @@ from toolpath_ingest.model import Finding
 from toolpath_ingest.readers import arazzo, definitions, graphql, openapi, postman
 from toolpath_ingest.readers.protocol import Document, DocumentReader, ReadOptions, Source
 
-# GraphQL comes first, since its SDL is no JSON or YAML, and definitions last, since they have no mark of their own.
+# GraphQL comes first, since its SDL is no JSON or YAML, and definitions last, since no key identifies them.
 _READERS: tuple[DocumentReader, ...] = (graphql, openapi, postman, arazzo, definitions)
 
-OTHER_KINDS = "a GraphQL schema, a Postman collection, an Arazzo document or a list of tool definitions"
+_OTHER_KINDS = "a GraphQL schema, a Postman collection, an Arazzo document or a list of tool definitions"
 _GRAPHQL_SUFFIXES = (".graphql", ".graphqls", ".gql")
 _SUFFIXES = (".json", ".yaml", ".yml", *_GRAPHQL_SUFFIXES)
 _ROOT_TYPE = re.compile(r"\btype\s+(Query|Mutation)\b")
@@ -34,7 +34,7 @@ def reader_of(document: Document) -> DocumentReader | None:
 def read_document(document: Document, options: ReadOptions) -> Source:
     reader = reader_of(document)
     if reader is None:
-        raise SourceError(f"{document.where} is neither an OpenAPI document nor {OTHER_KINDS}.{_hint(document)}")
+        raise SourceError(f"{document.where} is neither an OpenAPI document nor {_OTHER_KINDS}.{_hint(document)}")
     return reader.read(document, options)
 
 
@@ -67,31 +67,31 @@ def read_folder(folder: Path, options: ReadOptions) -> list[Source]:
         options = _with_environment(options, environments, warnings)
     sources = []
     for document, reader in roots:
-        with _as_warning(Path(document.location).name, warnings, unless=reader is openapi):
+        with _as_warning(Path(document.location).name, warnings, is_fatal=reader is openapi):
             sources.append(reader.read(document, options))
     has_tools = any(_ROOT_TYPE.search(document.text) for document in schema_files)
-    with _as_warning("GraphQL", warnings, unless=options.as_one and has_tools):
+    with _as_warning("GraphQL", warnings, is_fatal=options.as_one and has_tools):
         sources += graphql.read_files(schema_files, folder, options)
     if not sources:
         cause = f" {warnings[0].message}" if warnings else ""
-        raise SourceError(f"{folder} holds no OpenAPI document, nor {OTHER_KINDS}.{cause}")
+        raise SourceError(f"{folder} holds no OpenAPI document, nor {_OTHER_KINDS}.{cause}")
     sources[0].warnings += warnings
     return sources
 
 
 @contextmanager
-def _as_warning(where: str, warnings: list[Finding], *, unless: bool) -> Iterator[None]:
-    """Turn a SourceError into a warning, so that a stray file beside an API does not keep the API out."""
+def _as_warning(where: str, warnings: list[Finding], *, is_fatal: bool) -> Iterator[None]:
+    """Turn a SourceError into a warning, so that a stray file does not fail the whole folder."""
     try:
         yield
     except SourceError as error:
-        if unless or isinstance(error, LimitError):
+        if is_fatal or isinstance(error, LimitError):
             raise
         warnings.append(Finding(code="unreadable_file", where=where, message=str(error)))
 
 
 def _root_reader(document: Document) -> DocumentReader | None:
-    """The reader for a file, or None. A lone definition is a `$ref` target, and an empty list is no source."""
+    """Returns the reader for a folder's file, or None. A lone definition or an empty list is not a source there."""
     reader = reader_of(document)
     if reader is not definitions:
         return reader
@@ -100,7 +100,7 @@ def _root_reader(document: Document) -> DocumentReader | None:
 
 
 def _with_environment(options: ReadOptions, environments: list[Document], warnings: list[Finding]) -> ReadOptions:
-    """The options with the folder's only Postman environment. Among several, none is a safe guess."""
+    """Returns the options with the folder's Postman environment, if it has exactly one."""
     if len(environments) > 1:
         names = ", ".join(Path(each.location).name for each in environments)
         message = "None of these Postman environments was used. Name one with --environment (environment=...)."

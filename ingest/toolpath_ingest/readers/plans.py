@@ -1,10 +1,10 @@
-"""A saved plan as a tool, and whether it still fits the tools that it calls."""
+"""Builds the tool of a saved plan, and checks the plan against the tools that it calls."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from toolpath_ingest.model import Effect, Json, ToolSchema
+from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import at_path, main_type
 from toolpath_ingest.model.workflow import SavedStep, StepFlow, Workflow
@@ -18,16 +18,15 @@ _WIDER_TYPES = {("integer", "number"), ("integer", "string"), ("number", "string
 
 
 def saved_step(label: str, tool: ToolSchema, arguments: Json) -> SavedStep:
-    properties = tool.parameters["properties"]
-    types = {name: kind for name in arguments if (kind := main_type(properties.get(name, {})))}
+    types = {name: kind for name in arguments if (kind := main_type(tool.inputs.get(name, {})))}
     return SavedStep(
         label=label, name=tool.name, source=tool.source, operation=tool.operation, arguments=arguments, types=types
     )
 
 
 def rely_on(step: SavedStep, tool: ToolSchema, path: str) -> None:
-    """Note that the plan reads a path of the step's result. One that no schema promises cannot be taken away."""
-    if path and path not in step.reads and at_path(tool.output_schema or {}, path):
+    """Records that the plan reads this path of the step's result, if the tool's schema declares it."""
+    if path and path not in step.reads and at_path(tool.output_schema, path):
         step.reads.append(path)
 
 
@@ -35,21 +34,22 @@ def plan_tool(name: str, description: str, parameters: Json, output: Json | None
     tool = function_tool(name, description, parameters, output)
     tool.metadata.workflow = workflow
     for each in tool.metadata.api_contract.consumes:
-        if each.role == "auth":  # no executor sends a plan's parameter of its own accord
+        if each.role == "auth":  # no executor supplies it, so the caller must
             each.role = "data"
     return tool
 
 
 def review(plan: ToolSchema, tools: StepTools) -> None:
-    """Bring a plan's effect, its steps' names and what is broken in line with the tools as they are."""
+    """Updates the plan's effect, step names and `broken` problems from the current tools."""
     workflow = plan.metadata.workflow
     assert workflow is not None
     for step in workflow.steps:
         if tool := tools[step.label]:
             step.name, step.operation = tool.name, tool.operation
     workflow.broken = [problem for step in workflow.steps for problem in problems_of(step, tools[step.label])]
-    effects = [tool.effect if tool else "unknown" for tool in tools.values()]
-    plan.effect = _combined_effect([*effects, "unknown"] if workflow.faults else effects)
+    effects = {tool.effect if tool else "unknown" for tool in tools.values()}
+    only_reads = effects == {"read"} and not workflow.faults
+    plan.effect = "write" if "write" in effects else "read" if only_reads else "unknown"
     plan.effect_basis = "declared"
     plan.deprecated = bool(workflow.problems)  # so that a search prefers what works
 
@@ -66,14 +66,13 @@ def problems_of(step: SavedStep, tool: ToolSchema | None) -> list[str]:
         kind = main_type(parameters["properties"].get(name, {})) or former
         if kind != former and (former, kind) not in _WIDER_TYPES:
             problems.append(f"takes `{name}` as {kind}, and no longer as {former}")
-    lost = [path for path in step.reads if at_path(tool.output_schema or {}, path) is None]
+    lost = [path for path in step.reads if at_path(tool.output_schema, path) is None]
     problems += [f"no longer returns `{path}`" for path in lost]
     return [f"Step {step.label}: {tool.operation} {problem}." for problem in problems]
 
 
 def flow_holds(flow: StepFlow, producer: ToolSchema, consumer: ToolSchema) -> bool:
-    is_given = at_path(producer.output_schema or {}, flow.path) is not None
-    return is_given and flow.parameter in consumer.parameters["properties"]
+    return at_path(producer.output_schema, flow.path) is not None and flow.parameter in consumer.inputs
 
 
 def _mismatches(value: Any, schema: Json, place: str) -> Iterator[str]:
@@ -90,13 +89,13 @@ def _mismatches(value: Any, schema: Json, place: str) -> Iterator[str]:
                 yield f"takes no `{join(place, name)}`"
     elif "$" in str(value):
         return
-    elif _is_ruled_out(value, schema):
+    elif _violates(value, schema):
         yield f"does not take {str(value)[:80]!r} for `{place}`"
     elif value is not None and schema.get("type") == "object" and place.endswith("[]"):
         yield f"takes an object for `{place}`"
 
 
-def _is_ruled_out(value: Any, schema: Json) -> bool:
+def _violates(value: Any, schema: Json) -> bool:
     if "enum" in schema:
         return str(value) not in map(str, schema["enum"])
     if isinstance(value, str):
@@ -104,10 +103,3 @@ def _is_ruled_out(value: Any, schema: Json) -> bool:
     if type(value) in (int, float):
         return not schema.get("minimum", -math.inf) <= value <= schema.get("maximum", math.inf)
     return False
-
-
-def _combined_effect(effects: Iterable[Effect]) -> Effect:
-    present = set(effects)
-    if "write" in present:
-        return "write"
-    return "read" if present == {"read"} else "unknown"

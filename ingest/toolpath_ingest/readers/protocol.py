@@ -1,4 +1,4 @@
-"""What every reader of documents takes and gives."""
+"""The input and output types that all document readers share."""
 
 import hashlib
 import re
@@ -36,8 +36,8 @@ class Document:
 
     location: str
     data: bytes = field(repr=False)
-    folder: Path | None = None  # the one that is being ingested, if it is more than the file's own
-    is_endpoint: bool = False  # the data is a server's description of itself
+    folder: Path | None = None  # the folder that is being ingested, which its `$ref`s may read
+    is_endpoint: bool = False  # the data is a GraphQL endpoint's introspection result
     value: Any = field(default=None, repr=False)  # in place of `data`
 
     @classmethod
@@ -50,7 +50,7 @@ class Document:
 
     @property
     def where(self) -> str:
-        """Its name in a message."""
+        """The document's name in messages."""
         return self.origin or ("Standard input" if self.value is None else "The source")
 
     @property
@@ -76,7 +76,7 @@ class Document:
         return _KIND_SUFFIX.sub("", stem)
 
     def name(self, title: str) -> str:
-        """A name for its source: the file's, unless that says nothing."""
+        """Returns the source's name: the file's stem, or the title if the stem is generic, such as `openapi`."""
         return slug(title) if _GENERIC_STEM.fullmatch(self.stem.lower()) else self.stem
 
     def scope(self, options: ReadOptions) -> RefScope:
@@ -88,7 +88,7 @@ class Document:
 class Source:
     """Tools that were read together. `name` is a suggestion until the source is stored.
 
-    `digest` is set only if the same bytes always give the same tools, with nothing to warn of.
+    `digest` is set only if the same bytes always give the same tools, and there are no warnings.
     """
 
     name: str
@@ -101,12 +101,15 @@ class Source:
     openapi_documents: list[Json] = field(default_factory=list, repr=False)
     unbound: tuple[Document, ReadOptions] | None = None  # workflows, which become tools once their APIs are known
 
+    def warn(self, code: str, where: str, message: str) -> None:
+        self.warnings.append(Finding(code=code, where=where, message=message))
+
 
 class DocumentReader(Protocol):
-    """One kind of document. A module with these two functions will do."""
+    """Reads one kind of document. Any module with these two functions fits."""
 
     def recognises(self, document: Document) -> bool:
-        """Whether the content, and never the name, is of this kind."""
+        """Whether the document is of this kind, judged by its content alone."""
 
     def read(self, document: Document, options: ReadOptions) -> Source:
         """The document's tools. A broken part becomes a warning, and the rest loads."""

@@ -10,12 +10,13 @@ import sys
 import typing
 import warnings
 from collections.abc import AsyncIterable, Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from types import ModuleType, SimpleNamespace, UnionType
+from types import ModuleType, NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, get_args, get_origin
 
 import docstring_parser
-from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
+from pydantic import Field, PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
 from pydantic.fields import FieldInfo
 
 from toolpath_cypher.errors import SourceError
@@ -53,7 +54,7 @@ def functions_in(source: Any) -> list[Function]:
         return [Function(read_definitions([definition], [])[0], lambda **arguments: source.invoke(arguments))]
     if callable(source):
         return [Function(describe(source), source)]
-    raise SourceError(f"A {type(source).__name__} is not a source of tools.")
+    raise SourceError(f"A value of type {type(source).__name__} is not a source of tools.")
 
 
 def describe(
@@ -65,7 +66,7 @@ def describe(
 ) -> ToolSchema:
     """A callable's tool, from its signature, type hints and docstring."""
     inner: Any = function
-    while isinstance(inner, functools.partial):  # what a partial binds is not the model's to set
+    while isinstance(inner, functools.partial):  # the model must not override what a partial binds
         hidden, inner = {*hidden, *inner.keywords}, inner.func
     name = getattr(inner, "__name__", type(inner).__name__).strip("<>")
     try:
@@ -80,20 +81,24 @@ def describe(
         if parameter.kind is parameter.VAR_KEYWORD:
             inputs["additionalProperties"] = True
         elif parameter.kind is not parameter.VAR_POSITIONAL and key not in hidden:
-            schema = inputs["properties"][key] = schema_of(hints.get(key, Any), "input")
-            default, text = parameter.default, described.get(key)
-            if isinstance(default, FieldInfo):
-                text = text or default.description
-                default = parameter.empty if default.is_required() else default.default
-            schema |= {"description": text} if text else {}
-            if default is parameter.empty:
+            field = parameter.default
+            if not isinstance(field, FieldInfo):
+                field = Field() if field is parameter.empty else Field(field)
+            inputs["properties"][key] = _parameter_schema(hints.get(key, Any), field, described.get(key))
+            if field.is_required():
                 inputs["required"].append(key)
-            elif isinstance(value := default.value if isinstance(default, enum.Enum) else default, str | int | float):
-                schema["default"] = value
     prose = "\n\n".join(filter(None, (doc.short_description, doc.long_description)))
     returned = inner if inspect.isclass(inner) else hints.get("return", Any)
-    output = None if returned in (None, type(None)) else schema_of(returned, "output")
+    output = None if returned in (None, NoneType) else schema_of(returned, "output")
     return function_tool(name, description or prose, inputs, output)
+
+
+def _parameter_schema(hint: Any, field: FieldInfo, description: str | None) -> Json:
+    schema = schema_of(Annotated[hint, *field.metadata] if field.metadata else hint, "input")
+    if text := description or field.description:
+        schema["description"] = text
+    default = field.default.value if isinstance(field.default, enum.Enum) else field.default
+    return schema | ({"default": default} if isinstance(default, str | int | float) else {})
 
 
 def import_file(path: Path) -> ModuleType:
@@ -103,7 +108,7 @@ def import_file(path: Path) -> ModuleType:
     module = sys.modules[name] = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))
     module.__file__ = str(path)
     folder = str(path.resolve().parent)
-    sys.path.insert(0, folder)  # so that it finds its neighbours
+    sys.path.insert(0, folder)  # so that it can import the modules beside it
     try:
         exec(compile(code, path, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:  # the user's code can raise anything
@@ -157,8 +162,7 @@ def adapter_of(hint: Any) -> TypeAdapter[Any] | None:
 
 
 def schema_of(hint: Any, direction: Direction) -> Json:
-    schema = _raw_schema(hint, direction, ())
-    return standalone(schema, direction, merge_root=direction == "output")[0]
+    return standalone(_raw_schema(hint, direction, ()), direction, merge_root=direction == "output")[0]
 
 
 def _evaluate(hint: Any, owner: Any) -> Any:
@@ -178,21 +182,19 @@ def _evaluate(hint: Any, owner: Any) -> Any:
 
 
 def _raw_schema(hint: Any, direction: Direction, enclosing: tuple[Any, ...]) -> Json:
+    """Returns pydantic's schema of a hint. If pydantic refuses a part, the other parts are still described."""
+    notes = [note for note in getattr(hint, "__metadata__", ()) if isinstance(note, str)]
+    description = {"description": notes[0]} if notes else {}
+    if hint is NoneType:
+        return {"type": "null"}
     if adapter := adapter_of(hint):
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                schema = adapter.json_schema(mode="validation" if direction == "input" else "serialization")
-        except PydanticUserError:
-            pass
-        else:
-            notes = [note for note in getattr(hint, "__metadata__", ()) if isinstance(note, str)]
-            inlined = standalone(schema, direction, merge_root=False)[0]
-            return inlined | ({"description": notes[0]} if notes else {})
+        with suppress(PydanticUserError), warnings.catch_warnings(action="ignore"):
+            schema = adapter.json_schema(mode="validation" if direction == "input" else "serialization")
+            return standalone(schema, direction, merge_root=False)[0] | description
     origin, arguments = get_origin(hint), get_args(hint)
-    inner = [_raw_schema(argument, direction, enclosing) for argument in arguments if origin is not typing.Literal]
     if origin in (Annotated, typing.Required, typing.NotRequired):
-        return inner[0]
+        return _raw_schema(arguments[0], direction, enclosing) | description
+    inner = [_raw_schema(argument, direction, enclosing) for argument in arguments if origin is not typing.Literal]
     if origin in (typing.Union, UnionType):
         return {"anyOf": inner}
     if inspect.isclass(origin) and issubclass(origin, Mapping):

@@ -1,4 +1,4 @@
-"""Real results of tools: the data in MCP envelopes and text, which results are errors, and logs of calls."""
+"""Unwraps the data in a tool's result, recognises error results, and reads call logs."""
 
 import ast
 import dataclasses
@@ -23,7 +23,7 @@ _MAX_LEVELS = 16
 _OPENING = re.compile(r"(?:^|(?<=:))[ \t]*(?=[\[{])", re.MULTILINE)
 _OPENINGS_TRIED = 5
 _MAX_LITERAL = 1_000_000  # characters: Python's parser takes far more memory than JSON's
-_SHORT_PREAMBLE = 200  # "Found 3 hives:". Longer prose around a little JSON is a page that quotes some
+_SHORT_PREAMBLE = 200  # as in "Found 3 hives:". Longer prose only quotes the JSON in it
 _ERROR_TEXT = re.compile(r"\W*((\w+ ){0,2}\w*(error|exception)\b ?[:\w(-]|failed\b|traceback\b)", re.IGNORECASE)
 _ERROR_MEMBERS = frozenset(
     """error errors errorcode errormessage errordescription errortype message msg code status statuscode detail
@@ -35,21 +35,17 @@ _FAILED = ("error", "fail", "failed", "failure")
 def data_in(result: Any, *, partial: bool = False) -> Any:
     """The object or list that a result holds, or None if it is only prose or a single value.
 
-    `partial` also takes JSON that was cut short, which shows a shape but must never stand for the whole result.
+    `partial` also takes JSON that was cut short, which serves to learn a schema but never as the result.
     """
-    result = _plain(result)
-    if isinstance(result, dict) and _is_envelope(result):
-        result = result.get("structuredContent") or result.get("content", [])
+    result = _unwrapped(_plain(result))
     if _are_blocks(result):
         found = [data for block in result if (data := _json_in(block.get("text", ""), partial)) is not None]
         result = found[0] if len(found) == 1 else found or None
-    if isinstance(result, dict) and [*result] == ["result"] and isinstance(result["result"], str):
-        result = result["result"]
     if isinstance(result, str):
         return _json_in(result, partial)
     if isinstance(result, list) and result and isinstance(result[0], str):  # a heading block, then the data
-        holders = [each for each in result if isinstance(each, dict | list)]
-        result = holders[0] if len(holders) == 1 else holders or result
+        collections = [each for each in result if isinstance(each, dict | list)]
+        result = collections[0] if len(collections) == 1 else collections or result
     return result if isinstance(result, dict | list) else None
 
 
@@ -67,13 +63,10 @@ def is_error(result: Any) -> bool:
     if isinstance(result, BaseException):
         return True
     result = _plain(result)
-    if isinstance(result, dict) and _is_envelope(result):
-        if result.get("isError"):
-            return True
-        result = result.get("structuredContent") or result.get("content", [])
-    text = result[0].get("text") if _are_blocks(result) else result
-    if isinstance(text, dict) and [*text] == ["result"]:
-        text = text["result"]
+    if isinstance(result, dict) and _is_envelope(result) and result.get("isError"):
+        return True
+    content = _unwrapped(result)
+    text = content[0].get("text") if _are_blocks(content) else content
     if isinstance(text, str) and text.lstrip()[:1] not in ("{", "[") and _ERROR_TEXT.match(text[:200]):
         return True
     data = data_in(result)
@@ -81,7 +74,7 @@ def is_error(result: Any) -> bool:
 
 
 def as_described(result: Any, schema: Json | None) -> Any:
-    """A result in the form that its tool's schema gives, so that paths lead somewhere. Most are so already."""
+    """Returns the result unwrapped to the shape that the tool's schema describes."""
     kind = main_type(schema or {})
     if schema is None or kind not in ("object", "array") or not _may_be_wrapped(result, schema):
         return result
@@ -120,6 +113,14 @@ def _reports_an_error(data: Json) -> bool:
     return not has_identity and has_failed and not filled.keys().isdisjoint(("message", "error"))
 
 
+def _unwrapped(result: Any) -> Any:
+    """Returns the content of an MCP result, and the text of `{"result": "..."}`."""
+    if isinstance(result, dict) and _is_envelope(result):
+        result = result.get("structuredContent") or result.get("content", [])
+    is_text = isinstance(result, dict) and [*result] == ["result"] and isinstance(result["result"], str)
+    return result["result"] if is_text else result
+
+
 def _is_envelope(result: Json) -> bool:
     content = result.get("content")
     return "structuredContent" in result or _are_blocks(content) or (content == [] and "isError" in result)
@@ -139,16 +140,17 @@ def _is_block(value: Any) -> bool:
 
 
 def _json_in(text: str, partial: bool) -> Any:
-    """JSON that is the text, or stands in it after a few words or in a code fence."""
-    if records := _whole_records(text):
+    """Returns the JSON in a text, also after a short preamble or in a code fence, or None."""
+    if records := _json_lines_or_literal(text):
         return records
     for opening in islice(_OPENING.finditer(text), _OPENINGS_TRIED):
         try:
             data, end = json.JSONDecoder().raw_decode(text, opening.end())
         except (ValueError, RecursionError):
+            # Truncated JSON ends the search, since a complete value inside it would pass for the whole result.
             if re.match(r'[\[{]\s*["{]', text[opening.end() : opening.end() + 100]):
-                is_most_of_it = partial and opening.end() <= _SHORT_PREAMBLE
-                return _start_of(text[opening.end() :]) if is_most_of_it else None  # a whole part would mislead
+                may_be_partial = partial and opening.end() <= _SHORT_PREAMBLE
+                return _partial_json(text[opening.end() :]) if may_be_partial else None
             continue
         prose = len(text) - (end - opening.end())
         is_citation = prose > 0 and isinstance(data, list) and not any(isinstance(each, dict | str) for each in data)
@@ -157,7 +159,7 @@ def _json_in(text: str, partial: bool) -> Any:
     return None
 
 
-def _whole_records(text: str) -> Any:
+def _json_lines_or_literal(text: str) -> Any:
     """The data in JSON Lines or in a Python literal, or None. A server in Python often answers with `str(rows)`."""
     lines = [line for line in text.strip().split("\n") if line.strip()]
     with suppress(ValueError, RecursionError):
@@ -169,27 +171,27 @@ def _whole_records(text: str) -> Any:
     return None
 
 
-def _start_of(text: str) -> Any:
+def _partial_json(text: str) -> Any:
     """The part of truncated JSON that can be read, or None."""
     with suppress(ValueError):
         return from_json(text, allow_partial=True) or None
 
 
-def _plain(value: Any, holders: tuple[int, ...] = ()) -> Any:
-    """The value with models and dataclasses as dicts. `holders` are its ancestors, which end a cycle."""
+def _plain(value: Any, ancestors: tuple[int, ...] = ()) -> Any:
+    """The value with models and dataclasses as dicts. A cycle ends in None."""
     if isinstance(value, str | int | float | None):
         return value
-    if len(holders) > _MAX_LEVELS or id(value) in holders:
+    if len(ancestors) > _MAX_LEVELS or id(value) in ancestors:
         return None
-    holders += (id(value),)
+    ancestors += (id(value),)
     if isinstance(value, BaseModel):
         is_mcp = type(value).__module__.startswith("mcp")
         value = value.model_dump(by_alias=is_mcp, exclude_none=is_mcp)
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):
-        return {key: _plain(child, holders) for key, child in value.items()}
-    return [_plain(item, holders) for item in value] if isinstance(value, list | tuple) else value
+        return {key: _plain(child, ancestors) for key, child in value.items()}
+    return [_plain(item, ancestors) for item in value] if isinstance(value, list | tuple) else value
 
 
 class LoggedCall(BaseModel):

@@ -1,4 +1,4 @@
-"""Whatever the user points at, read into sources."""
+"""Reads anything that `Catalog.ingest` takes into sources."""
 
 import hashlib
 import os
@@ -43,7 +43,7 @@ def open_source(source: Any, options: ReadOptions) -> Any:
 
 
 def read_sources(source: Any, options: ReadOptions) -> list[Source]:
-    """The sources in whatever `Catalog.ingest` takes, with Arazzo documents last."""
+    """Returns the sources, with Arazzo documents last."""
     source = open_source(source, options)
     if options.mcp_config:
         config = parse(source.data, source.origin) if isinstance(source, Document) else source
@@ -70,14 +70,14 @@ def _read_one(source: Any, options: ReadOptions) -> Source:
         if not tools:
             raise SourceError(f"{name} defines no public function.")
         return Source(name, "python", tools, title=name, origin=str(source) if isinstance(source, Path) else name)
-    members = [_plain(each) for each in source] if isinstance(source, list | tuple) else _plain(source)
+    members = [_model_as_data(each) for each in source] if isinstance(source, list | tuple) else _model_as_data(source)
     if isinstance(members, dict) or (isinstance(members, list) and all(isinstance(m, dict) for m in members)):
         return read_document(Document.of(members), options)
     return _read_objects(members if isinstance(members, list) else [members])
 
 
-def _plain(member: Any) -> Any:
-    """Other libraries' models of a definition, such as an MCP Tool or a NESTFUL Catalog, as data."""
+def _model_as_data(member: Any) -> Any:
+    """Returns another library's model, such as an MCP Tool or a NESTFUL Catalog, as data, and anything else as is."""
     is_model = isinstance(member, BaseModel) and not isinstance(member, ToolSchema) and not hasattr(member, "invoke")
     return member.model_dump(mode="json", by_alias=True, exclude_none=True) if is_model else member
 
@@ -102,18 +102,17 @@ def _read_objects(members: list[Any]) -> Source:
 def _read_server(server: McpServer, name: str | None = None) -> Source:
     warnings: list[Finding] = []
     title, definitions = list_tools(server, warnings)
-    # A command line can hold a secret, so only its digest tells this server from another.
+    # A command line can hold a secret, so the origin is only its digest.
     origin = str(server) if server.url else "stdio:" + hashlib.sha256(repr([*server.args]).encode()).hexdigest()[:8]
-    source = Source(name or slug(title) or "mcp", "mcp", [], title, origin, warnings=warnings)
-    source.tools = read_definitions(as_json(definitions, f"The tool list of {server}"), source.warnings)
-    return source
+    tools = read_definitions(as_json(definitions, f"The tool list of {server}"), warnings)
+    return Source(name or slug(title) or "mcp", "mcp", tools, title, origin, warnings=warnings)
 
 
-def _merge(sources: list[Source], whole: Any) -> Source:
-    is_folder = isinstance(whole, Path)
-    merged = Source(sources[0].name, sources[0].kind, [], origin=str(whole) if is_folder else "")
+def _merge(sources: list[Source], parent: Any) -> Source:
+    is_folder = isinstance(parent, Path)
+    merged = Source(sources[0].name, sources[0].kind, [], origin=str(parent) if is_folder else "")
     for source in sources:
-        document = Path(source.origin).relative_to(whole).as_posix() if is_folder else source.name
+        document = Path(source.origin).relative_to(parent).as_posix() if is_folder else source.name
         for tool in source.tools:
             tool.document = document
         merged.tools += source.tools
@@ -132,8 +131,7 @@ def _deduplicated(source: Source) -> Source:
         while tool.operation in kept:
             tool.operation = f"{operation}#{(number := number + 1)}"
         if number > 1:
-            message = f"Another tool has this name, so this one is {tool.operation!r}."
-            source.warnings.append(Finding(code="duplicate_name", where=operation, message=message))
+            source.warn("duplicate_name", operation, f"Another tool has this name, so this one is {tool.operation!r}.")
         kept[tool.operation] = tool
     source.tools = list(kept.values())
     return source

@@ -132,6 +132,16 @@ def test_a_workflow_that_is_called_or_depended_on_is_written_out():
     assert (arguments(tool), warnings) == ([{}, {"hiveId": "$list[0].id$"}, {"name": "$get.name$"}], [])
 
 
+def test_a_called_workflow_gets_the_shared_parameters_and_needs_its_required_inputs():
+    search = LIST | {"parameters": [{"name": "q", "in": "query", "value": "$inputs.q"}]}
+    inner = {"workflowId": "inner", "inputs": record(q="string") | {"required": ["q"]}, "steps": [search]}
+    call = {"stepId": "call", "workflowId": "inner"}
+    shared = [{"name": "q", "value": "$inputs.text"}]
+    tool, warnings = bound(call, others=[inner], parameters=shared, inputs=record(text="string"))
+    assert (arguments(tool), tool.required, warnings) == ([{"q": "$text$"}], ["text"], [])
+    assert bound(call, others=[inner])[1] == [("broken_workflow", "Step call: inner needs the input `q`.")]
+
+
 @pytest.mark.parametrize(
     ("steps", "fault"),
     [

@@ -125,3 +125,26 @@ def test_a_parameter_s_place_may_be_in_another_case():
     assert [(each.name, each.location) for each in source.tools[0].metadata.api_contract.consumes] == [
         ("site", "query")
     ]
+
+
+def test_a_function_keeps_its_constraints_and_an_optional_record():
+    def ship(to: Annotated[Address, "Where."] | None = None, copies: int = Field(1, le=9, description="How many.")): ...
+
+    properties = tools(ship)[0].inputs
+    assert properties["copies"] == {"type": "integer", "maximum": 9, "description": "How many.", "default": 1}
+    assert (properties["to"]["type"], properties["to"]["description"]) == (["object", "null"], "Where.")
+
+
+@pytest.mark.parametrize(
+    "wanted", ["application/json", "application/json; charset=utf-8", "application/merge-patch+json"]
+)
+def test_an_object_is_not_sent_as_a_json_patch(wanted):
+    content = {name: {"schema": SCHEMA} for name in ("application/json-patch+json", "application/jsonl", wanted)}
+    (tool,) = tools(spec({"/weather": {"patch": operation("setWeather", requestBody={"content": content})}}))
+    assert tool.metadata.openapi.body_media_type == wanted
+
+
+def test_a_swagger_host_may_hold_its_scheme():
+    paths = {"/weather": {"get": {}}}
+    (tool,) = tools({"swagger": "2.0", "host": "http://a.example/", "basePath": "/v1", "paths": paths})
+    assert tool.metadata.openapi.servers[0].url == "http://a.example/v1"

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from toolpath_cypher.errors import LimitError, SourceError
+from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.values import list_of, mapping_of, text_of
-from toolpath_ingest.model import Finding
-from toolpath_ingest.readers.arazzo.apis import DescribedApi, Operations, descriptions_in, read_api
+from toolpath_ingest.readers.arazzo.apis import DescribedApi, Operations
+from toolpath_ingest.readers.arazzo.matching import KnownSource, matched_apis
 from toolpath_ingest.readers.arazzo.workflows import WorkflowDocument, workflow_tool
 from toolpath_ingest.readers.protocol import Document, ReadOptions, Source
 
@@ -35,30 +35,20 @@ def bound(source: Source, apis: Mapping[str, DescribedApi]) -> Source:
     document, options = source.unbound
     source = replace(source, tools=[], warnings=list(source.warnings), unbound=None)
     workflows = WorkflowDocument(document, options, Operations(apis))
-    for description in descriptions_in(document):
-        if note := apis[description.name].note:
-            source.warnings.append(Finding(code="doubtful_workflow", where=description.name, message=note))
+    for name, api in apis.items():
+        if api.note:
+            source.warn("doubtful_workflow", name, api.note)
     for position, workflow in enumerate(map(mapping_of, document.content["workflows"]), 1):
         name = text_of(workflow, "workflowId")
         if workflows.by_name.get(name) is workflow:
             source.tools.append(workflow_tool(workflows, name, source.warnings))
         else:
             message = "The workflow was left out: it has no `workflowId` of its own."
-            source.warnings.append(Finding(code="broken_operation", where=f"workflow {position}", message=message))
+            source.warn("broken_operation", f"workflow {position}", message)
     return source
 
 
 def bound_to_documents(source: Source, others: Sequence[Source]) -> Source:
-    """As `bound`, with no catalog: against the APIs that it names, or else those that were read with it."""
-    assert source.unbound is not None
-    apis = {}
-    for description in descriptions_in(source.unbound[0]):
-        beside = (each for each in others if each.kind == "openapi" and description.may_be(each.name, each.origin))
-        try:
-            apis[description.name] = DescribedApi(read_api(description, *source.unbound).tools)
-        except LimitError:
-            raise
-        except SourceError as error:
-            namesake = next(beside, None)
-            apis[description.name] = DescribedApi(namesake.tools) if namesake else DescribedApi(note=str(error))
-    return bound(source, apis)
+    """Returns the source with its tools, with `others` in place of a catalog."""
+    known = [KnownSource(each.name, each.kind, each.title, each.origin, each.tools.copy) for each in others]
+    return bound(source, matched_apis(source, known))

@@ -1,4 +1,4 @@
-"""The plan that a workflow becomes: its steps, its parameters, and the values that pass between them."""
+"""Builds a workflow's plan: its steps, its parameters, and the values that pass between them."""
 
 import json
 import re
@@ -38,7 +38,7 @@ class WorkflowBuilder:
         return {"type": "object", "properties": self._properties} | required
 
     def label_for(self, name: str) -> str:
-        """A new label for a step or a parameter: its own name if possible, since a selection may refer to that."""
+        """Returns a new label for a step or parameter. It keeps the name if it can: a selection may refer to it."""
         label = name if name.isidentifier() and name not in self._taken else fresh_name(name or "step", self._taken)
         self._taken.add(label)
         return label
@@ -53,10 +53,10 @@ class WorkflowBuilder:
 
     def add(self, label: str, given: StepArguments) -> SavedStep:
         tool = self.tools[label] = given.tool
-        step = self._steps[label] = saved_step(label, tool, self.written(given.arguments))
+        step = self._steps[label] = saved_step(label, tool, self.stored(given.arguments))
         self.workflow.steps.append(step)
         for name in tool.parameters.get("required", ()):
-            self._need(given.arguments.get(name))
+            self.require(given.arguments.get(name))
         for name, value in given.arguments.items():
             if isinstance(value, Ref) and value.label in self._steps:
                 self._add_flow(value, label, name)
@@ -66,18 +66,18 @@ class WorkflowBuilder:
             step.body = str(given.body)
         return step
 
-    def written(self, value: Any, name: str = "") -> Any:
-        """A value as the plan holds it: with references as text, any other `$` escaped, and credentials as inputs."""
+    def stored(self, value: Any, name: str = "") -> Any:
+        """Returns a value as the plan stores it: references as text, other `$` escaped, and credentials as inputs."""
         self._count()
         if isinstance(value, dict):
-            return {key: self.written(member, key) for key, member in value.items() if member is not ABSENT}
+            return {key: self.stored(member, key) for key, member in value.items() if member is not ABSENT}
         if isinstance(value, list):
-            return [self.written(member, name) for member in value if member is not ABSENT]
+            return [self.stored(member, name) for member in value if member is not ABSENT]
         if isinstance(value, Template):
             return self._text(value)
         if value and isinstance(value, str) and is_credential(name):
             self._problems.doubtful(f"the value of `{name}` is not stored: the plan takes it as a parameter")
-            self._need(value := self._parameter(name))
+            self.require(value := self._parameter(name))
         if isinstance(value, Ref):
             return self._reference(value)
         return escaped(value) if isinstance(value, str) else value
@@ -94,7 +94,7 @@ class WorkflowBuilder:
         if isinstance(value, Template):
             return "".join(map(self._text, value))
         if isinstance(value, Ref):
-            self._need(value)
+            self.require(value)
             return self._reference(value)
         if not isinstance(value, str | int | float | None):
             raise WorkflowError("a text holds an input that is not passed, or an object")
@@ -105,7 +105,7 @@ class WorkflowBuilder:
         if ref.label in self._steps:
             rely_on(self._steps[ref.label], tool := self.tools[ref.label], ref.contract_path)
             if self.schema_of(ref) is None:
-                self._problems.doubtful(f"{tool.operation} is not said to return `{ref.contract_path}`")
+                self._problems.doubtful(f"{tool.operation} is not documented to return `{ref.contract_path}`")
         return str(ref)
 
     def _count(self) -> None:
@@ -120,7 +120,7 @@ class WorkflowBuilder:
             self.workflow.inputs[self._labels[name]] = name
         return Ref(self._labels[name])
 
-    def _need(self, value: Any) -> None:
+    def require(self, value: Any) -> None:
         """Make an input required. Documents seldom do, even where a step needs it."""
         name = self.workflow.inputs.get(value.label) if isinstance(value, Ref) else None
         if name is not None and "default" not in self._properties[name]:

@@ -18,7 +18,7 @@ _STATUS_TEST = re.compile(r"\$statusCode\s*(?:==\s*'?2\d\d'?|>=\s*200|<\s*[345]0
 
 
 def checks_of(step: Json, result: Ref | None) -> dict[str, str]:
-    """Each success criterion as a selection that finds nothing if it fails, with the path that it tests."""
+    """Returns each success criterion as a selection that is empty if it fails, with the path that it tests."""
     checks = {}
     for criterion in mappings_in(step, "successCriteria"):
         if criterion.get(GUARD) or _asks_for_success(criterion):
@@ -46,7 +46,7 @@ def check_statuses(step: Json, tool: ToolSchema, problems: Problems) -> None:
 
 
 def in_order(steps: list[Json], done: Mapping[str, Json]) -> list[Json]:
-    """The steps as listed, but each after those in its `dependsOn`. `done` are the workflows that have run."""
+    """Returns the steps in listed order, but each after its `dependsOn`. `done` has the workflows that ran."""
     steps_done = ((name, step) for name, workflow in done.items() for step in list_of(workflow, "steps"))
     ended = {f"$workflows.{name}.steps.{text_of(step, 'stepId')}" for name, step in steps_done}
     ordered, left = [], list(steps)

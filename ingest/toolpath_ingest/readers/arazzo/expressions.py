@@ -21,7 +21,7 @@ ABSENT = object()  # an input that a calling workflow does not pass
 
 
 class WorkflowError(Exception):
-    """Something that a workflow says, and a plan cannot do."""
+    """A workflow has a feature or a mistake that a plan cannot run."""
 
 
 class Problems:
@@ -53,7 +53,7 @@ class Problems:
 
 
 class Template(tuple[Any, ...]):
-    """The parts of a string that has expressions in it."""
+    """The parts of a string with embedded expressions."""
 
 
 @dataclass
@@ -107,7 +107,7 @@ def _is_selector(written: Json) -> bool:
 
 
 def _pointer_of(selector: Json) -> str:
-    """A Selector Object as a JSON Pointer. A JSONPath is one if it has only names and indexes."""
+    """Returns a Selector Object as a JSON Pointer. A JSONPath may have only names and indexes."""
     language, path = text_of(selector, "type") or text_of(selector, "type", "type"), text_of(selector["selector"])
     if language == "jsonpath" and re.fullmatch(rf"\$(?:{_PATH_SEGMENT.pattern})*", path):
         path = pointer_to("".join(groups) for groups in _PATH_SEGMENT.findall(path))
@@ -136,7 +136,7 @@ def _member(outputs: Json, written: str, whole: str) -> Any:
 
 
 def at(value: Any, path: str) -> Any:
-    """A part of a value, by a JSON Pointer or by the dots and indexes that people write in its place."""
+    """Returns the part of a value at a JSON Pointer, or at a dotted path, which many documents use instead."""
     for token in _tokens(path):
         if isinstance(value, Ref):
             value = replace(value, path=value.path + (f"[{token}]" if isinstance(token, int) else f".{token}"))

@@ -1,4 +1,4 @@
-"""Walks a workflow's steps, and those of the workflows that it calls, into one plan."""
+"""Flattens a workflow, with the workflows that it calls, into one plan."""
 
 from dataclasses import replace
 from typing import Any
@@ -40,7 +40,7 @@ class WorkflowDocument:
                 self.by_name.setdefault(name, workflow)
 
     def count(self, steps: int) -> None:
-        """A workflow's steps count each time that another one calls it."""
+        """Counts steps against the document's limit. A workflow's steps count each time that it is called."""
         self._steps_left -= steps
         if self._steps_left < 0:
             raise LimitError(f"{self._where} holds more than the limit of {_MAX_STEPS_IN_ALL:,} steps.")
@@ -49,7 +49,7 @@ class WorkflowDocument:
         return self._schemas.inline(workflow.get("inputs"), "input")
 
     def listed(self, holder: Json, key: str) -> list[Json]:
-        """A list of parameters or actions, with the components that it refers to in their places."""
+        """Returns a list of parameters or actions, with references to components resolved."""
         return [self._component(mapping_of(each)) for each in list_of(holder, key)]
 
     def _component(self, entry: Json) -> Json:
@@ -83,12 +83,12 @@ class _Flattener:
         self._problems = problems
         self._document = document
         self._builder = builder
-        self._entered: list[str] = []
+        self._call_stack: list[str] = []
         self._done: dict[str, Json] = {}  # the outputs of each workflow
         self._steps_left = MAX_STEPS
 
     def build(self, name: str) -> Json | None:
-        """The schema of a workflow's result, after its steps are added to the builder."""
+        """Adds the workflow's steps to the builder, and returns the schema of its result."""
         builder, outputs, schemas = self._builder, {}, {}
         with self._problems.at("The workflow"):
             outputs = self._workflow(name, ExpressionScope(builder.input_at))
@@ -97,7 +97,7 @@ class _Flattener:
                 if isinstance(value, WorkflowError) and not self._problems.faults:
                     self._problems.warnings.append(("unsupported", f"Output {key} is left out: {value}."))
                 elif not isinstance(value, WorkflowError) and value is not ABSENT:
-                    builder.workflow.outputs[key] = builder.written(value)
+                    builder.workflow.outputs[key] = builder.stored(value)
                     schemas[key] = builder.schema_of(value) or {}
         if schemas:
             return {"type": "object", "properties": schemas}
@@ -107,8 +107,8 @@ class _Flattener:
         written = self._document.by_name.get(name)
         if written is None:
             raise WorkflowError(f"the document has no workflow {name!r}")
-        if name in self._entered or len(self._entered) > _MAX_NESTING:
-            raise WorkflowError(f"{name} calls itself, or lies more than {_MAX_NESTING} workflows deep")
+        if name in self._call_stack or len(self._call_stack) > _MAX_NESTING:
+            raise WorkflowError(f"{name} calls itself, or is nested more than {_MAX_NESTING} workflows deep")
         steps = mappings_in(written, "steps")
         self._steps_left -= len(steps)
         if not steps:
@@ -117,7 +117,7 @@ class _Flattener:
             raise WorkflowError(f"it has more than the limit of {MAX_STEPS} steps")
         self._document.count(len(steps))
         scope.workflows = self._done
-        self._entered.append(name)
+        self._call_stack.append(name)
         try:
             for needed in map(text_of, list_of(written, "dependsOn")):
                 if needed not in self._done:
@@ -127,18 +127,18 @@ class _Flattener:
             for step, following in zip(steps, [*steps[1:], None], strict=True):
                 self._step(written, step, following and text_of(following, "stepId"), scope)
         finally:
-            self._entered.pop()
+            self._call_stack.pop()
         self._done[name] = _outputs(written, scope)
         return self._done[name]
 
     def _step(self, workflow: Json, step: Json, following: Any, scope: ExpressionScope) -> None:
         identifier = text_of(step, "stepId")
-        place = f"Step {identifier or '(no stepId)'}" + (f" of {self._entered[-1]}" if self._entered[1:] else "")
+        place = f"Step {identifier or '(no stepId)'}" + (f" of {self._call_stack[-1]}" if self._call_stack[1:] else "")
         # Even after a fault, the later steps may use these, so that each of their own faults is found.
         outputs = dict.fromkeys(mapping_of(step, "outputs"), Ref("_"))
         with self._problems.at(place):
             if "workflowId" in step:
-                outputs = self._call_workflow(step, scope)
+                outputs = self._call_workflow(workflow, step, scope)
             else:
                 outputs = self._call_operation(workflow, step, scope, place)
         with self._problems.at(place):
@@ -151,12 +151,18 @@ class _Flattener:
                 raise WorkflowError("an earlier step has the same `stepId`")
         scope.steps[identifier] = outputs
 
-    def _call_workflow(self, step: Json, scope: ExpressionScope) -> Json:
+    def _call_workflow(self, workflow: Json, step: Json, scope: ExpressionScope) -> Json:
         name = text_of(step["workflowId"])
-        declared = self._document.inputs_of(self._document.by_name.get(name, {})).get("properties", {})
+        inputs = self._document.inputs_of(self._document.by_name.get(name, {}))
+        declared = inputs.get("properties", {})
         given = {key: schema["default"] for key, schema in declared.items() if "default" in schema}
-        for parameter in self._document.listed(step, "parameters"):
+        shared = [each for each in self._document.listed(workflow, "parameters") if text_of(each, "name") in declared]
+        for parameter in shared + self._document.listed(step, "parameters"):
             given[text_of(parameter, "name")] = scope.value_of(parameter.get("value"))
+        for key in inputs.get("required", ()):  # without it, a step would lose an argument such as a filter
+            if given.get(key, ABSENT) is ABSENT:
+                raise WorkflowError(f"{name} needs the input `{key}`")
+            self._builder.require(given[key])
 
         def input_at(written: str) -> Any:
             found = split_name(written, given)
@@ -185,12 +191,12 @@ class _Flattener:
         return _outputs(step, replace(scope, result=result)) | self._selections(step, result)
 
     def _selections(self, step: Json, result: Ref) -> Json:
-        """Outputs in Toolpath's own grammar, which may refer to other steps by their labels."""
+        """Returns the outputs in `x-toolpath-select`, which may refer to other steps by their labels."""
         paths = {name: text_of(path) for name, path in mapping_of(step, SELECT).items()}
         for path in paths.values():
             if not path.startswith((".", "[")) or "$" in path or "\n" in path:
                 raise WorkflowError(f"{SELECT} holds {path[:200]!r}, which is no path")
-            if '@"' in path and self._entered[1:]:
+            if '@"' in path and self._call_stack[1:]:
                 raise WorkflowError(f"{SELECT} refers to another step, which it cannot do in a workflow that is called")
         return {name: Ref(result.label, path) for name, path in paths.items()}
 

@@ -50,7 +50,7 @@ def read(document: Document, options: ReadOptions) -> Source:
 
 
 def read_files(documents: list[Document], folder: Path, options: ReadOptions) -> list[Source]:
-    """The sources in a folder's SDL files: one for each if all are whole schemas, and else one for all."""
+    """Returns a source for each SDL file if every file is a complete schema, or else one source for all."""
     try:
         return [read(document, options) for document in documents]
     except LimitError:
@@ -67,6 +67,6 @@ def read_files(documents: list[Document], folder: Path, options: ReadOptions) ->
 
 
 def _service_in(endpoint: str) -> str:
-    """`shop` for https://api.shop.example/graphql."""
+    """Returns `shop` for https://api.shop.example/graphql."""
     labels = (urlsplit(endpoint).hostname or "").split(".")
     return labels[-2] if len(labels) > 1 and not labels[-1].isdecimal() else ""

@@ -15,9 +15,9 @@ from toolpath_ingest.text.words import words
 
 InputValue = GraphQLArgument | graphql.GraphQLInputField
 
-MAX_VARIANTS = 12  # more types than this share an interface such as `Node`, which says nothing of any
+MAX_VARIANTS = 12  # an interface with more types, such as `Node`, is too general to use
 _BUILT_IN = {"ID": "string", "String": "string", "Int": "integer", "Float": "number", "Boolean": "boolean"}
-# A custom scalar may be any JSON value. These common names settle it, by their last word.
+# A custom scalar may be any JSON value. The last word of its name often gives the type.
 _FORMATS = {"datetime": "date-time", "date": "date", "uri": "uri", "url": "uri", "uuid": "uuid", "email": "email"}
 _TEXTS = ("id", "string", "html", "markdown", "cursor", "timestamptz")
 
@@ -38,7 +38,7 @@ def in_lists(wrapped: Any, schema: Json) -> Json:
 
 
 def input_schemas(schema: GraphQLSchema) -> Schemas:
-    """An inliner for `object_schema`. It works within a budget, so a cyclic filter costs a bounded amount."""
+    """Returns an inliner for `object_schema`. Its budget bounds the size of a cyclic filter type."""
     definitions: Json = {}
     for name, named in schema.type_map.items():
         if isinstance(named, GraphQLInputObjectType):
@@ -65,7 +65,7 @@ def _member_schema(member: InputValue) -> Json:
 
 
 def id_types(schema: GraphQLSchema, field: GraphQLField, *, is_query: bool) -> dict[str, list[str]]:
-    """The types whose ids each argument, or member of an input object, takes, where the schema says more than `ID`."""
+    """Returns the object types that each `ID` argument or input field refers to, where the schema tells."""
     found = {}
     if is_query and "id" in field.args:  # as Relay's `node(id)`, which would otherwise pass for a search
         names = [each.name for each in _variants(schema, graphql.get_named_type(field.type)) if "id" in each.fields]

@@ -85,7 +85,7 @@ class _FieldReader:
             is_selection = each.name == call.selection_parameter and not each.required
             if is_selection or each.name in (*paging, "clientMutationId"):
                 each.role = "context"
-            elif each.role == "auth":  # the executor sends no argument of its own accord
+            elif each.role == "auth":  # the executor supplies no argument, so the caller must
                 each.role = "data"
         return tool
 
@@ -108,7 +108,7 @@ class _FieldReader:
         return output
 
     def _require_selection(self, call: GraphQlField, grouped: dict[str, GraphQLField], inputs: Json) -> Json:
-        """An open result schema, and a required `selection`: to select a grouped mutation is to run it."""
+        """Makes `selection` required, since selecting a grouped mutation runs it. Returns an open result schema."""
         call.selection = "__typename"
         offer = signatures(self._schema, grouped)[:_MAX_SIGNATURES_LENGTH]
         text = f"The mutation to run, in GraphQL with its arguments and the fields to return. One of: {offer}"
@@ -152,13 +152,13 @@ def _inner_arguments(schema: GraphQLSchema) -> dict[str, dict[str, str]] | None:
     types = [each for name, each in schema.type_map.items() if not name.startswith("__")]
     returned = {named(field.type) for each in types for field in fields_of(each).values()}
     roots = [each for each in (schema.query_type, schema.mutation_type, schema.subscription_type) if each]
-    room = _MAX_INNER // sum(len(each.fields) for each in roots)
+    budget = _MAX_INNER // sum(len(each.fields) for each in roots)
     inner: dict[str, dict[str, str]] = {}
-    for holder in (each for each in types if each in returned or each not in roots):
-        for name, field in fields_of(holder).items():
+    for parent in (each for each in types if each in returned or each not in roots):
+        for name, field in fields_of(parent).items():
             places = argument_places(field).items()
             kinds = {path: named(each.type) for path, each in places if path.partition(".")[0] not in _PAGING}
-            if (room := room - len(kinds)) < 0:
+            if (budget := budget - len(kinds)) < 0:
                 return None
             for path, kind in kinds.items():
                 inner.setdefault(name, {})[path] = "enum" if graphql.is_enum_type(kind) else kind.name

@@ -1,4 +1,4 @@
-"""A mutation field that only groups other mutations, as `billing { closeBooks pay(id: 7) { id } }` does."""
+"""Mutation fields that only group other mutations, as in `billing { closeBooks pay(id: 7) { id } }`."""
 
 from collections.abc import Iterator
 
@@ -29,7 +29,7 @@ def nested_mutations(schema: GraphQLSchema, warnings: list[Finding]) -> Iterator
                 yield path
         elif named in opened or len(path) > _MAX_LEVELS or len(field.args) > _MAX_GROUP_ARGUMENTS:
             message = f"The mutations inside it get no tools of their own here: {', '.join(members)[:400]}."
-            message += f" A call of {path[0][0]} names one in `selection`, where no find can stand."
+            message += f" A call of {path[0][0]} names one in `selection`, which cannot hold a find."
             warnings.append(Finding(code="unsupported", where=".".join(name for name, _ in path), message=message))
         else:
             opened.add(named)
@@ -38,11 +38,11 @@ def nested_mutations(schema: GraphQLSchema, warnings: list[Finding]) -> Iterator
 
 def flattened(path: FieldPath) -> tuple[GraphQLField, list[MutationGroup]]:
     """One field that takes its groups' arguments too. The `id` of `post(id) { addTag }` becomes `post_id`."""
-    *holders, (_, field) = path
+    *parents, (_, field) = path
     arguments, groups = dict(field.args), []
-    for name, holder in holders:
+    for name, parent in parents:
         groups.append(group := MutationGroup(field=name))
-        for key, argument in holder.args.items():
+        for key, argument in parent.args.items():
             parameter = key
             while parameter == "id" or parameter in arguments:
                 parameter = f"{name}_{parameter}"
@@ -63,7 +63,7 @@ def grouped_mutations(schema: GraphQLSchema, field: GraphQLField) -> dict[str, G
 
 
 def signatures(schema: GraphQLSchema, members: dict[str, GraphQLField], levels: int = 2) -> str:
-    """The mutations in GraphQL, for a model to choose from."""
+    """Returns the mutations' GraphQL signatures, for a model to choose from."""
     lines = []
     for name, member in members.items():
         arguments = ", ".join(f"{key}: {argument.type}" for key, argument in member.args.items())

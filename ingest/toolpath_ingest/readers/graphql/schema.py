@@ -1,4 +1,4 @@
-"""SDL or an introspection result as a schema, with errors that say what to fix."""
+"""Builds a schema from SDL or an introspection result."""
 
 from typing import Any, cast
 

@@ -1,4 +1,4 @@
-"""What to select of a type when the caller does not say, and the schema of what then comes back.
+"""The default selection of each type, and the schema of its result.
 
 A selection goes at most three objects deep, and each level has a fixed width. Each type is selected once at each
 level of detail, so the cost is linear in the schema however its types refer to each other.
@@ -21,7 +21,7 @@ _NAMES = ("id", "name", "title", "login", "username", "key", "slug", "number", "
 _STATES = ("state", "status", "created", "updated", "closed", "type", "kind")
 _ROLES = ("author", "owner", "assignee", "creator", "user", "parent")
 _FEW = 4
-_DESCRIPTION = 160
+_MAX_DESCRIPTION = 160
 
 
 class SelectionSize(NamedTuple):
@@ -29,7 +29,7 @@ class SelectionSize(NamedTuple):
 
     values: int
     related: int = 0
-    is_result: bool = False  # such as a mutation's payload, whose members are the point
+    is_result: bool = False  # the field's own result, which may be a payload that wraps the objects of interest
 
 
 RESULT, FULL = SelectionSize(40, 12, is_result=True), SelectionSize(40, 12)
@@ -37,7 +37,7 @@ COMPACT, VALUES, BRIEF = SelectionSize(14, 2), SelectionSize(12), SelectionSize(
 
 
 class FieldSelection(NamedTuple):
-    """One selected field with its name and type, or all that stands between a pair of braces."""
+    """One selected field with its name and type, or a whole selection set."""
 
     text: str
     schema: Json
@@ -66,7 +66,7 @@ def member_of(
 ) -> FieldSelection:
     schema = result_schema(field.type, inner)
     if field.description:
-        schema = schema | {"description": text_of(field.description)[:_DESCRIPTION]}
+        schema = schema | {"description": text_of(field.description)[:_MAX_DESCRIPTION]}
     return FieldSelection(f"{name}{arguments} {{ {inner.text} }}" if inner else name, schema, name, str(field.type))
 
 
@@ -87,22 +87,22 @@ def joined(members: Iterable[FieldSelection], title: str = "") -> FieldSelection
 class Selections:
     def __init__(self, schema: GraphQLSchema) -> None:
         self._schema = schema
-        self._made: dict[tuple[str, SelectionSize], FieldSelection] = {}
+        self._cache: dict[tuple[str, SelectionSize], FieldSelection] = {}
 
     def of(self, wrapped: Any, size: SelectionSize, *, pages_back: bool = False) -> FieldSelection:
         """The default selection of a type. `pages_back` is for a connection with `before` and no `after`."""
         named = graphql.get_named_type(wrapped)
         if pages_back and is_connection(named):
             return self._connection(named, FULL, ("hasPreviousPage", "startCursor"))
-        if (named.name, size) not in self._made:
+        if (named.name, size) not in self._cache:
             if is_connection(named) and size.related:
                 selection = self._connection(named, FULL if size.is_result else size, ("hasNextPage", "endCursor"))
             elif graphql.is_abstract_type(named):
                 selection = self._variants(named, size)
             else:
                 selection = joined(self._members(named, size), named.name)
-            self._made[named.name, size] = selection
-        return self._made[named.name, size]
+            self._cache[named.name, size] = selection
+        return self._cache[named.name, size]
 
     def _connection(self, named: Any, size: SelectionSize, page_fields: tuple[str, str]) -> FieldSelection:
         fields = fields_of(named)
@@ -115,12 +115,12 @@ class Selections:
             items = member_of("edges", fields["edges"], joined([*cursor, self._items("node", edge["node"], size)]))
         page = joined(member_of(name, info[name]) for name in page_fields if name in info)
         members = [items, member_of("pageInfo", fields["pageInfo"], page)]
-        if "totalCount" in fields and _is_value(fields["totalCount"]):
+        if "totalCount" in fields and _is_leaf(fields["totalCount"]):
             members.append(member_of("totalCount", fields["totalCount"]))
         return joined(members)
 
     def _items(self, name: str, field: GraphQLField, size: SelectionSize) -> FieldSelection:
-        if _is_value(field):
+        if _is_leaf(field):
             return member_of(name, field)
         is_nested = is_connection(graphql.get_named_type(field.type))
         return member_of(name, field, self.of(field.type, VALUES if is_nested else size))
@@ -128,14 +128,14 @@ class Selections:
     def _members(self, named: Any, size: SelectionSize) -> list[FieldSelection]:
         fields = {name: field for name, field in fields_of(named).items() if _is_selectable(field)}
         is_wrapper = size.is_result and not any(name in fields for name in _NAMES[:3])
-        values = [name for name, field in fields.items() if _is_value(field)]
+        values = [name for name, field in fields.items() if _is_leaf(field)]
         if not is_wrapper:  # a login's payload is for its token, but a list of users is not for their passwords
             values = [name for name in values if SECRET_WORDS.isdisjoint(words(name))]
         values.sort(key=lambda name: _rank(name, fields[name]))
         if size is BRIEF and "id" in values:
             values = [name for name in values if _rank(name, fields[name])[0] == 0]
         members = [member_of(name, fields[name]) for name in values[: size.values]]
-        related = [name for name, field in fields.items() if not _is_value(field) and not is_connection(field.type)]
+        related = [name for name, field in fields.items() if not _is_leaf(field) and not is_connection(field.type)]
         related.sort(key=lambda name: (name not in _ROLES, not graphql.is_non_null_type(fields[name].type)))
         for position, name in enumerate(related[: size.related]):
             if is_wrapper and position < _FEW:
@@ -147,8 +147,8 @@ class Selections:
 
     def _variants(self, named: Any, size: SelectionSize) -> FieldSelection:
         variants = list(self._schema.get_possible_types(named))
-        is_enough = not size.related and bool(fields_of(named))
-        if is_enough or not 0 < len(variants) <= MAX_VARIANTS:
+        interface_suffices = not size.related and bool(fields_of(named))
+        if interface_suffices or not 0 < len(variants) <= MAX_VARIANTS:
             return joined([_TYPE_NAME, *self._members(named, size)], named.name)
         if len(variants) > _FEW:
             size = COMPACT if size.related else BRIEF
@@ -173,14 +173,16 @@ def _fields_under(field: GraphQLField | None) -> dict[str, GraphQLField]:
     return fields_of(graphql.get_named_type(field.type)) if field else {}
 
 
-def _is_value(field: GraphQLField) -> bool:
+def _is_leaf(field: GraphQLField) -> bool:
     return graphql.is_leaf_type(graphql.get_named_type(field.type))
 
 
 def _is_selectable(field: GraphQLField) -> bool:
-    """Whether a field can be selected bare. A list that the server cuts short would pass for the whole."""
-    is_cut = any(field.args[name].default is not None for name in ("first", "limit", "take") if name in field.args)
-    return field.deprecation_reason is None and not needed_arguments(field) and not is_cut
+    """Returns whether a field works without arguments. A list with a default limit would look complete."""
+    is_truncated = any(
+        field.args[name].default is not None for name in ("first", "limit", "take") if name in field.args
+    )
+    return field.deprecation_reason is None and not needed_arguments(field) and not is_truncated
 
 
 def _rank(name: str, field: GraphQLField) -> tuple[int, int]:

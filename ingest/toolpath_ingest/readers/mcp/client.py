@@ -35,7 +35,7 @@ def transport_to(server: McpServer) -> Transport:
 
 @asynccontextmanager
 async def connect(server: McpServer, transport: Transport | None = None, **options: Any) -> AsyncIterator["Client"]:
-    """A session with the server, as a `Client` with these options. A HandshakeError says why there is none."""
+    """Yields a connected `Client` with these options, or raises HandshakeError."""
     import anyio
     from mcp import Client
 
@@ -45,7 +45,7 @@ async def connect(server: McpServer, transport: Transport | None = None, **optio
     is_open = False
     try:
         with private_urls(), anyio.fail_after(FETCH_SECONDS) as handshake:
-            # A result that differs from its schema is still the result of a call that has been made.
+            # A result that violates its schema must still be returned, since the call has already happened.
             async with Client(transport.open(), validate_tool_results=False, **options) as client:
                 handshake.deadline, is_open = float("inf"), True
                 yield client
@@ -54,9 +54,8 @@ async def connect(server: McpServer, transport: Transport | None = None, **optio
             raise
         with private_urls():
             refused = await transport.handshake_failure(statuses) if isinstance(transport, HttpTransport) else None
-        raise HandshakeError(
-            refused or explained(error, server, transport), statuses[-1] if statuses else None
-        ) from None
+        message = refused or explained(error, server, transport)
+        raise HandshakeError(message, statuses[-1] if statuses else None) from None
 
 
 def list_tools(server: McpServer, warnings: list[Finding] | None = None) -> tuple[str, list[Json]]:
@@ -108,7 +107,7 @@ async def _all_pages(client: "Client", warnings: list[Finding]) -> list[Json]:
 
 
 def explained(error: BaseException, server: McpServer, transport: Transport) -> str:
-    """Why a session ended: its error, and the last that the server wrote to standard error."""
+    """Returns why a session ended: its error, and the end of the server's standard error."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     cause = " ".join(map(public_url, str(error).split())) or type(error).__name__

@@ -1,4 +1,4 @@
-"""How to reach an MCP server, and the `mcpServers` files in which clients say so."""
+"""`McpServer`, and the `mcpServers` configuration files of MCP clients."""
 
 import io
 import json
@@ -55,7 +55,7 @@ class McpServer:
 
 
 def servers_in(config: Any, folder: Path | None = None) -> dict[str, McpServer]:
-    """The enabled servers of an `mcpServers` client configuration. `folder` is where its file lies."""
+    """The enabled servers of an `mcpServers` client configuration. `folder` holds its file."""
     holder = mapping_of(config, "mcp") or mapping_of(config)  # VS Code's settings nest it
     entries = mapping_of(mapping_of(config).get("mcpServers") or holder.get("servers"))
     if not entries:
@@ -66,7 +66,7 @@ def servers_in(config: Any, folder: Path | None = None) -> dict[str, McpServer]:
             try:
                 servers[name] = server_from(entry, folder)
             except InputError as error:
-                raise SourceError(f"The MCP server {name!r} is not set up right. {error}") from None
+                raise SourceError(f"The MCP server {name!r} is misconfigured. {error}") from None
     return servers
 
 
@@ -106,7 +106,7 @@ def server_from(entry: Json, folder: Path | None = None) -> McpServer:
 
 def _command_line(command: str, args: list[str]) -> list[str]:
     """The command and its arguments. Some clients put the whole line into `command`."""
-    command = os.path.expanduser(command)  # noqa: PTH111 (Path would drop a leading ./)
+    command = os.path.expanduser(command.strip())  # noqa: PTH111 (Path would drop a leading ./)
     if args or " " not in command or shutil.which(command):
         return [command, *args]
     parsed = McpServer.parse(command)

@@ -40,7 +40,7 @@ class ErrorLog:
 
 
 def secrets_of(server: McpServer) -> dict[str, str]:
-    """Each value that may be a secret, with its mask. A variable's name is its mask, as that may explain a failure."""
+    """Returns a mask for each possible secret. A variable is masked by its name, which may explain a failure."""
     arguments, env = [*server.args, server.url or ""], server.env
     hidden = [*_secret_arguments(arguments)]
     for value in server.headers.values():

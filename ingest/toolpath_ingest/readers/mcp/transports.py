@@ -1,4 +1,4 @@
-"""The stdio and HTTP transports. Each can say more about a failure than the SDK's error does."""
+"""The stdio and HTTP transports. Each explains a failure better than the SDK's error does."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -30,7 +30,7 @@ class StdioTransport:
 
     @property
     def is_lost(self) -> bool:
-        """The session closes its end of the stream as soon as the process has gone."""
+        """Whether the process has exited. The session then closes its end of the stream."""
         return self._outgoing is not None and not self._outgoing.statistics().open_send_streams
 
     @asynccontextmanager
@@ -100,7 +100,7 @@ class HttpTransport:
                 cookies.update(jar)
             cookies.set_cookie_header(request)
 
-        async def note(response: httpx2.Response) -> None:
+        async def record_response(response: httpx2.Response) -> None:
             httpx2.Cookies(CALL_COOKIES.get(session)).extract_cookies(response)
             if response.request.method == "POST":
                 STATUSES.get([]).append(response.status_code)
@@ -113,12 +113,12 @@ class HttpTransport:
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
             timeout=timeout,
             limits=limits,
-            event_hooks={"request": [add_cookies], "response": [note]},
+            event_hooks={"request": [add_cookies], "response": [record_response]},
         )
 
 
 def answered(status: int) -> str:
-    """An HTTP status as the end of an error message."""
+    """Returns the clause of an error message that reports an HTTP status."""
     phrase = next((known.phrase for known in HTTPStatus if known == status), "")
     advice = " Give it valid credentials in its headers." if status in (401, 403) else ""
     return f"it answered {status} {phrase}".strip() + f".{advice}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
-from toolpath_cypher.errors import LimitError, SourceError
+from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.fetch import is_url, public_url
 from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
 from toolpath_ingest.documents.refs import Resolver, pointer_tokens
@@ -14,12 +14,13 @@ from toolpath_ingest.jsonschema.schemas import Direction, Schemas
 from toolpath_ingest.model import ApiContract, Json, Link, Metadata, OpenApiOperation, Server, ToolSchema
 from toolpath_ingest.readers.contract import description_of, outputs_of
 from toolpath_ingest.readers.openapi.examples import with_examples
-from toolpath_ingest.readers.openapi.inputs import Inputs, Security, preferred_media_type
+from toolpath_ingest.readers.openapi.inputs import OperationInputs, SecuritySchemes, preferred_media_type
 from toolpath_ingest.readers.protocol import Document, ReadOptions, Source
 from toolpath_ingest.text.words import words
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 _SAMPLES = ("example", "examples", "x-example", "x-examples", "x-codeSamples", "x-code-samples")
+MALFORMED = (ValueError, TypeError, AttributeError, RecursionError)  # raised by an operation of the wrong shape
 
 
 def recognises(document: Document) -> bool:
@@ -28,32 +29,30 @@ def recognises(document: Document) -> bool:
 
 def read(document: Document, options: ReadOptions) -> Source:
     resolver = Resolver(document.content, document.scope(options))
-    tools = read_openapi(resolver, document.where)
+    tools = _tools(resolver, document.where)
     title = text_of(document.content, "info", "title")
-    # One file's digest says nothing of the files that it refers to.
+    # One file's digest does not cover the files that it refers to.
     is_whole = document.origin and len(resolver.documents) == 1 and not resolver.warnings
     digest = document.digest if is_whole else None
     name = document.name(title) or "api"
     return Source(name, "openapi", tools, title, document.origin, digest, resolver.warnings, [document.content])
 
 
-def read_openapi(resolver: Resolver, where: str) -> list[ToolSchema]:
-    """The document's tools. A broken operation is a warning on the resolver, and the rest loads."""
+def _tools(resolver: Resolver, where: str) -> list[ToolSchema]:
+    """Returns the document's tools. A broken operation is a warning on the resolver, and the rest loads."""
     document = resolver.root
     version = text_of(document.get("openapi") or document.get("swagger"))
     if not version.startswith(("2", "3")):
         raise SourceError(f"{where} is OpenAPI {version}; Toolpath reads 2.0 to 3.2.")
     if not any(isinstance(document.get(key), dict) for key in ("paths", "webhooks", "components")):
         raise SourceError(f"{where} is an OpenAPI document without `paths`. It may be truncated.")
-    reader = _OperationReader(resolver)
+    reader = OperationReader(resolver)
     tools = []
     for method, path, item, node in reader.operations():
         resolver.where = f"{method} {path}"[:MAX_OPERATION_LENGTH]
         try:
             tools.append(reader.tool(method, path, item, node))
-        except LimitError:
-            raise
-        except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        except MALFORMED as error:
             resolver.warn("broken_operation", f"The operation was left out: {error}")
     _resolve_links(tools, resolver)
     return tools
@@ -65,25 +64,24 @@ class _CachedSchemas(Schemas):
     def __init__(self, resolver: Resolver) -> None:
         super().__init__(resolver)
         self._inlined: dict[tuple[str, Direction, bool], Json] = {}
-        self._references = resolver
 
     def inline(self, schema: Any, direction: Direction, *, merge_root: bool = True) -> Json:
-        if len(self._references.documents) > 1:  # the same `$ref` then differs from file to file
+        if len(self._resolver.documents) > 1:  # the same `$ref` then differs from file to file
             return super().inline(schema, direction, merge_root=merge_root)
-        key, warnings = (repr(schema), direction, merge_root), len(self._references.warnings)
+        key, warnings = (repr(schema), direction, merge_root), len(self._resolver.warnings)
         if key in self._inlined:
             return copied(self._inlined[key])  # callers change theirs
         inlined = super().inline(schema, direction, merge_root=merge_root)
-        if len(self._references.warnings) == warnings:  # a broken reference is reported for each operation
+        if len(self._resolver.warnings) == warnings:  # a broken reference is reported for each operation
             self._inlined[key] = copied(inlined)
         return inlined
 
 
-class _OperationReader:
+class OperationReader:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
         self._schemas = _CachedSchemas(resolver)
-        self._security = Security(resolver)
+        self._security = SecuritySchemes(resolver)
 
     def operations(self) -> Iterator[tuple[str, str, Json, Any]]:
         for path, node in self._resolver.follow(self._resolver.root.get("paths")).items():
@@ -103,7 +101,7 @@ class _OperationReader:
             raise ValueError("it is not an object.")
         if len(path) > MAX_OPERATION_LENGTH:
             raise ValueError(f"its path is longer than {MAX_OPERATION_LENGTH} characters.")
-        inputs = Inputs(self._resolver, self._schemas, self._security)
+        inputs = OperationInputs(self._resolver, self._schemas, self._security)
         inputs.read(path, item, operation)
         response = self._success(operation)
         output = self._output(response)
@@ -139,9 +137,10 @@ class _OperationReader:
         )
 
     def _success(self, operation: Json) -> Json:
+        """Returns the first 2xx response that has a body. `default` counts only if it is the only response."""
         responses = self._resolver.follow(operation.get("responses"))
-        codes = sorted(code for code in responses if code.startswith("2"))
-        found = [self._resolver.follow(responses.get(code)) for code in codes or ["default"][: len(responses) == 1]]
+        codes = ["default"] if [*responses] == ["default"] else sorted(code for code in responses if code[:1] == "2")
+        found = [self._resolver.follow(responses[code]) for code in codes]
         return next((each for each in found if each.get("content") or each.get("schema")), (found or [{}])[0])
 
     def _output(self, response: Json) -> Json | None:
@@ -183,16 +182,18 @@ def _swagger_base(document: Json, operation: Json, location: str) -> str:
     origin = urlsplit(public_url(location) if is_url(location) else "https:")
     schemes = list_of(operation.get("schemes") or document.get("schemes"))
     host = text_of(document, "host")
+    base_path = "/" + text_of(document, "basePath").lstrip("/")
+    if is_url(host):  # against the specification, but common
+        return host.rstrip("/") + base_path.rstrip("/")
     offered = [scheme for scheme in ("https", "http") if scheme in schemes]
     if not offered or (not host and origin.scheme in offered):  # the document's port serves one scheme only
         offered = [origin.scheme]
-    base_path = "/" + text_of(document, "basePath").lstrip("/")
     host = host or origin.netloc
     return f"{offered[0]}://{host}{base_path.rstrip('/')}" if host else base_path
 
 
 def _resolve_links(tools: list[ToolSchema], resolver: Resolver) -> None:
-    """Name each link's target by its operation."""
+    """Replaces each link's `operationId` with the operation, such as `GET /orders`."""
     operations = {tool.name: tool.operation for tool in tools} | {t.operation: t.operation for t in tools}
     for tool in tools:
         resolver.where = tool.operation
@@ -203,7 +204,7 @@ def _resolve_links(tools: list[ToolSchema], resolver: Resolver) -> None:
 
 
 def _without_secrets(node: Any, credentials: set[str], *, are_names: bool = False) -> Any:
-    """The operation without its samples, in which people leave real keys, or a credential's default."""
+    """Returns the operation without credentials' defaults and without examples, which may hold real keys."""
     if isinstance(node, list):
         return [_without_secrets(child, credentials) for child in node]
     if not isinstance(node, dict):

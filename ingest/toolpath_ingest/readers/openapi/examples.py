@@ -1,4 +1,4 @@
-"""The shape of a response, or of a part of a request, that a document describes only by example."""
+"""Infers schemas from examples, where a document leaves a response or a request member undescribed."""
 
 import json
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ _VAGUE_LEAVES = 3  # an envelope such as `{"ok": true}` that leaves the rest ope
 
 
 def with_examples(output: Json, media: Json, resolver: Resolver) -> Json:
-    """`output`, filled in from the examples of its media type (or Swagger 2 response) where it says next to nothing."""
+    """Returns `output`, with its open parts filled in from the examples of a media type or Swagger 2 response."""
     if not any(holder.keys() & {"example", "examples"} for holder in (media, resolver.follow(media.get("schema")))):
         return output
     found = [leaf for _, leaf in leaves(output)]

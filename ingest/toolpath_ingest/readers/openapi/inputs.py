@@ -23,12 +23,13 @@ _KINDS: dict[str, Any] = {
     "mutualtls": "certificate",
 }
 _FORM = "application/x-www-form-urlencoded"
+_PREFERRED = (r"^application/json *(;|$)", "merge-patch", "json", _FORM, "form-data", r"\*/\*", "")
 _LOCATIONS = ("path", "query", "querystring", "header", "cookie")
 _COLLECTION_FORMATS = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
 _IDEMPOTENCY_KEY = re.compile(r"idempoten(cy|ce|t)[-_]?(key|token|id)$", re.IGNORECASE)
 
 
-class Security:
+class SecuritySchemes:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
         root = resolver.root
@@ -80,12 +81,13 @@ def is_idempotency_key(name: str) -> bool:
 
 
 def preferred_media_type(offered: Iterable[str]) -> str:
-    preferences = ("application/json", "merge-patch+json", "json", _FORM, "multipart/form-data", "*/*", "")
-    return next((media for wanted in preferences for media in offered if wanted in media), "application/json")
+    """Returns the media type that suits a JSON value best. Plain JSON wins over a dialect such as JSON Patch."""
+    matches = (media for pattern in _PREFERRED for media in offered if re.search(pattern, media, re.IGNORECASE))
+    return next(matches, "application/json")
 
 
-class Inputs:
-    def __init__(self, resolver: Resolver, schemas: Schemas, security: Security) -> None:
+class OperationInputs:
+    def __init__(self, resolver: Resolver, schemas: Schemas, security: SecuritySchemes) -> None:
         self.consumes: list[Input] = []
         self.media_type: str | None = None
         self.body_required = False
@@ -125,7 +127,7 @@ class Inputs:
         return schema | ({"additionalProperties": True} if self._is_open else {})
 
     def _declared(self, path: str, item: Json, operation: Json) -> list[Json]:
-        """The parameters, with the path's own first and in its order, whether declared or not."""
+        """Returns the parameters. Those in the path template come first and in its order, even if undeclared."""
         in_path = re.findall(r"\{([^{}]+)\}", path)
         found: dict[tuple[str, str], Json] = {
             ("path", name): {"in": "path", "name": name, "type": "string"} for name in in_path
@@ -172,11 +174,11 @@ class Inputs:
             _allow_removal(schema)
         if "properties" in schema:
             self._is_open = bool(schema.get("additionalProperties"))
-            shown = example_shapes(schema, media, self._resolver)
+            sketches = example_shapes(schema, media, self._resolver)
             for name, child in schema["properties"].items():
                 encoding = mapping_of(media, "encoding", name)
                 wire = _style(encoding) | {"media_type": text_of(encoding, "contentType") or None}
-                self._add(name, "body", name in schema.get("required", ()), child, sketch=shown.get(name), **wire)
+                self._add(name, "body", name in schema.get("required", ()), child, sketch=sketches.get(name), **wire)
         elif schema.get("additionalProperties") is not False:
             if description := text_of(body, "description"):
                 schema["description"] = description

@@ -8,9 +8,10 @@ from typing import Any
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.parsing import as_json, parse_file
 from toolpath_ingest.documents.values import mapping_of, text_of
-from toolpath_ingest.model import Finding, Json, ToolSchema
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.readers.openapi import MALFORMED
 from toolpath_ingest.readers.postman.collection import SavedRequest, saved_requests
-from toolpath_ingest.readers.postman.operations import request_tool
+from toolpath_ingest.readers.postman.operations import RequestReader
 from toolpath_ingest.readers.postman.secrets import Secrets
 from toolpath_ingest.readers.protocol import Document, ReadOptions, Source, slug
 from toolpath_ingest.text.words import words
@@ -41,10 +42,9 @@ def read(document: Document, options: ReadOptions) -> Source:
     pairs: list[tuple[SavedRequest, ToolSchema]] = []
     for request in saved_requests(collection, environment, secrets):
         try:
-            pairs.append((request, request_tool(request, source.warnings)))
-        except (ValueError, RecursionError) as error:
-            message = f"The request was left out: {error}"
-            source.warnings.append(Finding(code="broken_operation", where=request.place, message=message))
+            pairs.append((request, RequestReader(request, source).tool()))
+        except MALFORMED as error:
+            source.warn("broken_operation", request.place, f"The request was left out: {error}")
     source.tools = _with_distinct_names(pairs)
     source.warnings = list({(each.where, each.message): each for each in source.warnings}.values())
     return source

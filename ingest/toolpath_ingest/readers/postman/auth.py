@@ -1,4 +1,4 @@
-"""How a request page_fields in, as OpenAPI security schemes. They say where a credential goes, never what it is."""
+"""A request's auth as OpenAPI security schemes, which say where a credential goes and never hold its value."""
 
 from toolpath_ingest.documents.fetch import is_url
 from toolpath_ingest.documents.values import text_of
@@ -30,12 +30,12 @@ def schemes_of(auth: Json, variables: Variables) -> dict[str, Json]:
 
 
 def scopes_of(auth: Json, variables: Variables) -> list[str]:
-    """What an OAuth 2 token is asked for."""
+    """Returns the scopes of OAuth 2 auth."""
     scope = text_of(auth_settings(auth, "oauth2"), "scope") if auth.get("type") == "oauth2" else ""
     return [each for each in variables.filled(scope).split() if "{{" not in each]
 
 
-def can_sign(auth: Json) -> bool:
+def is_supported(auth: Json) -> bool:
     """Whether Toolpath can send this kind of auth. The others compute a signature for each request."""
     return text_of(auth, "type") in ("", "noauth", "apikey", "oauth2", *_HTTP_SCHEMES)
 
@@ -49,7 +49,7 @@ def scheme_for(name: str, location: str, value: str) -> dict[str, Json]:
 
 
 def carries_credential(name: str, location: str, value: str) -> bool:
-    """Whether a header or query member is one. `key` is with the value `{{apiKey}}`, and not with `color`."""
+    """Returns whether a header or query member is a credential: `key={{apiKey}}` is, and `key=color` is not."""
     if role_of(name, location) == "auth":
         return True
     if not names_a_secret(name):

@@ -1,4 +1,4 @@
-"""Schemas from a request's example body and its saved responses. They hold names and types, and no value."""
+"""Schemas from a request's example body and its saved responses. They hold no values."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from toolpath_ingest.model import Json
 from toolpath_ingest.readers.postman.collection import Variables
 
 _MAX_RESPONSES = 10
-_MAX_REPAIRED_LENGTH = 100_000  # mending is slow, and nobody edits a longer example by hand
+_MAX_REPAIRED_LENGTH = 100_000  # json_repair is slow, and nobody edits a longer example by hand
 _STRING_OR_VARIABLE = re.compile(r'"(?:[^"\\]|\\.)*+"?|\{\{[^{}]+\}\}')
 # A collection made from an OpenAPI document has these in place of values.
 _PLACEHOLDERS = {"<integer>": 0, "<long>": 0, "<number>": 0.5, "<double>": 0.5, "<float>": 0.5, "<boolean>": True}
@@ -45,8 +45,8 @@ def schema_of_responses(responses: Any, variables: Variables) -> Json | None:
     successes = [each for each in mappings_in(responses) if _is_success(each)]
     schemas = [schema_of_json(text_of(each, "body"), variables) for each in successes[:_MAX_RESPONSES]]
     results = [each for each in schemas if each and not _holds_only_errors(each)]
-    alike = [each for each in results if each["type"] == results[0]["type"]]
-    return reduce(merged, alike) if alike else None
+    same_type = [each for each in results if each["type"] == results[0]["type"]]
+    return reduce(merged, same_type) if same_type else None
 
 
 def _is_success(response: Json) -> bool:

@@ -1,4 +1,4 @@
-"""Writes a request as a one-operation OpenAPI document and reads that, so it is linked and called like any other."""
+"""Translates a request to an OpenAPI operation, and hands that to the OpenAPI reader."""
 
 import re
 from collections.abc import Iterator
@@ -7,13 +7,14 @@ from urllib.parse import unquote
 
 from toolpath_ingest.documents.refs import Resolver
 from toolpath_ingest.documents.values import is_true, mapping_of, mappings_in, text_of
-from toolpath_ingest.model import Finding, Input, Json, ToolSchema
-from toolpath_ingest.readers.openapi import read_openapi
-from toolpath_ingest.readers.postman.auth import can_sign, carries_credential, scheme_for, schemes_of, scopes_of
+from toolpath_ingest.model import Input, Json, ToolSchema
+from toolpath_ingest.readers.openapi import OperationReader
+from toolpath_ingest.readers.postman.auth import carries_credential, is_supported, scheme_for, schemes_of, scopes_of
 from toolpath_ingest.readers.postman.bodies import schema_of_json, schema_of_responses, schema_of_text
 from toolpath_ingest.readers.postman.collection import SavedRequest, is_enabled, value_of
 from toolpath_ingest.readers.postman.secrets import is_random
 from toolpath_ingest.readers.postman.urls import url_of
+from toolpath_ingest.readers.protocol import Source
 from toolpath_ingest.text.words import words
 
 _JSON = "application/json"
@@ -24,51 +25,52 @@ _CLIENT_HEADERS = frozenset(
 )
 # These choose the operation or its format. Any other saved value is an example, which would narrow every result.
 _FIXED = re.compile(r"(api )?version|v|format|output|alt|action|method|op|operation|cmd|function|grant type")
-# These say where the caller works, if a variable sets them.
+# These are sent too, but only if a variable sets them.
 _SETTINGS = re.compile(r"(tenant|realm|region|env|environment|locale|lang|language|client|app)( id)?")
 _REQUIRED = re.compile(r"[\W_]*required\b", re.IGNORECASE)
 _NO_NAME = re.compile(r"(new|untitled) request|\w+://.*|\{\{.*|/.*|[^a-z]*", re.IGNORECASE | re.DOTALL)
 
 
-def request_tool(request: SavedRequest, warnings: list[Finding]) -> ToolSchema:
-    """The request as a tool. Raises ValueError for one that cannot be sent."""
-    operation = _RequestAsOperation(request)
-    resolver = Resolver(operation.document())
-    tools = read_openapi(resolver, request.place)
-    if not tools:
-        raise ValueError(resolver.warnings[-1].message.partition(": ")[2])
-    for each in tools[0].metadata.api_contract.consumes:
-        if (preset := operation.presets.get((each.location, each.wire_name))) and each.role != "auth":
-            each.preset = preset
-    if accepted := operation.accepted():  # OpenAPI has no such parameter
-        tools[0].parameters["properties"]["Accept"] = {"type": "string", "default": accepted}
-        header = Input(name="Accept", wire_name="Accept", location="header", type="string", role="context")
-        header.preset = accepted
-        tools[0].metadata.api_contract.consumes.append(header)
-    warnings += resolver.warnings + operation.warnings
-    return tools[0]
+class RequestReader:
+    """Reads one request, and adds its warnings to the source. Raises ValueError if it cannot be sent."""
 
-
-class _RequestAsOperation:
-    def __init__(self, request: SavedRequest) -> None:
-        self.presets: dict[tuple[str, str], str] = {}  # by location and name
-        self.warnings: list[Finding] = []
+    def __init__(self, request: SavedRequest, source: Source) -> None:
         self._request = request
+        self._source = source
         self._variables = request.variables
         self._url = url_of(request.saved.get("url"), request.variables)
         self._headers = _headers(request.saved.get("header"))
         self._schemes = schemes_of(request.auth, request.variables)
+        self._presets: dict[tuple[str, str], str] = {}  # by location and name
 
-    def document(self) -> Json:
-        request = self._request
-        method = text_of(request.saved, "method").upper() or "GET"
+    def tool(self) -> ToolSchema:
+        method = text_of(self._request.saved, "method").upper() or "GET"
         if not (method.isascii() and method.isalpha()):
             raise ValueError("its method is not valid.")
+        operation = self._operation(method)
+        resolver = Resolver({"components": {"securitySchemes": self._schemes}})
+        tool = OperationReader(resolver).tool(method, self._url.path, {"servers": [self._server()]}, operation)
+        self._source.warnings += [each.model_copy(update={"where": tool.operation}) for each in resolver.warnings]
+        inputs = tool.metadata.api_contract.consumes
+        for each in inputs:
+            each.preset = None if each.role == "auth" else self._presets.get((each.location, each.wire_name))
+        # OpenAPI has no `Accept` parameter, but a saved one may choose a version of the API.
+        if (accept := self._media_types("accept")).partition(",")[0] not in ("", _JSON, "*/*"):
+            tool.inputs["Accept"] = {"type": "string", "default": accept}
+            inputs.append(
+                Input(
+                    name="Accept", wire_name="Accept", location="header", type="string", role="context", preset=accept
+                )
+            )
+        return tool
+
+    def _operation(self, method: str) -> Json:
+        request = self._request
         parameters = [*self._path_parameters(), *self._parameters("query", self._url.query)]
         parameters += self._parameters("header", self._headers)
         output = schema_of_responses(request.item.get("response"), self._variables)
         sends_body = method not in ("GET", "HEAD") or is_true(request.behaviour.get("disableBodyPruning"))
-        operation = {
+        return {
             **self._naming(),
             "description": request.description_of(request.saved) or request.description_of(request.item),
             "tags": list(request.folders),
@@ -77,20 +79,9 @@ class _RequestAsOperation:
             "responses": {"200": {"content": {_JSON: {"schema": output}}} if output else {}},
             "security": self._security(),
         }
-        return {
-            "openapi": "3.2.0",
-            "servers": [self._server()],
-            "paths": {self._url.path: {"additionalOperations": {method: operation}}},
-            "components": {"securitySchemes": self._schemes},
-        }
-
-    def accepted(self) -> str:
-        """A saved `Accept` header that asks for more than JSON, such as a version of the API."""
-        media_types = self._media_types("accept")
-        return "" if media_types.partition(",")[0] in (_JSON, "*/*") else media_types
 
     def _naming(self) -> Json:
-        """The summary and operation id. An unnamed request gets none: its name is its URL, which may hold a key."""
+        """Returns the summary and operationId. An unnamed request gets none: its name is a URL, maybe with a key."""
         name = re.sub(r"^\d+(\.\d+)*[.):]?[ -]+", "", self._request.name)
         if _NO_NAME.fullmatch(name) and name.isascii():
             return {}
@@ -100,32 +91,31 @@ class _RequestAsOperation:
         unset = re.findall(r"\{([^{}]+)\}", self._url.server)
         for name in unset:
             message = "The variable has no value. Give an environment that sets it, or a base URL when you run."
-            self.warnings.append(Finding(code="no_server", where=f"{{{{{name}}}}}", message=message))
+            self._source.warn("no_server", f"{{{{{name}}}}}", message)
         return {"url": self._url.server, "variables": {name: {"default": f"{{{name}}}"} for name in unset}}
 
     def _security(self) -> list[Json]:
-        if not can_sign(self._request.auth):
+        if not is_supported(self._request.auth):
             message = "Toolpath does not sign requests this way. Give the header yourself, as a function if it varies."
-            where = f"auth {self._request.auth['type']}"
-            self.warnings.append(Finding(code="unsupported", where=where, message=message))
+            self._source.warn("unsupported", f"auth {self._request.auth['type']}", message)
         scopes = scopes_of(self._request.auth, self._variables)
         return [{name: scopes if name == "oauth2" else [] for name in self._schemes}] if self._schemes else []
 
     def _path_parameters(self) -> Iterator[Json]:
         for name in re.findall(r"\{([^{}]+)\}", self._url.path):
-            saved = self._url.described.get(name, {})
+            saved = self._url.path_variables.get(name, {})
             schema, description = schema_of_text(value_of(saved)), self._request.description_of(saved)
             yield {"name": name, "in": "path", "schema": schema, "description": description}
 
     def _parameters(self, location: str, entries: list[Json]) -> Iterator[Json]:
         """The query or header parameters. One that carries a credential becomes a security scheme instead."""
-        for name, alike in self._by_name(entries).items():
+        for name, repeats in self._by_name(entries).items():
             if location == "header" and name.lower() in _CLIENT_HEADERS:
                 continue
-            if not carries_credential(name, location, value_of(alike[0])):
-                schema, is_required = self._member(location, name, alike)
+            if not carries_credential(name, location, value_of(repeats[0])):
+                schema, is_required = self._member(location, name, repeats)
                 yield {"name": name, "in": location, "schema": schema, "required": is_required}
-            elif (enabled := next(filter(is_enabled, alike), None)) and name.lower() not in self._credential_names():
+            elif (enabled := next(filter(is_enabled, repeats), None)) and name.lower() not in self._credential_names():
                 self._schemes |= scheme_for(name, location, value_of(enabled))
 
     def _credential_names(self) -> list[str]:
@@ -139,17 +129,17 @@ class _RequestAsOperation:
                 named.setdefault(name, []).append(entry)
         return named
 
-    def _member(self, location: str, name: str, alike: list[Json]) -> tuple[Json, bool]:
+    def _member(self, location: str, name: str, repeats: list[Json]) -> tuple[Json, bool]:
         """The schema of a header, query or form member, and whether the caller must give it."""
-        enabled = list(filter(is_enabled, alike))
-        entry = (enabled or alike)[0]
+        enabled = list(filter(is_enabled, repeats))
+        entry = (enabled or repeats)[0]
         value = self._variables.filled(value_of(entry))
         schema = {"type": "string", "format": "binary"} if entry.get("type") == "file" else schema_of_text(value)
         if len(enabled) > 1 or name.endswith("[]"):
             schema = {"type": "array", "items": schema}
         description, may_keep = self._request.description_of(entry), self._variables.secrets.may_keep(name, value)
         if may_keep and len(enabled) == 1 and (location == "header" or _is_fixed(name, value_of(entry))):
-            self.presets[location, name] = value
+            self._presets[location, name] = value
             return {"type": "string", "description": description, "default": value}, False
         is_required = bool(enabled and _REQUIRED.match(description))
         if may_keep:
@@ -171,7 +161,7 @@ class _RequestAsOperation:
         return {"content": {media_type: {"schema": schema}}}
 
     def _form(self, entries: list[Json]) -> Json:
-        members = {name: self._member("body", name, alike) for name, alike in self._by_name(entries).items()}
+        members = {name: self._member("body", name, repeats) for name, repeats in self._by_name(entries).items()}
         return {
             "type": "object",
             "properties": {name: schema for name, (schema, _) in members.items()},
@@ -184,7 +174,7 @@ class _RequestAsOperation:
         schema: Json = {"type": "object", "properties": {"query": {"type": "string"}, "variables": variables}}
         if not query or '"' in query or "{{" in query:  # a value that is written into it may be a secret
             return schema | {"required": ["query"]}
-        self.presets["body", "query"] = query
+        self._presets["body", "query"] = query
         return schema
 
     def _raw(self, body: Json) -> tuple[str, Json]:

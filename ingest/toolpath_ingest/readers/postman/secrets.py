@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import Any
 
 from toolpath_ingest.documents.values import mapping_of, text_of
@@ -45,12 +46,10 @@ class Secrets:
         entries = list(_entries(saved))
         marked = [each for each in entries if each.get("type") == "secret" or names_a_secret(text_of(each["key"]))]
         used = {name for each in marked for name in VARIABLE.findall(text_of(each, "value"))}
-        self.variables = {text_of(each["key"]) for each in marked} | {
-            each for each in used if not names_a_setting(each)
-        }
+        self.variables = {text_of(each["key"]) for each in marked} | {*filterfalse(names_a_setting, used)}
         texts = [text_of(each, "value") for each in entries if text_of(each["key"]) in self.variables]
         values = {text.rpartition(" ")[2] for text in texts if "{{" not in text}
-        self._values = sorted(filter(_is_worth_hiding, values), key=len, reverse=True)
+        self._values = sorted(filter(_is_real_secret, values), key=len, reverse=True)
 
     def scrubbed(self, text: str) -> str:
         for value in self._values:
@@ -63,7 +62,7 @@ class Secrets:
         return bool(value) and not names_a_secret(name) and is_plain(value) and self.scrubbed(value) == value
 
 
-def _is_worth_hiding(value: str) -> bool:
+def _is_real_secret(value: str) -> bool:
     """Whether it may be a real secret. A placeholder such as `password` also occurs in descriptions."""
     is_placeholder = value.lower() in (*POSSIBLE_SECRET_WORDS, "string") or value.startswith("<")
     return len(value) >= _MIN_SECRET_LENGTH and not is_placeholder

@@ -23,7 +23,7 @@ _WITHOUT_TLS = re.compile(r"(localhost|127\.\d+\.\d+\.\d+|\[::1\])(/.*)?|[^/]*:(
 class RequestUrl(NamedTuple):
     server: str  # a variable without a value is `{name}`
     path: str
-    described: dict[str, Json]  # what the request says of its `:name` segments
+    path_variables: dict[str, Json]  # the saved entry of each `:name` segment
     query: list[Json]
 
 
@@ -46,7 +46,7 @@ def url_of(url: Any, variables: Variables) -> RequestUrl:
     return RequestUrl(
         server=_with_scheme(VARIABLE.sub(r"{\1}", server)),
         path=_template(path, variables),
-        described={text_of(each, "key"): each for each in mappings_in(parts, "variable")},
+        path_variables={text_of(each, "key"): each for each in mappings_in(parts, "variable")},
         query=members or [{"key": key, "value": value} for key, value in parse_qsl(query, keep_blank_values=True)],
     )
 
@@ -95,16 +95,16 @@ def _template(path: str, variables: Variables) -> str:
 
 
 def _segment(written: str, before: str, variables: Variables) -> str:
-    """A path segment. `{{version}}` is filled in, while `{{orderId}}` and `/users/{{user}}` become parameters."""
+    """Returns a segment. `{{version}}` is filled in, while `{{orderId}}` and `/users/{{user}}` become parameters."""
 
-    def settled(variable: re.Match[str]) -> str:
+    def resolved(variable: re.Match[str]) -> str:
         name, value = variable[1].removeprefix("$"), variables.filled(variable[0])
-        picks_one = "".join(words(name)[-1:]) in _KEY_ENDINGS or _is_collection(before)
-        return value.strip("/") if variables.secrets.may_keep(name, value) and not picks_one else f"{{{name}}}"
+        is_key = "".join(words(name)[-1:]) in _KEY_ENDINGS or _is_collection(before)
+        return value.strip("/") if variables.secrets.may_keep(name, value) and not is_key else f"{{{name}}}"
 
     if named := _NAMED_SEGMENT.fullmatch(written):
         written = f"{{{named[1]}}}{named[2]}"
-    return VARIABLE.sub(settled, _BRACED.sub(lambda found: f"{{{found[1] or found[2]}}}", written))
+    return VARIABLE.sub(resolved, _BRACED.sub(lambda found: f"{{{found[1] or found[2]}}}", written))
 
 
 def _is_saved_key(segment: str, before: str, variables: Variables) -> bool:

@@ -54,8 +54,8 @@ def body_of(tool: ToolSchema, arguments: Json) -> Json:
     head = f"{field.type} {field.field}({declared})" if declared else f"{field.type} {field.field}"
     of_groups = {name for group in field.groups for name in group.arguments.values()}
     call = field.field + _passed([name for name in values if name in field.variables and name not in of_groups])
-    if field.selection:
-        call += f" {{ {selection or field.selection} }}"
+    if selection := field.selection and (selection or field.selection):
+        call += f" {{ ... on {field.on_type} {{ {selection} }} }}" if field.on_type else f" {{ {selection} }}"
     for group in reversed(field.groups):
         passed = ", ".join(f"{key}: ${name}" for key, name in group.arguments.items() if name in values)
         call = f"{group.field}({passed}) {{ {call} }}" if passed else f"{group.field} {{ {call} }}"
@@ -77,6 +77,8 @@ def result_of(tool: ToolSchema, response: Any) -> Any:
     if field.field not in data:
         message = f"{tool.operation} got no GraphQL response. Is the base URL the endpoint, with its path?"
         raise RunError("api", "invalid_response", in_doubt(message, tool))
+    if field.on_type and data[field.field] == {}:
+        raise RunError("api", "not_found", f"{tool.operation} got the id of another type than {field.on_type}.", 200)
     return _without_aliases(data[field.field])
 
 

@@ -31,6 +31,7 @@ class GraphQlField(BaseModel):
     field: str
     groups: list[MutationGroup] = []  # the outermost first
     variables: dict[str, str] = {}  # each argument's type, as GraphQL writes it
+    on_type: str = ""  # the object type that the selection is narrowed to, if the field returns an interface
     selection: str = ""  # empty for a scalar
     selection_parameter: str = ""
     page_size: int | None = None  # the `first` to send when the caller gives none

@@ -68,12 +68,12 @@ def id_types(schema: GraphQLSchema, field: GraphQLField, *, is_query: bool) -> d
     """Returns the object types that each `ID` argument or input field refers to, where the schema tells."""
     found = {}
     if is_query and "id" in field.args:  # as Relay's `node(id)`, which would otherwise pass for a search
-        names = [each.name for each in _variants(schema, graphql.get_named_type(field.type)) if "id" in each.fields]
+        names = [each.name for each in object_types(schema, graphql.get_named_type(field.type)) if "id" in each.fields]
         found = {"id": names} if 0 < len(names) <= MAX_VARIANTS else {}
     for place, member in argument_places(field).items():
         if graphql.get_named_type(member.type).name == "ID":
             stem = re.sub(r"_?(Id|ID|id)s?$", "", place.rpartition(".")[2])  # `Starrable` for `starrableId`
-            variants = _variants(schema, schema.get_type(stem[:1].upper() + stem[1:]))
+            variants = object_types(schema, schema.get_type(stem[:1].upper() + stem[1:]))
             names = _types_in_directive(schema, member) or [each.name for each in variants]
             if 0 < len(names) <= MAX_VARIANTS:
                 found[place] = names
@@ -89,7 +89,7 @@ def argument_places(field: GraphQLField) -> dict[str, InputValue]:
     return places
 
 
-def _variants(schema: GraphQLSchema, named: Any) -> list[graphql.GraphQLObjectType]:
+def object_types(schema: GraphQLSchema, named: Any) -> list[graphql.GraphQLObjectType]:
     return schema.get_possible_types(named) if graphql.is_abstract_type(named) else []
 
 

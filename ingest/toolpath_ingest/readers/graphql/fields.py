@@ -1,6 +1,6 @@
 """A schema's query and mutation fields as tools."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import graphql
@@ -13,9 +13,18 @@ from toolpath_ingest.model import Finding, Json, ToolSchema
 from toolpath_ingest.model.graphql import GraphQlField, MutationGroup, NestedConnection
 from toolpath_ingest.readers.contract import function_tool
 from toolpath_ingest.readers.graphql import selections
-from toolpath_ingest.readers.graphql.arguments import argument_places, id_types, input_schemas, object_schema
+from toolpath_ingest.readers.graphql.arguments import (
+    argument_places,
+    id_types,
+    input_schemas,
+    object_schema,
+    object_types,
+)
 from toolpath_ingest.readers.graphql.namespaces import flattened, grouped_mutations, nested_mutations, signatures
 from toolpath_ingest.readers.graphql.selections import Selections, fields_of, is_connection, member_of, result_schema
+from toolpath_ingest.text.words import words
+
+_Kind = Literal["query", "mutation"]
 
 PAGE_SIZE = 50  # servers commonly refuse more than 100
 _PREVIEW_SIZE = 10
@@ -41,6 +50,9 @@ def tools_of(schema: GraphQLSchema, endpoint: str, where: str, warnings: list[Fi
         warnings.append(Finding(code="unsupported", where=name, message=message))
     reader = _FieldReader(schema, endpoint)
     tools = [reader.tool("query", name, field) for name, field in queries.items()]
+    for name, field in _typed_nodes(schema, queries):
+        tools.append(tool := reader.tool("query", "node", field, on_type=name))
+        tool.name, tool.operation = f"node_{name}", f"node.{name}"
     for name, field in mutations.items():
         tools.append(tool := reader.tool("mutation", name, field))
         if name in queries:
@@ -63,11 +75,12 @@ class _FieldReader:
         self._inner = _inner_arguments(schema)
 
     def tool(
-        self, kind: Literal["query", "mutation"], name: str, field: GraphQLField, groups: Sequence[MutationGroup] = ()
+        self, kind: _Kind, name: str, field: GraphQLField, groups: Sequence[MutationGroup] = (), on_type: str = ""
     ) -> ToolSchema:
         variables = {key: str(argument.type) for key, argument in field.args.items()}
         call = GraphQlField(type=kind, field=name, groups=list(groups), variables=variables, endpoint=self._endpoint)
-        call.kinds = id_types(self._schema, field, is_query=kind == "query")
+        call.on_type = on_type
+        call.kinds = {"id": [on_type]} if on_type else id_types(self._schema, field, is_query=kind == "query")
         inputs: Json = {"properties": {}} | self._inputs.inline(object_schema(field.args), "input")
         output = self._output(call, field, inputs)
         if is_connection(field.type) and "first" in field.args and field.args["first"].default is None:
@@ -139,6 +152,18 @@ class _FieldReader:
             "first": {"type": "integer", "description": "How many items of `connection` to return."},
             "after": {"type": "string", "description": "The `endCursor` of the page before."},
         }
+
+
+def _typed_nodes(schema: GraphQLSchema, queries: dict[str, GraphQLField]) -> Iterator[tuple[str, GraphQLField]]:
+    """Yields Relay's `node(id)` narrowed to each type whose connections no other query reaches by id."""
+    node = queries.get("node")
+    if node is None or [*node.args] != ["id"]:
+        return
+    read_by_id = {graphql.get_nullable_type(each.type) for each in queries.values() if "id" in each.args}
+    for named in object_types(schema, graphql.get_nullable_type(node.type)):
+        if named not in read_by_id and any(map(_can_be_paged, named.fields.values())):
+            description = f"Get one {' '.join(words(named.name))} by its id. {text_of(named.description)}"
+            yield named.name, GraphQLField(named, node.args, description=description)
 
 
 def _can_be_paged(field: GraphQLField) -> bool:

@@ -246,3 +246,36 @@ def test_a_mutation_that_may_have_run_says_so(apiary, api, reply, is_in_doubt):
     with HttpExecutor(f"{api.url}/graphql", AuthProfile(headers=LOGIN)) as own, pytest.raises(RunError) as failure:
         own.execute(apiary.tool("renameHive"), {"id": "h1", "name": "Yarrow"})
     assert ("may have happened" in str(failure.value)) == is_in_doubt
+
+
+RELAY = """
+    interface Node { id: ID! }
+    type Query { hives(first: Int, after: String): HiveConnection! node(id: ID!): Node }
+    type Mutation { removeFrame(frameId: ID!): Boolean! }
+    type Hive implements Node { id: ID! name: String! frames(first: Int, after: String): FrameConnection! }
+    type Frame implements Node { id: ID! name: String! }
+    type HiveConnection { nodes: [Hive!]! pageInfo: PageInfo! }
+    type FrameConnection { nodes: [Frame!]! pageInfo: PageInfo! }
+    type PageInfo { hasNextPage: Boolean! endCursor: String }
+"""
+
+
+def test_a_connection_that_only_node_reaches_is_listed(catalog, server, executor):
+    schema, root = graphql.build_schema(RELAY), Apiary()
+    root.node = lambda info, id: {"__typename": "Frame"} if id.startswith("f") else root.hive(info, id)
+
+    def relay(request):
+        body = json.loads(request.body or "{}")
+        return graphql.graphql_sync(
+            schema, body.get("query", ""), root, variable_values=body.get("variables")
+        ).formatted
+
+    server.replies["/relay"] = relay
+    catalog.ingest(f"{server.url}/relay", "relay")
+    assert {tool.name for tool in catalog.tools()} == {"hives", "node", "node_Hive", "removeFrame"}
+    frame = {"find": "frame", "name": "Frame 4", "of": {"find": "hive", "name": "Dill"}}
+    calls = [{"name": "removeFrame", "arguments": {"frameId": frame}}]
+    assert catalog.run(calls, executor, approve=True).finish().result is True
+    assert last_body(server)["variables"] == {"frameId": "f4"}
+    with pytest.raises(RunError, match="another type than Hive"):
+        executor.execute(catalog.tool("node_Hive"), {"id": "f1", "connection": "frames"})

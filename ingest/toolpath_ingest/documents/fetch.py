@@ -75,7 +75,9 @@ def fetch(url: str, headers: Mapping[str, str], *, stay_on_host: bool = False) -
                     if not response.is_success:
                         raise SourceError(status)
                     return Fetched(url, read_body(response, shown, deadline))
-    except (httpx.LocalProtocolError, httpx.InvalidURL, UnicodeError):  # their messages quote the value
+    except SourceError:
+        raise
+    except (httpx.LocalProtocolError, httpx.InvalidURL, ValueError):  # their messages quote the value
         raise UnreachableError(f"Cannot fetch {shown}: the URL or a header is not valid.") from None
     except httpx.HTTPError as error:
         raise UnreachableError(f"Cannot fetch {shown}: {error or type(error).__name__}") from None

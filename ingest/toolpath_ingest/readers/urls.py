@@ -2,8 +2,6 @@
 
 import time
 from collections.abc import Mapping
-from pathlib import PurePosixPath
-from urllib.parse import urlsplit
 
 from toolpath_cypher.errors import LimitError, SourceError
 from toolpath_ingest.documents.fetch import NotADocumentError, UnreachableError, fetch_document, public_url, read_body
@@ -25,7 +23,7 @@ def open_url(url: str, options: ReadOptions) -> Document | McpServer:
 
     A GraphQL server answers a plain GET with an error of any status, or with an HTML page.
     """
-    may_be_endpoint = PurePosixPath(urlsplit(url).path).suffix.lower() not in _FILE_SUFFIXES
+    may_be_endpoint = not public_url(url).lower().endswith(_FILE_SUFFIXES)
     try:
         fetched = fetch_document(url, options.headers)
     except NotADocumentError:

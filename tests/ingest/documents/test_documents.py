@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drafts import drafted_alone
-from helpers import SHOP, operation, parameter, record, spec
+from helpers import SHOP, Loopback, operation, parameter, record, spec
 from toolpath import LimitError, SourceError, ToolpathError
 from toolpath_ingest.documents.parsing import decode, parse
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
@@ -192,3 +192,26 @@ def test_a_link_reads_its_pointer_s_escapes():
     links = {"next": {"operationId": "b", "parameters": {"id": "$response.body#/rows/0/a~1b"}}}
     paths = {"/a": {"get": operation("a") | {"responses": {"200": {"links": links}}}}, "/b": {"get": operation("b")}}
     assert read(spec(paths))[0].tools[0].metadata.api_contract.links[0].path == "rows[].a/b"
+
+
+def test_a_referenced_file_past_a_limit_fails_the_ingest(tmp_path):
+    (tmp_path / "deep.json").write_text("[" * 200 + "]" * 200)
+    paths = {"/a": {"get": operation("a", returns={"$ref": "deep.json"})}}
+    (tmp_path / "api.json").write_text(json.dumps(spec(paths)))
+    with pytest.raises(LimitError, match="nested deeper"):
+        read(tmp_path / "api.json")
+
+
+def test_a_redirect_to_another_host_gets_no_headers(api):
+    with Loopback() as other:
+        other.replies["/api.json"] = spec({"/a": {"get": operation("a")}}, servers=[{"url": "http://[host]/v1"}])
+        api.replies["/moved"] = lambda _: (302, "", {"Location": f"{other.url}/api.json"})
+        assert [tool.name for tool in read(f"{api.url}/moved", headers={"X-Key": "k"})[0].tools] == ["a"]
+        assert ["x-key" in request.headers for request in api.received + other.received] == [True, False]
+
+
+def test_a_malformed_url_is_a_source_error(api):
+    api.replies["/moved"] = lambda _: (302, "", {"Location": "http://["})
+    for url in ("http://[", f"{api.url}/moved"):
+        with pytest.raises(SourceError, match="not valid"):
+            read(url)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
-from toolpath_cypher.errors import SourceError
+from toolpath_cypher.errors import LimitError, SourceError
 from toolpath_ingest.documents.fetch import is_url, public_url
 from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
 from toolpath_ingest.documents.refs import Resolver, pointer_tokens
@@ -52,6 +52,8 @@ def _tools(resolver: Resolver, where: str) -> list[ToolSchema]:
         resolver.where = f"{method} {path}"[:MAX_OPERATION_LENGTH]
         try:
             tools.append(reader.tool(method, path, item, node))
+        except LimitError:
+            raise
         except MALFORMED as error:
             resolver.warn("broken_operation", f"The operation was left out: {error}")
     _resolve_links(tools, resolver)
@@ -171,7 +173,7 @@ class OperationReader:
             url = text_of(server, "url") or "/"
             variables = mapping_of(server, "variables")
             defaults = {name: text_of(each, "default") for name, each in variables.items()}
-            if is_url(location) and not url.startswith("{"):
+            if is_url(location) and not url.startswith("{") and not is_url(url):
                 url = urljoin(location, url)
             servers.append(Server(url=public_url(url), variables=defaults))
         return servers

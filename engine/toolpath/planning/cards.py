@@ -16,7 +16,7 @@ _TYPES = {"integer": "int", "boolean": "bool", "string": ""}
 
 
 def key_entities(tool: ToolSchema) -> dict[str, str]:
-    """The entity, as `source/name`, whose key each parameter takes."""
+    """Returns the entity, as `source/name`, whose key each parameter takes."""
     parameters = tool.metadata.facts.parameters.items()
     return {place: _entity_of(facts.is_[0]) for place, facts in parameters if facts.is_}
 
@@ -29,7 +29,7 @@ def card_keys(tool: ToolSchema, *, brief: bool = True) -> list[str]:
 
 
 def cards_for(entities: Entities, tool: ToolSchema, *, brief: bool = True) -> list[str]:
-    """A card for each entity that the tool takes. A brief one is only for the keys that it requires, if it has any."""
+    """Returns a card for each entity that the tool takes. If `brief`, only for its required keys, if it has any."""
     keys = card_keys(tool, brief=brief)
     entities.load(keys)
     return [card(entities, entities[key], tool.source, brief=brief) for key in keys if entities[key].is_known]
@@ -72,7 +72,7 @@ def _entity_of(key: str) -> str:
 
 
 def _needed(entity: Entity) -> list[str]:
-    """What `where` must give, if every plain list requires something."""
+    """Returns what `where` must give, if every plain list requires something."""
     plain = [each.signature for each in entity.plain_lists]
     needs = [[each.facts(place).filters or place for place in required_filters(each)] for each in plain]
     return min(needs, key=len, default=[])
@@ -87,13 +87,11 @@ def ranked_fields(entity: Entity, *, brief: bool) -> list[str]:
 
     def rank(path: str) -> tuple[bool, bool, int, bool]:
         field = entity.field(path)
-        is_telling = bool(field.values) or field.type not in ("string", None)
-        return path not in first, path not in filtered, path.count(".") + (path in entity.foreign_keys), not is_telling
+        is_typed = bool(field.values) or field.type not in ("string", None)
+        return path not in first, path not in filtered, path.count(".") + (path in entity.foreign_keys), not is_typed
 
-    hidden = {
-        path for path in facts.fields if brief and path.startswith("_") and path not in first
-    }  # as HAL's `_links`
-    return [path for path in sorted(facts.fields, key=rank) if path not in hidden]
+    shown = (path for path in facts.fields if not brief or path in first or not path.startswith("_"))  # HAL's `_links`
+    return sorted(shown, key=rank)
 
 
 def field_kind(facts: FieldFacts, most: int | None) -> str:

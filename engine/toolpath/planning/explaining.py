@@ -11,7 +11,7 @@ from toolpath.query.predicates import leaves
 def explain(place: str, bound: BoundFind, route: Route) -> list[str]:
     scans = list(dict.fromkeys(scans_of(route.rows))) if route.rows else []
     names = " -> ".join(f"{each.invocation.signature.name} ({each.evidence})" for each in scans)
-    lines = [f"bind       {place}: {bound}", f"route      {names or 'the key is in hand'}"]
+    lines = [f"bind       {place}: {bound}", f"route      {names or 'the key is known'}"]
     for rows in (each for each in scans if isinstance(each.origin, Invocation)):
         given = rows.invocation.arguments.items()
         sent = [
@@ -26,7 +26,7 @@ def explain(place: str, bound: BoundFind, route: Route) -> list[str]:
 
 
 def scans_of(rows: SelectedRows) -> Iterator[SelectedRows]:
-    """These rows and all that they depend on, in the order in which they are read."""
+    """Yields these rows and all that they depend on, in the order in which they are read."""
     if isinstance(rows.origin, SelectedRows):
         yield from scans_of(rows.origin)
     sources = [*rows.invocation.arguments.values()]

@@ -19,7 +19,7 @@ class KnownValues:
     context: Mapping[str, Any] = field(default_factory=dict)
 
     def value_for(self, tool: ToolSchema, parameter: str, field: str | None) -> Constant | None:
-        """A value under the parameter's name in any spelling, or under its field's, as in `movie.id`."""
+        """Returns the value known by the parameter's name in any spelling, or by its field's, such as `movie.id`."""
         own = nouns(parameter)
         spellings = (own, nouns(field or ""), nouns(f"{tool.metadata.ai_metadata.resource} {parameter}"))
         is_bare = any(each.is_generic for each in tool.metadata.api_contract.consumes if each.name == parameter)

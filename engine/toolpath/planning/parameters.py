@@ -25,13 +25,13 @@ def schema_of(signature: Signature, path: str) -> Json:
 
 
 def required_places(signature: Signature) -> list[str]:
-    """All that must be given, down to the required members of required objects."""
+    """Returns the places that must be given, down to the required members of required objects."""
     stated = (path for path, facts in signature.parameters.items() if facts.required)
     return list(dict.fromkeys([*_required(signature.tool.parameters, ""), *stated]))
 
 
 def required_filters(signature: Signature) -> list[str]:
-    """The required places that are no keys, and that nothing but a find's `where` can fill."""
+    """Returns the required places that take no key, and that only a find's `where` can fill."""
     paging = signature.tool.metadata.facts.paging
     paged = (paging.parameter, paging.size) if paging else ()
     return [
@@ -49,7 +49,7 @@ def lookup_default(signature: Signature, path: str) -> Constant | None:
 
 
 def default_value(signature: Signature, path: str) -> Constant | None:
-    """The value that a parameter gets when nothing else gives one."""
+    """Returns the value that a parameter gets when nothing else gives one."""
     stated, schema = signature.facts(path).value, schema_of(signature, path)
     if stated == "$uuid":
         return Constant(str(uuid.uuid4()), "default", "a new UUID")
@@ -64,7 +64,7 @@ def default_value(signature: Signature, path: str) -> Constant | None:
 
 
 def with_stated_value(tool: ToolSchema) -> list[str]:
-    """The parameters that the map fills when a call leaves them out."""
+    """Returns the parameters that the map fills when a call leaves them out."""
     facts = tool.metadata.facts.parameters.items()
     return [
         name
@@ -74,12 +74,12 @@ def with_stated_value(tool: ToolSchema) -> list[str]:
 
 
 def is_field_reference(value: Any) -> bool:
-    """As `$me.email` and `$invoice.version` are."""
+    """Returns whether a value in the map names a field, as `$me.email` and `$invoice.version` do."""
     return isinstance(value, str) and value.startswith("$") and "." in value
 
 
 def formatted(source: Source, signature: Signature, path: str) -> Source:
-    """A key inside its parameter's template, and several as the one text that the parameter takes."""
+    """Returns a key inside its parameter's template, or several keys joined into the one text that it takes."""
     facts = signature.facts(path)
     if isinstance(source, Column):
         joins = facts.joins == "," and source.is_several and not facts.form
@@ -90,8 +90,8 @@ def formatted(source: Source, signature: Signature, path: str) -> Source:
     return source
 
 
-def accepted(value: Any, schema: Json, field: FieldFacts, *, margin: int = 0) -> Any:
-    """A condition's value as a parameter takes it, or None if it cannot. A time is moved by `margin` days."""
+def as_argument(value: Any, schema: Json, field: FieldFacts, *, margin: int = 0) -> Any:
+    """Returns a value as a parameter takes it, or None if it cannot. A time is moved by `margin` days."""
     schema = item_schema(schema) or schema
     value = _converted(value, schema, field, margin)
     return value if is_in_bounds(value, schema) else None

@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from toolpath.planning.binding.binder import Binder
-from toolpath.planning.binding.suggestions import FixableError
 from toolpath.planning.cards import card
+from toolpath.planning.errors import FixableError
 from toolpath.planning.known import KnownValues
 from toolpath.planning.resolver import suggestion
 from toolpath.planning.routing.route import Route
-from toolpath.planning.routing.routes import Router
+from toolpath.planning.routing.router import Router
 from toolpath.planning.routing.scope import CallScope
 from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.loading import Entities
@@ -107,10 +107,10 @@ class _QuestionPlanner:
         return known[0]
 
     def _got(self, entity: Entity, find: Find) -> str | None:
-        return find.get and self._binder.conditions(entity, find).field(find.get, lambda name: replace(find, get=name))
+        return find.get and self._binder.predicates(entity, find).field(find.get, lambda name: replace(find, get=name))
 
     def _keys(self, route: Route) -> dict[str, Key]:
-        """Each column that the table can have: the entity's fields, and the keys of its parents."""
+        """Returns each column that the table can have: the entity's fields, and the keys of its parents."""
         entity = route.entity
         above = parent_keys(self._entities, entity, lambda key: bool(route.source(key)))
         own = {column_name(path): Key(entity.key, path) for path in entity.facts.fields}
@@ -148,7 +148,7 @@ class _QuestionPlanner:
 
 
 def _selects(route: Route) -> bool:
-    """Whether its lookup takes a list of the fields to return."""
+    """Returns whether its lookup takes a list of the fields to return."""
     return route.rows is not None and any(each.selects for each in route.rows.invocation.signature.parameters.values())
 
 
@@ -157,7 +157,7 @@ def _table_name(find: Find) -> str:
 
 
 def parent_keys(entities: Entities, entity: Entity, is_known: Callable[[Key], bool]) -> dict[str, Key]:
-    """Its ancestors' keys, and the known ones that its lists take, by their columns' names, as in `project_id`."""
+    """Returns the keys of its ancestors, and the known keys that its lists take, by column, as in `project_id`."""
     keys = [Key(at, path) for at in entities.ancestors(entity.key) for path in usual_key(entities[at].facts)]
     plain = [each.signature for each in entity.plain_lists]
     listed = [key for each in plain for place in each.required for key in each.keys[place] if key.entity != entity.key]
@@ -173,7 +173,7 @@ def _with_find(finds: Finds, old: Find, new: Find) -> Finds:
 
 
 def _is_all_on_server(route: Route) -> bool:
-    """Whether a list's total is the answer: each condition is an equality that a parameter means exactly."""
+    """Returns whether a list's total is the count: each predicate is an equality that a parameter means exactly."""
     lookup, item, at = (route.rows.origin, route.rows.item, route.rows.at) if route.rows else (None, None, "")
     if not (isinstance(lookup, Invocation) and item and item.take == "any" and at.count("[]") == 1 and at[-1] == "]"):
         return False
@@ -193,15 +193,15 @@ def _is_all_on_server(route: Route) -> bool:
 
     # Each row has one parent, so the lists at several parents' addresses share none.
     places = {f"^{'.'.join(map(str, place))}" for place, source in lookup.arguments.items() if source.is_several}
-    parents = {at for key, at in route.columns.items() if key.entity in route.entity.parents[:1]}
-    addresses = {at for key, at in route.columns.items() if lookup.signature.location(at[1:]) == "path"}
+    parents = {at for key, at in route.parent_columns.items() if key.entity in route.entity.parents[:1]}
+    addresses = {at for key, at in route.parent_columns.items() if lookup.signature.location(at[1:]) == "path"}
     is_apart = not places or (places <= addresses and bool(places & parents))
     is_plain = is_apart and not (item.key or item.skip or item.retry or item.also or item.walk or item.parts)
     return is_plain and all(map(is_sent, item.conditions))
 
 
 def _narrowing(route: Route) -> str:
-    """The conditions that the route's lookups would send to their servers."""
+    """Returns advice on the predicates that the route's lookups could push down."""
     lookups, advice = [route.rows.invocation] if route.rows else [], []
     for lookup in lookups:
         sources = {".".join(map(str, place)): source for place, source in lookup.arguments.items()}

@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any, TypeVar
 
 from toolpath.planning.binding.binder import Binder
-from toolpath.planning.binding.suggestions import FixableError
-from toolpath.planning.calls.arguments import Arguments
 from toolpath.planning.calls.missing import MissingInputs, Offers
+from toolpath.planning.calls.planner import CallPlanner
+from toolpath.planning.errors import FixableError
 from toolpath.planning.explaining import explain
 from toolpath.planning.known import KnownValues
 from toolpath.planning.parameters import with_stated_value
@@ -48,13 +48,13 @@ def resolve(session: Session, request: PlanRequest) -> Plan:
 
 
 def needs_planning(call: Call, tool: ToolSchema) -> bool:
-    """Whether the call holds a find, or lacks a value that the map supplies."""
+    """Returns whether the call holds a find, or lacks a value that the map supplies."""
     lacks_a_value = any(name not in call.arguments for name in with_stated_value(tool))
     return lacks_a_value or any(True for _ in finds_in(call.arguments, tool.parameters))
 
 
 def suggestion(error: FixableError, work: T, plan: Callable[[T], Any], mend: Callable[[T, Find, Find], T]) -> T | None:
-    """The first version of `work` that can be planned once each name that does not bind is replaced."""
+    """Returns the first version of `work` that can be planned once each name that does not bind is replaced."""
     stack = [mend(work, error.find, fix) for fix in reversed(error.fixes) if error.find]
     for _ in range(MOST_ATTEMPTS):
         if not stack:
@@ -150,16 +150,16 @@ class Planner:
         called = self._called[call.name]
         if not called["is_callable"]:
             raise BindingError(f"{call.name} cannot be called: the map says `callable: false` of its source.")
-        arguments = Arguments(self._binder, called, self._request.known, self._favoured)
-        arguments.bind(call, self._missing)
-        invocation = Invocation(arguments.signature, arguments.sources, call.label)
-        self._passes += [line for each in arguments.routes for line in explain(*each)]
+        planner = CallPlanner(self._binder, call, called, self._missing)
+        subjects = planner.plan()
+        invocation = Invocation(planner.arguments.signature, planner.arguments.sources, call.label)
+        self._passes += [line for each in planner.routes for line in explain(*each)]
         self._add_prerequisites(invocation)
         self._steps.add(invocation, role)
-        self._missing.calls.append((invocation, arguments.keys))
+        self._missing.calls.append((invocation, subjects))
 
     def _add_prerequisites(self, call: Invocation) -> None:
-        """What people said must come first, for a call and for each of its lookups."""
+        """Adds the tools that the map puts before a call, or before one of its lookups."""
         for source in call.arguments.values():
             if isinstance(source, Column) and source.rows.invocation.signature.name not in self._required:
                 self._add_prerequisites(source.rows.invocation)

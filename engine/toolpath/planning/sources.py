@@ -43,7 +43,7 @@ class UserInput:
 
 @dataclass(frozen=True, eq=False)
 class Invocation:
-    """A step to be: a tool with a source for each argument."""
+    """A call that is not yet a step: a tool, with a source for each argument."""
 
     signature: Signature
     arguments: dict[Place, "Source"]
@@ -51,7 +51,7 @@ class Invocation:
 
     @property
     def is_several(self) -> bool:
-        """Whether it is made once for each of several values."""
+        """Whether it runs once for each of several values."""
         return any(each.is_several for each in self.arguments.values())
 
 

@@ -8,7 +8,7 @@ from toolpath.planning.binding.bound import BoundFind, SemiJoin
 from toolpath.planning.explaining import scans_of
 from toolpath.planning.routing.missing_facts import MissingFact, Shortfall, unlisted
 from toolpath.planning.routing.route import NoRoute
-from toolpath.planning.routing.routes import Router
+from toolpath.planning.routing.router import Router
 from toolpath.planning.routing.scope import CallScope
 from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.relations import parent_relation

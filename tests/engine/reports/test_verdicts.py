@@ -9,8 +9,8 @@ from benchmarks.judge.world import generate
 
 from company import MAP, ingest_company
 from toolpath.planning.binding.binder import Binder
-from toolpath.planning.binding.suggestions import FixableError
-from toolpath.planning.routing.routes import Router
+from toolpath.planning.errors import FixableError
+from toolpath.planning.routing.router import Router
 from toolpath.planning.routing.scope import CallScope
 from toolpath.planning.schema.loading import Entities
 from toolpath.planning.schema.signatures import Key

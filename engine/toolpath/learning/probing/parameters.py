@@ -4,7 +4,7 @@ from typing import Any
 
 from toolpath.learning.probing.api import ProbedSource
 from toolpath.learning.probing.crawl import Crawl, Sample, SampledRow, main_returns, required_keys
-from toolpath.planning.parameters import accepted
+from toolpath.planning.parameters import as_argument
 from toolpath.query.ordering import Incomparable, Scale, ranks
 from toolpath.query.predicates import holds
 from toolpath_ingest.graph.maps.facts import is_lacking
@@ -40,7 +40,7 @@ def _check_filter(
     offered = facts.values or ([True, False] if facts.type == "boolean" else [])
     trials = []
     for value in [*seen, *offered]:
-        if (sent := accepted(value, argument.schema, facts)) is not None:
+        if (sent := as_argument(value, argument.schema, facts)) is not None:
             wanted = sent if facts.type == "time" and isinstance(sent, str) else value
             failing = {key for key, values in column.items() if _fails(values, op, wanted, _scale(facts))}
             trials += [(value in seen, len(failing), sent, value, failing)] * bool(failing)

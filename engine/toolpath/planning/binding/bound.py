@@ -1,4 +1,4 @@
-"""A find once each of its names is bound to the map."""
+"""A find whose names are all bound to the map. It is the binder's output and the router's input."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -12,17 +12,17 @@ from toolpath.query.items import Take
 from toolpath.query.predicates import Group, mapped
 from toolpath_ingest.model.map import Operator
 
-ANY_KEY = ""  # in `Bound.given`: whichever of the entity's keys is asked for
+ANY_KEY = ""  # in `BoundFind.keys`: a find's `id`, before the router has chosen which key it is
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """One of `fields` passes. The value is a literal, a Source, or a field of another find."""
+    """Holds if any of `fields` passes. The value is a literal, a Source, or a Projection of another find."""
 
     fields: tuple[str, ...]
     operator: Operator
     value: Any
-    counts: bool = False  # the size of the list at that field is tested
+    counts: bool = False  # it compares the length of the list at that field
 
     def __str__(self) -> str:
         return f"{'count of ' * self.counts}{' or '.join(self.fields)} {self.operator} {self.value!r}"
@@ -30,7 +30,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class SemiJoin:
-    """A semi-join: the row is related to one of another find's rows."""
+    """Holds if the row is related to one of another find's rows."""
 
     relation: Relation
     other: "BoundFind"
@@ -41,7 +41,7 @@ class SemiJoin:
 
 @dataclass(frozen=True)
 class ChildCount:
-    """A test of how many children a row has. `relation` is the children's to it."""
+    """Compares the number of a row's children. `relation` leads from the child to the row."""
 
     child: Entity
     relation: Relation
@@ -54,7 +54,7 @@ class ChildCount:
 
 @dataclass(frozen=True)
 class ListArgument:
-    """A value for a parameter that a list requires and that tests no field."""
+    """A value for a parameter that a list requires and that filters no field."""
 
     place: str
     value: Any
@@ -64,7 +64,7 @@ class ListArgument:
 
 
 Leaf = Comparison | SemiJoin | ChildCount | ListArgument
-Test = Leaf | Group[Leaf]
+BoundPredicate = Leaf | Group[Leaf]
 
 
 class Sort(NamedTuple):
@@ -79,35 +79,37 @@ class Sort(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class BoundFind:
     entity: Entity
-    where: tuple[Test, ...] = ()
+    where: tuple[BoundPredicate, ...] = ()
     take: Take = "one"
-    given: dict[str, Source] = field(default_factory=dict)  # the keys in hand, by their fields
+    keys: dict[str, Source] = field(default_factory=dict)  # the row's keys that are already known, by field
     name: str | None = None
-    is_name_or_key: bool = False
+    name_may_be_key: bool = False
     search: str | None = None
-    listed: str = ""  # the named list that it is on
+    list_name: str = ""  # the named list that the rows must be on
     sort: Sort | None = None
     skip: int = 0
     is_me: bool = False
-    is_implicit: bool = False  # nobody named it, so the user is asked for its parents too
-    selects_all_fields: bool = False  # its rows are the answer, and not only their keys
-    is_confirmed: bool = False  # a search picks it for a write
-    under: str = ""  # of the entity's several possible parents, the kind whose rows are meant
-    paired: frozenset[Key] = frozenset()  # keys that the call takes beside it: a row counts once with each
-    find: Find | None = None  # as it was written, if it was
+    is_implicit: bool = False  # the caller did not name it, so the user is asked for its parents too
+    selects_all_fields: bool = False  # the rows are the answer, and not only their keys
+    needs_confirmation: bool = False  # a search picks it for a write
+    parent_kind: str = ""  # where the entity has several kinds of parent, the one that is meant
+    distinct_with: frozenset[Key] = frozenset()  # other keys that the call takes: a row counts once with each
+    find: Find | None = None  # as the caller wrote it; None if the planner made it
 
     @property
-    def semi_joins(self) -> list[SemiJoin]:
+    def joins(self) -> list[SemiJoin]:
         return [each for each in self.where if isinstance(each, SemiJoin)]
 
+    def with_joins(self, joins: list[SemiJoin]) -> "BoundFind":
+        """Returns the find with each of these joins that it does not have yet."""
+        new = [join for join in joins if not any(each.other is join.other for each in self.joins)]
+        return replace(self, where=(*new, *self.where)) if new else self
+
     def __str__(self) -> str:
-        parts = [
-            "me" if self.is_me else self.entity.key,
-            *(f"{path or 'key'} {each}" for path, each in self.given.items()),
-        ]
-        labelled = {"name": self.name, "search": self.search, "list": self.listed, "sort": self.sort, "skip": self.skip}
-        parts += [*map(described, self.where), *(f"{word} {each}" for word, each in labelled.items() if each)]
-        return ", ".join([*parts, f"take {self.take}"])
+        keys = (f"{path or 'key'} {each}" for path, each in self.keys.items())
+        options = {"name": self.name, "search": self.search, "as": self.list_name, "sort": self.sort, "skip": self.skip}
+        parts = [*keys, *map(describe, self.where), *(f"{word} {each}" for word, each in options.items() if each)]
+        return ", ".join(["me" if self.is_me else self.entity.key, *parts, f"take {self.take}"])
 
 
 class Projection(NamedTuple):
@@ -117,31 +119,31 @@ class Projection(NamedTuple):
     field: str
 
     @property
+    def key(self) -> Key:
+        return Key(self.bound.entity.key, self.field)
+
+    @property
     def rows(self) -> Find | None:
-        """Its find, whichever field that passes on."""
+        """The written find without its `get`, which is equal for two projections of the same rows."""
         return self.bound.find and replace(self.bound.find, get=None)
 
     def __repr__(self) -> str:
         return f"{self.field} of ({self.bound})"
 
 
-def described(test: Test) -> str:
-    return f"{test.kind}({'; '.join(map(described, test.parts))})" if isinstance(test, Group) else str(test)
+def describe(predicate: BoundPredicate) -> str:
+    if isinstance(predicate, Group):
+        return f"{predicate.kind}({'; '.join(map(describe, predicate.parts))})"
+    return str(predicate)
 
 
-def allow_no_match(test: Leaf) -> Leaf:
-    """The test, where each find within it that takes all rows may also match none."""
+def allow_no_match(leaf: Leaf) -> Leaf:
+    """Returns the predicate with each inner find that takes all rows allowed to match none."""
 
     def relaxed(bound: BoundFind) -> BoundFind:
-        return replace(
-            bound, where=mapped(bound.where, allow_no_match), take="any" if bound.take == "all" else bound.take
-        )
+        take = "any" if bound.take == "all" else bound.take
+        return replace(bound, where=mapped(bound.where, allow_no_match), take=take)
 
-    if isinstance(test, Comparison) and isinstance(test.value, Projection):
-        return replace(test, value=test.value._replace(bound=relaxed(test.value.bound)))
-    return replace(test, other=relaxed(test.other)) if isinstance(test, SemiJoin) else test
-
-
-def with_semi_joins(bound: BoundFind, semi_joins: list[SemiJoin]) -> BoundFind:
-    new = [semi_join for semi_join in semi_joins if not any(each.other is semi_join.other for each in bound.semi_joins)]
-    return replace(bound, where=(*new, *bound.where)) if new else bound
+    if isinstance(leaf, Comparison) and isinstance(leaf.value, Projection):
+        return replace(leaf, value=leaf.value._replace(bound=relaxed(leaf.value.bound)))
+    return replace(leaf, other=relaxed(leaf.other)) if isinstance(leaf, SemiJoin) else leaf

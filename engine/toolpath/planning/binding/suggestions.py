@@ -1,9 +1,10 @@
-"""What a find that does not bind may have meant. Nothing here is acted on: it goes back to the caller."""
+"""Suggestions for a find that does not bind. They go back to the caller in the error, and are never run unasked."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from toolpath.planning.errors import FixableError
 from toolpath.planning.schema.entities import AccessPath, Entity
 from toolpath.planning.schema.fields import leaves_below, paths_of
 from toolpath.planning.schema.loading import Entities
@@ -11,7 +12,6 @@ from toolpath.planning.schema.relations import Relation, foreign_keys
 from toolpath.query.finds import Find, Where
 from toolpath.query.ordering import moment, number
 from toolpath.query.predicates import leaves, mapped
-from toolpath.session import Session
 from toolpath.weights.planning import (
     ENTITIES_COMPARED,
     EXPECTED_BONUS,
@@ -21,53 +21,26 @@ from toolpath.weights.planning import (
     SAME_THING,
     SUGGESTIONS_TRIED,
 )
-from toolpath_cypher.errors import FindError
 from toolpath_ingest.graph.maps.facts import short
 from toolpath_ingest.model.map import MINE, ROOTS, FieldFacts
 from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.model.schema import at_path
-from toolpath_ingest.text.likeness import NESTED_SHARE, SAME_MEANING, is_spelled_in, nearest_names, ranked
+from toolpath_ingest.text.likeness import (
+    NESTED_SHARE,
+    SAME_MEANING,
+    is_spelled_in,
+    nearest_names,
+    ranked,
+    spelling_likeness,
+)
 from toolpath_ingest.text.words import canonical, first_sentence, is_agent_noun, nouns, plain, stem
 
-Fix = Callable[[str], Find]  # the find with a real name in the place of a written one
+Fix = Callable[[str], Find]  # returns the find with this real name instead of the written one
 
-_DESCRIBED = 300  # characters of a description
-
-
-class FixableError(FindError):
-    """`fixes` are finds that could stand in for `find`, the likeliest first."""
-
-    def __init__(
-        self, message: str, find: Find | None, nearest: Sequence[str] = (), fixes: Iterable[Find] = ()
-    ) -> None:
-        listed = f" Nearest: {', '.join(nearest[:NAMES_LISTED])}." if nearest else ""
-        super().__init__(message + listed, nearest[:NAMES_LISTED])
-        self.find = find
-        self.fixes = [each for each in dict.fromkeys(fixes) if each != find and _keeps_all(each)][:SUGGESTIONS_TRIED]
+_LONGEST_DESCRIPTION = 300  # characters
 
 
-def likely(scores: dict[str, float]) -> list[str]:
-    """Returns the names that are near enough to be filled into a suggestion."""
-    return [name for name, score in scores.items() if score >= LEAST_SUGGESTED]
-
-
-def _keeps_all(find: Find) -> bool:
-    """Whether it can be written down whole: of two equal tests of one field, a `where` object holds only the last."""
-    tests = [(each.field, each.operator, each.counts) for each in find.where if isinstance(each, Where)]
-    return len(tests) == len({*tests})
-
-
-def fact(*path: Any) -> str:
-    """A line for the map file, from the keys that lead to a fact and then its value."""
-    import yaml
-
-    *keys, value = path
-    for key in reversed(keys):
-        value = {key: value}
-    return yaml.safe_dump(value, default_flow_style=True, sort_keys=False, width=10_000).strip()[1:-1]
-
-
-def with_condition(find: Find, old: Where, new: Where) -> Find:
+def with_predicate(find: Find, old: Where, new: Where) -> Find:
     return replace(find, where=mapped(find.where, lambda each: new if each == old else each))
 
 
@@ -101,33 +74,33 @@ def nearest_fields(
     if through := _through_relation(entity, find, name, where):
         return [name.partition(".")[0]], through
     if where and isinstance(where.value, Find) and not where.value.get:
-        scores = nearest_names(entities.session.embedder(), name, relations, _about(entity, relations))
+        scores = _nearest(entities, name, relations, _descriptions(entity, relations))
         return list(scores), [fix(each) for each, score in scores.items() if score >= LEAST_ROLE]
     roles = [role for role in ("created", "updated") if getattr(entity.facts, role)]
     names = list(among) or list(dict.fromkeys(filter(None, [*roles, *also, *paths_of(entity)])))
     paths = paths_of(entity) | {role: getattr(entity.facts, role) for role in roles} | {each: each for each in among}
     # A field's name stands without the wrapper that holds the whole row.
     labels = {each: _unwrapped(entity, each) for each in names}
-    told = _about(entity, [paths.get(each, each) for each in names])
-    about = {
-        labels[each]: _as_time(entity, paths.get(each, each), name, told[paths.get(each, each)])
-        + told[paths.get(each, each)]
+    described = _descriptions(entity, [paths.get(each, each) for each in names])
+    descriptions = {
+        labels[each]: _time_words(entity, paths.get(each, each), name, described[paths.get(each, each)])
+        + described[paths.get(each, each)]
         for each in names
     }
-    alike = nearest_names(entities.session.embedder(), name, labels.values(), about)
+    likeness = _nearest(entities, name, labels.values(), descriptions)
     holders = {each.field.rpartition(".")[0] for each in leaves(find.where)} - {""}  # `last4` beside `card.brand`
     scores = {}
     for each in names:
-        path, score = paths.get(each, each), alike[labels[each]]
+        path, score = paths.get(each, each), likeness[labels[each]]
         if each in relations or path in entity.foreign_keys:  # any text could be another thing's name
-            is_role = score >= LEAST_ROLE and is_agent_noun(name) and _is_any_role(entities, entity, each)
+            is_role = score >= LEAST_ROLE and is_agent_noun(name) and _has_no_role(entities, entity, each)
             score = max(score, LEAST_SUGGESTED) if is_role else score if score >= SAME_MEANING else score / 2
             score += is_role * EXPECTED_BONUS
-        scores[each] = _with_value(score, fields.get(path), where, _depth(entity, path))
+        scores[each] = _weigh_by_value(score, fields.get(path), where, _depth(entity, path))
         scores[each] *= 1 + EXPECTED_BONUS * (path.rpartition(".")[0] in holders)
         scores[each] *= NESTED_SHARE if where is None and "[]" in path else 1  # no sort is by a list
     scores = ranked(scores)
-    fixes = [*map(fix, likely(scores))]
+    fixes = [*map(fix, _likely(scores))]
     if where and where.value is True and where.operator == "eq" and where in find.where:  # `{"draft": true}`
         fixes[:0] = with_qualifier(
             replace(find, where=tuple(each for each in find.where if each != where)), entity, name
@@ -136,23 +109,25 @@ def nearest_fields(
 
 
 def unknown_value(entities: Entities, entity: Entity, find: Find, where: Where, path: str, value: Any) -> FixableError:
-    """Returns the error for a value that an enum lacks. It may be a synonym, or belong to another field."""
+    """Returns the error for a value that an enum lacks. It may be misspelled, or belong to another field."""
     facts = entity.field(path)
-    scores = nearest_names(entities.session.embedder(), str(value), map(str, facts.values or facts.order or ()))
+    scores = _nearest(entities, str(value), map(str, facts.values or facts.order or ()))
 
     def fix(other: str) -> Find:
         is_listed = isinstance(where.value, tuple)
         new = tuple(other if each == value else each for each in where.value) if is_listed else other
-        return with_condition(find, where, replace(where, value=new))
+        return with_predicate(find, where, replace(where, value=new))
 
     holders = [each for each, other in entity.facts.fields.items() if _has_value(other, value)]
     moved = [
-        with_condition(find, where, replace(where, field=each))
-        for each in nearest_names(entities.session.embedder(), where.field, holders)
+        with_predicate(find, where, replace(where, field=each))
+        for each in _nearest(entities, where.field, holders)
         if canonical(where.field) != canonical(path)
     ]
     message = f"{value!r} is no value of {entity.name}.{path}."
-    return FixableError(message, find, list(scores), [*moved[:1], *map(fix, likely(scores))])
+    # An enum's values are alike in meaning, as `mysql` is to "postgres", so only a spelling makes a suggestion.
+    respelled = ranked({each: spelling_likeness(str(value), each) for each in scores})
+    return FixableError(message, find, list(scores), [*moved[:1], *map(fix, _likely(respelled))])
 
 
 def nearest_entities(
@@ -167,11 +142,11 @@ def nearest_entities(
     keys = dict.fromkeys([*expected, *spelled, *known[:ENTITIES_COMPARED]])
     entities.load(expected)
     words = {key: [short(key), *(entities[key].facts.also or () if key in expected else ())] for key in keys}
-    alike = nearest_names(entities.session.embedder(), kind, (word for each in words.values() for word in each))
-    scores = {key: max(alike[word] for word in each) for key, each in words.items()}
+    likeness = _nearest(entities, kind, (word for each in words.values() for word in each))
+    scores = {key: max(likeness[word] for word in each) for key, each in words.items()}
     # Of an entity's parents and foreign keys, the first that can be looked up is the likeliest.
-    due = next((key for key in expected if entities[key].lists), None)
-    bonus = {key: EXPECTED_BONUS * (1 + (key == due)) for key in expected}
+    likeliest = next((key for key in expected if entities[key].lists), None)
+    bonus = {key: EXPECTED_BONUS * (1 + (key == likeliest)) for key in expected}
     best = list(ranked({key: score + bonus.get(key, 0) for key, score in scores.items()}))
     options = dict.fromkeys([*[key for key in best if key in expected][:SUGGESTIONS_TRIED], *best[:2]])
     entities.load(options)
@@ -183,11 +158,15 @@ def nearest_entities(
     is_named = find.name is not None or find.id is not None
     for key in options:
         renamed, entity = replace(find, kind=named(key)), entities[key]
-        fixes += _respelled(renamed, kind, entity, is_bound)
+        fixes += _by_spelling(renamed, kind, entity, is_bound)
         # Every nurse is a worker, but not every worker a nurse. So only a close word stands for many rows.
-        is_due = key == due and (is_named or find.take != "all") and (key == best[0] or len({*expected}) == 1)
-        least = 0 if is_due else SAME_THING if not is_named else LEAST_ROLE if key in expected else LEAST_SUGGESTED
-        fixes += () if is_bound else _reworded(entities, renamed, kind, entity, scores[key], least)
+        is_likeliest = (
+            key == likeliest and (is_named or find.take != "all") and (key == best[0] or len({*expected}) == 1)
+        )
+        least = (
+            0 if is_likeliest else SAME_THING if not is_named else LEAST_ROLE if key in expected else LEAST_SUGGESTED
+        )
+        fixes += () if is_bound else _by_meaning(entities, renamed, kind, entity, scores[key], least)
     return [*map(named, best)], [each for each in fixes if canonical(each.kind) != canonical(find.kind)]
 
 
@@ -195,21 +174,25 @@ def unknown_relation(entities: Entities, find: Find, entity: Entity, found: list
     """Returns the error for an `as` that is no relation or list. It may be a value, or a word of the document."""
     role = find.relation or ""
     names = [*(each.label for each in found), *(each.name for each in entity.lists if each.name)]
-    scores = nearest_names(entities.session.embedder(), role, names)
+    scores = _nearest(entities, role, names)
     fixes = with_qualifier(replace(find, relation=None), entity, role)
     for each in found:
-        lists = [one for one in entity.lists if one.name == each.listed and one.places_of(each.other)]
-        texts = [*map(_headline, lists), *_about(entity, [path for path, _ in each.forward]).values()]
-        is_told = any(_has_phrase(text, nouns(role)) for text in texts)
-        fixes += [replace(find, relation=each.label)] * is_told
-    fixes += [replace(find, relation=name) for name in likely(scores)]
+        lists = [one for one in entity.lists if one.name == each.list_name and one.places_of(each.other)]
+        texts = [*map(_headline, lists), *_descriptions(entity, [path for path, _ in each.forward]).values()]
+        is_described = any(_has_phrase(text, nouns(role)) for text in texts)
+        fixes += [replace(find, relation=each.label)] * is_described
+    fixes += [replace(find, relation=name) for name in _likely(scores)]
     return FixableError(f"{entity.name} has no relation or list `{role}`.", find, list(scores), fixes)
 
 
-def by_description(session: Session, find: Find, texts: Sequence[str]) -> list[Find]:
-    """Returns the find with its name as the row's text, which is all that some things are called by."""
-    scores = nearest_names(session.embedder(), "text", map(leaf_of, texts[:NAMES_LISTED]))
-    paths = [path for leaf, score in scores.items() if score >= LEAST_ROLE for path in texts if leaf_of(path) == leaf]
+def name_as_text(entities: Entities, entity: Entity, find: Find, texts: Sequence[str]) -> list[Find]:
+    """Returns the find with its name tested against the row's text, for things such as notes that have no name."""
+    keys = [path for path in entity.facts.fields if leaf_of(path) == "id"]
+    keys += [path for path, targets in entity.foreign_keys.items() if leaf_of(path) == targets[0].field]
+    embedded = {path.rpartition(".")[0] for path in keys} - {""}  # an object with a key is another thing
+    own = [path for path in texts if (holder := path.rpartition(".")[0]) not in embedded and "[]" not in holder]
+    scores = _nearest(entities, "text", map(leaf_of, own[:NAMES_LISTED]))
+    paths = [path for leaf, score in scores.items() if score >= LEAST_ROLE for path in own if leaf_of(path) == leaf]
     return [replace(find, name=None, where=(*find.where, Where(path, "eq", find.name))) for path in paths[:1]]
 
 
@@ -227,13 +210,24 @@ def named_lists(entity: Entity, find: Find | None) -> list[Find]:
 def under_parents(entity: Entity, find: Find | None, parent: Entity, *, is_me: bool) -> list[Find]:
     """Returns the find under the signed-in user, or else under every parent if no other kind of parent lists it."""
     is_sole = all(each.places_of(parent.key) for each in entity.plain_lists) and parent is not entity
-    # The dashboards of a chart are no home of dashboards, least of all where their own list is in doubt.
+    # A chart's dashboards are not all dashboards, and a doubted list may be the right one.
     is_sole = is_sole and not any(each["path"][-1] == "returns" for each in entity.doubts)
-    is_sole = is_sole and any(_is_at_home(entity, each) for each in entity.plain_lists)
+    is_sole = is_sole and any(_is_own_list(entity, each) for each in entity.plain_lists)
     is_me = is_me or any(each.returns.own and each.name == MINE for each in entity.lists)
     if find is None or not (is_me or is_sole):
         return []
     return [replace(find, of=(*find.of, Find("me") if is_me else Find(parent.name, take="all")))]
+
+
+def _nearest(
+    entities: Entities, written: str, names: Iterable[str], descriptions: dict[str, str] | None = None
+) -> dict[str, float]:
+    return nearest_names(entities.session.embedder(), written, names, descriptions)
+
+
+def _likely(scores: dict[str, float]) -> list[str]:
+    """Returns the names that are near enough to be filled into a suggestion."""
+    return [name for name, score in scores.items() if score >= LEAST_SUGGESTED]
 
 
 def _through_relation(entity: Entity, find: Find, name: str, where: Where | None) -> list[Find]:
@@ -245,51 +239,50 @@ def _through_relation(entity: Entity, find: Find, name: str, where: Where | None
     kind = short(found[0].other) if found[0].other.startswith(f"{entity.source}/") else found[0].other
     if where:
         other = Find(kind, where=(replace(where, field=rest),), take="all")
-        return [with_condition(find, where, Where(found[0].name, "eq", other))]
+        return [with_predicate(find, where, Where(found[0].name, "eq", other))]
     outer = Find(kind, of=(replace(find, get=None),), relation=found[0].name, get=rest)
     return [replace(outer, take="all" if find.is_several else "one")] * (find.get == name)
 
 
-def _respelled(renamed: Find, kind: str, entity: Entity, is_bound: bool) -> Iterator[Find]:
-    """The find where the entity has each word of the kind: in its names, as a value, or in its tools' own words."""
-    said = nouns(kind)
+def _by_spelling(renamed: Find, kind: str, entity: Entity, is_bound: bool) -> Iterator[Find]:
+    """Yields the find if the entity has every word of the kind: in its names, as a value, or in its documentation."""
+    written = nouns(kind)
     names = [nouns(each) for each in (entity.name, *(entity.facts.also or ()))]
-    own = [
-        word for each in names if not is_bound or said[-1:] == each[-1:] for word in each
-    ]  # no user is a user's team
-    extra = [word for word in said if not is_spelled_in(word, own)]
+    # A real entity's name matches only by its last word, since a `user` is no `user_team`.
+    own = [word for each in names if not is_bound or written[-1:] == each[-1:] for word in each]
+    extra = [word for word in written if not is_spelled_in(word, own)]
     parents = {word for key in entity.within for word in nouns(short(key))}  # every role is a realm's role
-    if len(extra) < len(said) and parents.issuperset(extra):
+    if len(extra) < len(written) and parents.issuperset(extra):
         yield renamed
         return
     conditions = with_qualifier(renamed, entity, " ".join(extra))
-    plain = [each for each in conditions if each.where == renamed.where or _is_own_condition(entity, each)]
+    plain = [each for each in conditions if each.where == renamed.where or _tests_own_field(entity, each)]
     yield from plain
-    if not plain and not is_bound and _is_told(entity, said, extra, renamed.name is not None):
+    if not plain and not is_bound and _is_described_as(entity, written, extra, renamed.name is not None):
         yield renamed
-    yield from conditions if len(extra) < len(said) else ()
+    yield from conditions if len(extra) < len(written) else ()
 
 
-def _reworded(
+def _by_meaning(
     entities: Entities, renamed: Find, kind: str, entity: Entity, score: float, least: float
 ) -> Iterator[Find]:
-    """The find where the kind is another word for the entity. No word is dropped: a security group is no group."""
-    first, *rest = said = nouns(kind) or (kind,)
+    """Yields the find if the kind is a synonym of the entity. No word is dropped: a security group is no group."""
+    first, *rest = written = nouns(kind) or (kind,)
     names = [entity.name, *(entity.facts.also or ())]
     if rest and (conditions := with_qualifier(renamed, entity, first)):  # "expired invitation"
-        yield from conditions if likely(nearest_names(entities.session.embedder(), " ".join(rest), names)) else ()
+        yield from conditions if _likely(_nearest(entities, " ".join(rest), names)) else ()
         return
-    is_a_rival = bool(rest) and any(is_spelled_in(word, nouns(each)) for word in said for each in names)
-    if score >= (SAME_MEANING if is_a_rival else max(least, LEAST_SUGGESTED * bool(rest))):
+    shares_a_word = bool(rest) and any(is_spelled_in(word, nouns(each)) for word in written for each in names)
+    if score >= (SAME_MEANING if shares_a_word else max(least, LEAST_SUGGESTED * bool(rest))):
         yield renamed
 
 
-def _is_told(entity: Entity, said: Sequence[str], extra: Sequence[str], is_named: bool) -> bool:
-    """Whether the entity's own reads call their rows so, or have the `extra` words in their address.
+def _is_described_as(entity: Entity, written: Sequence[str], extra: Sequence[str], is_named: bool) -> bool:
+    """Returns whether the entity's reads describe their rows with the written phrase, or have `extra` in their path.
 
-    Other prose about it may speak of only some rows, so it counts only where a name picks the row.
+    Other descriptions may be about only some rows, so they count only if the find picks a row by name.
     """
-    own = [word for word in said if word not in extra]
+    own = [word for word in written if word not in extra]
     accesses = [each for each in (*entity.lists, *entity.reads) if not each.name]
     for access in accesses:
         tool = access.signature.tool
@@ -297,17 +290,17 @@ def _is_told(entity: Entity, said: Sequence[str], extra: Sequence[str], is_named
         texts = [_headline(access), rows.get("title", ""), first_sentence(rows.get("description", ""))]
         if own and {*extra} <= {*nouns(f"{tool.operation} {' '.join(tool.tags)}")}:
             return True
-        if any(_has_phrase(text, said) or _has_phrase(text, (*extra, "only", *own)) for text in texts):
+        if any(_has_phrase(text, written) or _has_phrase(text, (*extra, "only", *own)) for text in texts):
             return True
     if not (is_named and own):
         return False
-    fields = _about(entity, [path for path in entity.facts.fields if _depth(entity, path) == 0]).values()
-    prose = [*fields, *(plain(each.signature.tool.description, _DESCRIBED) for each in accesses)]
+    fields = _descriptions(entity, [path for path in entity.facts.fields if _depth(entity, path) == 0]).values()
+    prose = [*fields, *(plain(each.signature.tool.description, _LONGEST_DESCRIPTION) for each in accesses)]
     return {*extra} <= {*nouns(" ".join(prose))}
 
 
-def _is_at_home(entity: Entity, access: AccessPath) -> bool:
-    """Whether a list is named for the entity, and is no list inside another thing's row."""
+def _is_own_list(entity: Entity, access: AccessPath) -> bool:
+    """Returns whether a list's path names the entity, and the list is not embedded in another entity's row."""
     tool = access.signature.tool
     is_inner = any(each.covers == "one" for each in tool.metadata.facts.returns or ())
     return not is_inner and nouns(entity.name)[-1] in nouns(tool.operation)
@@ -322,20 +315,20 @@ def _has_phrase(text: str, phrase: Sequence[str]) -> bool:
     return f" {' '.join(phrase)} " in f" {' '.join(nouns(text))} "
 
 
-def _about(entity: Entity, paths: Iterable[str]) -> dict[str, str]:
-    """What the document says of each field. It is "" where it says nothing."""
+def _descriptions(entity: Entity, paths: Iterable[str]) -> dict[str, str]:
+    """Returns each field's description in the document, or "" if it has none."""
     accesses = (*entity.reads[:1], *entity.lists[:1])
     rows = [at_path(each.signature.tool.output_schema, each.returns.at) for each in accesses]
 
-    def told(path: str) -> str:
+    def described(path: str) -> str:
         schemas = (at_path(each, path.removesuffix("[]")) or {} for each in rows)
-        return plain(next((each["description"] for each in schemas if "description" in each), ""), _DESCRIBED)
+        return plain(next((each["description"] for each in schemas if "description" in each), ""), _LONGEST_DESCRIPTION)
 
-    return {path: told(path) for path in paths}
+    return {path: described(path) for path in paths}
 
 
-def _with_value(score: float, facts: FieldFacts | None, where: Where | None, depth: int) -> float:
-    """A field's likeness, given a condition's value. An enum that has the value is likely whatever it is called."""
+def _weigh_by_value(score: float, facts: FieldFacts | None, where: Where | None, depth: int) -> float:
+    """Returns a field's likeness, raised if its enum has the predicate's value and 0 if it cannot hold that value."""
     values = () if where is None or where.counts else where.value if isinstance(where.value, tuple) else (where.value,)
     value = next((each for each in values if each is not None and not isinstance(each, Find)), None)
     if facts is None or value is None:
@@ -357,30 +350,30 @@ def _has_value(facts: FieldFacts, value: Any) -> bool:
     return any(canonical(str(each)) == canonical(str(value)) for each in facts.values or ())
 
 
-def _as_time(entity: Entity, path: str, name: str, about: str) -> str:
-    """The words of a name that a time stands for, as any time does or as its description tells."""
+def _time_words(entity: Entity, path: str, name: str, descriptions: str) -> str:
+    """Returns the written words that a time field matches: "date" and "time", or those of its description."""
     if entity.field(path).type != "time":
         return ""
-    said = nouns(name)
+    written = nouns(name)
     # A bare `timestamp` stands for any event.
-    is_bare = canonical(_unwrapped(entity, path)) == "timestamp" and (len(said) > 1 or name.endswith("ed"))
-    told = {"date", "time"} if len(said) > 1 else {*map(stem, nouns(first_sentence(about)))}
-    return "".join(f"{word} " for word in said if is_bare or stem(word) in told)
+    is_bare = canonical(_unwrapped(entity, path)) == "timestamp" and (len(written) > 1 or name.endswith("ed"))
+    described = {"date", "time"} if len(written) > 1 else {*map(stem, nouns(first_sentence(descriptions)))}
+    return "".join(f"{word} " for word in written if is_bare or stem(word) in described)
 
 
-def _is_any_role(entities: Entities, entity: Entity, relation: str) -> bool:
-    """Whether a foreign key to a person names no role, as a review's `user` does not."""
+def _has_no_role(entities: Entities, entity: Entity, relation: str) -> bool:
+    """Returns whether a foreign key to a person is simply called `user`, so that it could be any role."""
     bare = [each.other for each in foreign_keys(entity) if each.name == relation and each.has_name(short(each.other))]
     return bool(bare) and entities.me(entity.source).key in bare
 
 
-def _is_own_condition(entity: Entity, find: Find) -> bool:
+def _tests_own_field(entity: Entity, find: Find) -> bool:
     last = find.where[-1]
     return isinstance(last, Where) and _depth(entity, last.field) == 0
 
 
 def _unwrapped(entity: Entity, path: str) -> str:
-    """A path without the object that holds the row's own name or times, as `attributes` does."""
+    """Returns a path without the object that holds the row's own name or times, as `attributes` does."""
     own = [*(entity.facts.name or ()), entity.facts.created or ""]
     holder, _, rest = path.partition(".")
     return rest if rest and any(each.startswith(f"{holder}.") for each in own) else path
@@ -391,11 +384,11 @@ def _depth(entity: Entity, path: str) -> int:
 
 
 def _open_maps(entity: Entity, name: str) -> list[str]:
-    """The open map that may have this field: its description has it, or it is where the row keeps its texts."""
+    """Returns the open map that may hold a field: one with known members, one that mentions it, or the only one."""
     maps = [path for path, facts in entity.facts.fields.items() if facts.open]
-    told = [path for path, text in _about(entity, maps).items() if _has_phrase(text, nouns(name))]
+    described = [path for path, text in _descriptions(entity, maps).items() if _has_phrase(text, nouns(name))]
     filled = sorted((path for path in maps if "." not in path), key=lambda path: -len(leaves_below(entity, path)))
     named = [path for path in filled[:1] if leaves_below(entity, path)]
     texts = [path for path, each in entity.facts.fields.items() if each.type == "string" and path not in entity.keys]
     outer = [path for path in maps if "." not in path and not texts]
-    return [*named, *told, *(outer if len(outer) == 1 else ())][:1]
+    return [*named, *described, *(outer if len(outer) == 1 else ())][:1]

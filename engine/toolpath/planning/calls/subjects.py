@@ -1,123 +1,96 @@
-"""Which of a call's keys say what it is about, and so are the parents of a find in it."""
+"""A call's subjects: the keys that say what it is about, and so are the parents of a find in it."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
-from toolpath.planning.binding.bound import BoundFind, Comparison, Projection
-from toolpath.planning.binding.suggestions import FixableError
-from toolpath.planning.schema.entities import Entity
-from toolpath.planning.schema.loading import EntityMap
-from toolpath.planning.schema.signatures import Key, Signature
-from toolpath.planning.sources import Constant, Source
-from toolpath.query.items import is_several
+from toolpath.planning.binding.bound import BoundFind
+from toolpath.planning.calls.arguments import Arguments
+from toolpath.planning.errors import FixableError
+from toolpath.planning.routing.scope import shared_scopes
+from toolpath.planning.schema.signatures import Key
 from toolpath_ingest.model.paths import Place, path_of
 from toolpath_ingest.model.schema import item_schema, place_of, schema_at
-from toolpath_ingest.text.words import canonical, words
+from toolpath_ingest.text.words import words
 
 
-def subjects(
-    entities: EntityMap,
-    signature: Signature,
-    finds: Mapping[Place, Projection],
-    present: Collection[Place],
-    beside: Place,
-) -> dict[Place, Key]:
-    """The places that say what the call is about, as the find at `beside` sees it, each with its key.
+def subjects(arguments: Arguments, beside: Place = ()) -> dict[Place, Key]:
+    """Returns each subject's place with its key, as the find at `beside` sees them.
 
-    The path outranks the body. A transfer takes two accounts, and is about neither.
+    A key in the path outranks the same entity's key in the body. A transfer takes two accounts, and is about neither.
     """
     keys = {
         place: key
-        for place, key in _single_keys(signature, finds, beside).items()
-        if place in present or path_of(place) in signature.required or "[]" in path_of(place)
+        for place, key in _single_keys(arguments, beside).items()
+        if arguments.is_present(place) or path_of(place) in arguments.signature.required or "[]" in path_of(place)
     }
-    in_path = {place for place in keys if signature.location(path_of(place)) == "path"}
-    if beside in finds and beside not in in_path and (taken := signature.keys.get(path_of(beside))):
-        entity = keys.get(beside, taken[0]).entity
-        dropped = _of_other_side(entities, keys, in_path, present, beside, entity, finds[beside].bound)
+    if beside in arguments.finds and not arguments.is_in_path(beside) and (taken := arguments.keys_at(beside)):
+        dropped = _on_other_side(arguments, keys, beside, keys.get(beside, taken[0]).entity)
         keys = {place: key for place, key in keys.items() if place not in dropped}
-    addressed = {keys[place].entity for place in in_path & keys.keys()}
-    keys = {place: key for place, key in keys.items() if place in in_path or key.entity not in addressed}
+    addressed = {key.entity for place, key in keys.items() if arguments.is_in_path(place)}
+    keys = {place: key for place, key in keys.items() if arguments.is_in_path(place) or key.entity not in addressed}
     counts = Counter(keys.values())
     return {place: key for place, key in keys.items() if counts[key] == 1}
 
 
-def check_finds(
-    entities: EntityMap, signature: Signature, finds: Mapping[Place, Projection], values: Mapping[Place, Source]
-) -> None:
-    """Raises for a find that the call's other arguments contradict, or whose writes would undo each other."""
-    addressed = [pick.rows for place, pick in finds.items() if signature.location(path_of(place)) == "path"]
-    is_update = signature.tool.metadata.ai_metadata.action == "update" and "{" in signature.tool.operation
-    for place, pick in finds.items():
-        path = path_of(place)
-        for other, value in values.items():
-            if other[:-1] == place[:-1] and isinstance(value, Constant) and isinstance(value.value, str):
-                _check_kind(entities, signature, place, pick, other, value.value)
-        is_single = item_schema(schema_at(signature.tool.parameters, place)) is None and not signature.facts(path).joins
-        is_setting = is_single and signature.location(str(place[0])) == "body" and int not in map(type, place)
-        if is_update and is_setting and is_several(pick.bound.take) and pick.rows not in addressed:
-            raise FixableError(
-                f"`{path}` holds one value, so each row would overwrite the last. Take one.", pick.bound.find
-            )
+def other_key_parts(arguments: Arguments, keys: Mapping[Place, Key], part: Key) -> dict[Place, Key]:
+    """Returns the subjects that take the rest of a compound key, such as a repository's owner beside its name."""
+    required = {place: key for place, key in keys.items() if path_of(place) in arguments.signature.required}
+    return {place: key for place, key in required.items() if key.entity == part.entity and key != part}
 
 
-def identifying(signature: Signature, entity: Entity, values: Mapping[Place, Source]) -> list[Comparison]:
-    """Returns a test for each field that a delete requires. It sets no value, so its `owner` says whose row it is."""
-    tests = []
-    for name in signature.tool.parameters.get("required", ()) if signature.removes else ():
-        paths = [path for path in entity.facts.fields if canonical(path.partition(".")[0]) == canonical(name)]
-        if paths and name not in signature.keys and isinstance(value := values.get((name,)), Constant):
-            tests.append(Comparison(tuple(paths), "eq", value))
-    return tests
+def is_destination(arguments: Arguments, other: Place, key: Key, place: Place) -> bool:
+    """Returns whether the key at `other` says where the row found at `place` is moved to, and not where it is now."""
+    signature, entities = arguments.signature, arguments.entities
+    side_of = signature.tool.metadata.api_contract.side_of
+    is_new_value = arguments.is_in_path(place) and arguments.location(other) not in ("path", "header")
+    is_target = side_of(path_of(other)) == "to" and side_of(path_of(place)) != "to"
+    if not (is_new_value or is_target) or (path_of(other) in signature.required and signature.effect == "read"):
+        return False
+    return not any(
+        key.entity in entities.enclosing(each.entity)
+        or path_of(other) in shared_scopes(entities[each.entity], signature)
+        for each in arguments.keys_at(place)
+    )
 
 
-def _check_kind(entities: EntityMap, call: Signature, place: Place, pick: Projection, other: Place, kind: str) -> None:
-    """Raises if a sibling argument names another entity, as in `{type: people, id: FIND}` with a team's find."""
-    entity, choices = pick.bound.entity, schema_at(call.tool.parameters, other).get("enum", ())
-    taken = {key.entity for key in call.accepts.get(path_of(place), ())}
-    kinds = {*(canonical(str(each)) for each in choices), *(name for key in taken for name in entities[key].names)}
-    is_another = canonical(kind) in kinds - entity.names and not kinds.isdisjoint(entity.names)
-    if is_another and len(taken) != 1 and pick.field in entity.keys and entities.named(kind, entity.source):
-        raise FixableError(f"{path_of(other)} is {kind!r}, and the find is for {entity.name}.", pick.bound.find)
+def binding_parents(arguments: Arguments, place: Place, bound: BoundFind, keys: Mapping[Place, Key]) -> list[str]:
+    """Returns the ancestors that a found row must share with the call. A find in the body may name another parent."""
+    above = arguments.entities.ancestors(bound.entity.key)
+    if arguments.is_in_path(place):
+        return above
+    names_parent = any(each.relation.is_parent for each in bound.joins)
+    addressed = {key.entity for other, key in keys.items() if arguments.is_in_path(other) and not names_parent}
+    return [each for each in above if each in addressed or each in arguments.entities.enclosing(bound.entity.key)]
 
 
-def _single_keys(signature: Signature, finds: Mapping[Place, Projection], beside: Place) -> dict[Place, Key]:
-    """The places that take one key, outside any list or in the list's element that holds `beside`."""
-    parameters, keys = signature.tool.parameters, dict[Place, Key]()
+def _single_keys(arguments: Arguments, beside: Place) -> dict[Place, Key]:
+    """Returns the places that take one key, outside any list or in the list's element that holds `beside`."""
+    keys: dict[Place, Key] = {}
     element = beside[: max((at + 1 for at, part in enumerate(beside[:-1]) if isinstance(part, int)), default=0)]
     for holder in dict.fromkeys([(), element]):
         prefix = f"{path_of(holder)}[]." if holder else ""
-        for path, taken in signature.keys.items():
+        for path, taken in arguments.signature.keys.items():
             if path.startswith(prefix) and "[]" not in (rest := path.removeprefix(prefix)):
-                place = (*holder, *place_of(rest, schema_at(parameters, holder)))
-                found = (key for key in taken if place in finds and key.entity == finds[place].bound.entity.key)
-                keys[place] = next(found, taken[0])
-    return {place: key for place, key in keys.items() if item_schema(schema_at(parameters, place)) is None}
+                place = (*holder, *place_of(rest, schema_at(arguments.schema, holder)))
+                keys[place] = next((key for key in taken if arguments.has_find_for(place, key.entity)), taken[0])
+    return {place: key for place, key in keys.items() if item_schema(schema_at(arguments.schema, place)) is None}
 
 
-def _of_other_side(
-    entities: EntityMap,
-    keys: dict[Place, Key],
-    in_path: set[Place],
-    present: Collection[Place],
-    beside: Place,
-    entity: str,
-    bound: BoundFind,
-) -> set[Place]:
-    """Returns the places that are not on the find's side of a call. `target_issue` goes with `target_project`."""
-    said = words(path_of(beside))
+def _on_other_side(arguments: Arguments, keys: dict[Place, Key], beside: Place, entity: str) -> set[Place]:
+    """Returns the keys that belong to the call's other side. By its name, `target_issue` goes with `target_project`."""
+    own_words, bound = words(path_of(beside)), arguments.finds[beside].bound
     dropped: set[Place] = set()
-    for each in (entity, *entities.ancestors(entity)):
+    for each in (entity, *arguments.entities.ancestors(entity)):
         places = {place for place, key in keys.items() if key.entity == each}
-        rivals = places - in_path
-        if any(place in present or words(path_of(place))[0] == said[0] for place in rivals):
-            dropped |= places & in_path
+        rivals = {place for place in places if not arguments.is_in_path(place)}
+        if any(arguments.is_present(place) or words(path_of(place))[0] == own_words[0] for place in rivals):
+            dropped |= places - rivals
         for key in {keys[place] for place in rivals}:
-            apart = {place: len({*said} ^ {*words(path_of(place))}) for place in rivals if keys[place] == key}
-            nearest = [place for place in apart if apart[place] == min(apart.values())]
+            distance = {place: len({*own_words} ^ {*words(path_of(place))}) for place in rivals if keys[place] == key}
+            nearest = [place for place in distance if distance[place] == min(distance.values())]
             if len(nearest) == 1:
-                dropped |= apart.keys() - nearest
-            elif each in entities.enclosing(entity) and not bound.semi_joins:
+                dropped |= distance.keys() - nearest
+            elif each in arguments.entities.enclosing(entity) and not bound.joins:
                 names = " and ".join(sorted(map(path_of, nearest)))
                 message = f"{names} could each be the parent of {path_of(beside)}. Name the parent under `of`."
                 raise FixableError(message, bound.find)

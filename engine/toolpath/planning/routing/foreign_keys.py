@@ -12,7 +12,7 @@ from toolpath_ingest.text.words import canonical
 
 
 def compound_join(holder: Entity, path: str, other: Entity, target: str) -> JoinKeys:
-    """The path with its target, and where that is one part of a compound key, the holder's paths to the others."""
+    """Returns the path with its target. If that is one part of a compound key, the other parts' paths follow."""
     keys = other.facts.key or ()
     parts = next((each for each in keys if isinstance(each, list) and target in each and target not in keys), [])
     join = [(path, target)]
@@ -20,13 +20,13 @@ def compound_join(holder: Entity, path: str, other: Entity, target: str) -> Join
         paths = [each for each, targets in holder.foreign_keys.items() if Key(other.key, part) in targets]
         paths = [each for each in paths if each.rpartition(".")[0] == path.rpartition(".")[0]] or paths
         if len(paths) != 1:
-            raise NoRoute(f"{holder.name}.{path} is only a part of the key of a {other.name}.", None)
+            raise NoRoute(f"{holder.name}.{path} is only a part of the key of a {other.name}.")
         join.append((paths[0], part))
     return tuple(join)
 
 
 def kind_predicate(holder: BoundFind, path: str, other: Entity) -> Comparison | None:
-    """The test that a row's key means this entity, if it may mean several."""
+    """Returns the predicate that a polymorphic key refers to `other`, or None if the key is not polymorphic."""
     entity = holder.entity
     if len({key.entity for key in entity.foreign_keys.get(path, ())}) < 2:
         return None
@@ -42,10 +42,10 @@ def kind_predicate(holder: BoundFind, path: str, other: Entity) -> Comparison | 
 
 def restrict_to_kind(holder: BoundFind, path: str, other: Entity) -> BoundFind:
     """Returns the find, narrowed to the rows whose polymorphic key at this path means that entity."""
-    if (test := kind_predicate(holder, path, other)) is None:
+    if (predicate := kind_predicate(holder, path, other)) is None:
         return holder
-    if holder.skip or isinstance(holder.take, int):  # the test would change which rows are the first
-        message = f"{holder.entity.name}.{path} may refer to several entities. Put {test.fields[0]} in `where`."
-        if not any(isinstance(each, Comparison) and each.fields == test.fields for each in holder.where):
+    if holder.skip or isinstance(holder.take, int):  # the predicate would change which rows are the first
+        message = f"{holder.entity.name}.{path} may refer to several entities. Put {predicate.fields[0]} in `where`."
+        if not any(isinstance(each, Comparison) and each.fields == predicate.fields for each in holder.where):
             raise NoRoute(message, holder.find)
-    return replace(holder, where=(*holder.where, test))
+    return replace(holder, where=(*holder.where, predicate))

@@ -1,141 +1,139 @@
-"""Ties and counts that no parameter serves, as conditions on the rows."""
+"""Semi-joins and child counts that no parameter serves. Each becomes a predicate on the scanned rows' columns."""
 
 from dataclasses import replace
 
 from toolpath.planning.binding.bound import (
     BoundFind,
+    BoundPredicate,
     ChildCount,
     Comparison,
     Leaf,
     ListArgument,
     Projection,
     SemiJoin,
-    Test,
 )
-from toolpath.planning.routing import pushdown
 from toolpath.planning.routing.foreign_keys import compound_join, kind_predicate, restrict_to_kind
-from toolpath.planning.routing.pushdown import condition
+from toolpath.planning.routing.pushdown import ScanPredicate, condition
 from toolpath.planning.routing.route import Cost, Route, RouteFinder
-from toolpath.planning.schema.relations import JoinKeys, parent_relation
+from toolpath.planning.schema.relations import parent_relation
 from toolpath.planning.schema.signatures import Key
 from toolpath.planning.sources import Column
 from toolpath.query.columns import compound, usual_key
 from toolpath.query.predicates import Condition, Group, mapped
 
+KeyColumns = list[tuple[Key, str]]  # keys of a join's right side, each with the left side's column that must equal it
+
 
 class MissingColumn(Exception):
-    """These rows lack what a test needs."""
+    """The scanned rows lack a column that a predicate needs."""
 
 
 class JoinPlanner:
-    """`left` says what the rows at hand show. `cost` gathers that of the other routes."""
+    """The scanned rows are the `left` side of each join. `cost` adds up the routes to the right sides."""
 
     def __init__(self, router: RouteFinder, bound: BoundFind, left: Route) -> None:
         self.cost = Cost()
         self._router = router
         self._entities = router.entities
         self._bound = bound
+        self._entity = bound.entity
         self._left = left
 
-    def lowered(self, test: Test) -> pushdown.Test:
-        """The test with no other find left in it. Raises Untestable."""
-        lowered: pushdown.Test = mapped([test], self._leaf)[0]
+    def lower(self, predicate: BoundPredicate) -> ScanPredicate:
+        """Returns the predicate with each inner find replaced by a column of its route. Raises MissingColumn."""
+        lowered: ScanPredicate = mapped([predicate], self._leaf)[0]
         return lowered
 
-    def _leaf(self, test: Leaf) -> pushdown.Test:
-        if isinstance(test, SemiJoin):
-            return self._lower_join(test)
-        if isinstance(test, ChildCount):
-            return self._tally(test)
-        if isinstance(test, ListArgument) or not isinstance(test.value, Projection):
-            return test
-        key = Key(test.value.bound.entity.key, test.value.field)
-        return replace(test, value=self._route(test.value.bound, {key}).source(key))
+    def _leaf(self, leaf: Leaf) -> ScanPredicate:
+        if isinstance(leaf, SemiJoin):
+            return self._join(leaf)
+        if isinstance(leaf, ChildCount):
+            return self._child_count(leaf)
+        if isinstance(leaf, ListArgument) or not isinstance(leaf.value, Projection):
+            return leaf
+        return replace(leaf, value=self._route(leaf.value.bound, {leaf.value.key}).source(leaf.value.key))
 
-    def _lower_join(self, semi_join: SemiJoin) -> pushdown.Test:
-        relation, own = semi_join.relation, self._bound.entity.key
-        parents = [(key, column) for key, column in self._left.columns.items() if key.entity == relation.other]
+    def _join(self, join: SemiJoin) -> ScanPredicate:
+        """Lowers a join by the first form of its relation that the rows allow."""
+        relation = join.relation
+        parents = [(key, column) for key, column in self._left.parent_columns.items() if key.entity == relation.other]
         # A task that was read under one project may be in others too, unless the map says that it has only one.
-        has_one = relation.forward or relation.via or relation.other in self._entities.ancestors(own)
+        has_one = relation.forward or relation.via or relation.other in self._entities.ancestors(self._entity.key)
         if relation.is_parent and parents and has_one:
             is_compound = len({column for _, column in parents}) > 1 and all(c.startswith("^") for _, c in parents)
-            return self._semi_join(
-                parents if is_compound else self._in_hand_first(parents, semi_join)[:1], semi_join.other, relation.other
-            )
-        shown = [(Key(relation.other, target), self._column(path), path) for path, target in relation.forward]
-        if pairs := self._in_hand_first([(key, column) for key, column, _ in shown if column], semi_join):
-            path = next(path for key, _, path in shown if key == pairs[0][0])
-            join = compound_join(self._bound.entity, path, semi_join.other.entity, pairs[0][0].field)
-            pairs = [(Key(relation.other, target), self._shown(Key(own, each))) for each, target in join]
-            test, kind = (
-                self._semi_join(pairs, semi_join.other, relation.other),
-                kind_predicate(self._bound, path, semi_join.other.entity),
-            )
-            return Group("all", (test, kind)) if kind else test
-        if relation.backward and relation.listed is None:
-            return self._backward(relation.backward, semi_join)
+            pairs = parents if is_compound else [min(parents, key=lambda pair: _key_rank(pair[0].field, join))]
+            return self._semi_join(pairs, join.other, relation.other)
+        if shown := [pair for pair in relation.forward if self._has_column(pair[0])]:
+            return self._by_own_foreign_key(join, *min(shown, key=lambda pair: _key_rank(pair[1], join)))
+        if relation.backward and relation.list_name is None:
+            return self._by_their_foreign_key(join)
         if relation.via:
-            return self._through(semi_join, relation.via)
-        if relation.listed is not None and not relation.forward:
-            pairs = self._own_key()
-            if (members := self._router.listed(self._bound.entity, semi_join, {key for key, _ in pairs})) is None:
-                raise MissingColumn
-            self.cost = self.cost.after(members.cost)
-            return self._matched(pairs, members, own)
-        if relation.inverse is not None and not relation.forward:
-            return self._inverse(semi_join)
+            return self._by_parent(join, relation.via)
+        if relation.list_name is not None and not relation.forward:
+            return self._by_relation_list(join)
+        if relation.inverse_list is not None and not relation.forward:
+            return self._by_inverse_list(join)
         raise MissingColumn
 
-    def _backward(self, join: JoinKeys, semi_join: SemiJoin) -> pushdown.Test:
-        entity, other = self._bound.entity, semi_join.other.entity
-        path, target = next((each for each in join if self._column(each[1])), join[0])
-        whole = compound_join(other, path, entity, target)
-        if (
-            semi_join.relation.inverse == "" and entity.key in other.within
-        ):  # its lists know the key, even if its rows do not
-            keys = [Key(entity.key, own) for _, own in whole]
-            return self._semi_join(
-                [(key.as_parent_of(other.key), self._shown(key)) for key in keys], semi_join.other, entity.key
-            )
-        pairs = [(Key(other.key, each), self._shown(Key(entity.key, own))) for each, own in whole]
-        return self._semi_join(pairs, restrict_to_kind(semi_join.other, path, entity), entity.key)
+    def _by_own_foreign_key(self, join: SemiJoin, path: str, target: str) -> ScanPredicate:
+        other = join.other.entity
+        keys = compound_join(self._entity, path, other, target)
+        pairs = [(Key(other.key, theirs), self._column(Key(self._entity.key, own))) for own, theirs in keys]
+        predicate, kind = self._semi_join(pairs, join.other, other.key), kind_predicate(self._bound, path, other)
+        return Group("all", (predicate, kind)) if kind else predicate
 
-    def _through(self, semi_join: SemiJoin, parent: str) -> pushdown.Test:
+    def _by_their_foreign_key(self, join: SemiJoin) -> ScanPredicate:
+        entity, other, backward = self._entity, join.other.entity, join.relation.backward
+        path, target = next((each for each in backward if self._has_column(each[1])), backward[0])
+        keys = [
+            (Key(other.key, theirs), Key(entity.key, own)) for theirs, own in compound_join(other, path, entity, target)
+        ]
+        if (
+            join.relation.inverse_list == "" and entity.key in other.within
+        ):  # its lists know the key, if its rows do not
+            pairs = [(own.as_parent_of(other.key), self._column(own)) for _, own in keys]
+            return self._semi_join(pairs, join.other, entity.key)
+        pairs = [(theirs, self._column(own)) for theirs, own in keys]
+        return self._semi_join(pairs, restrict_to_kind(join.other, path, entity), entity.key)
+
+    def _by_parent(self, join: SemiJoin, parent: str) -> ScanPredicate:
+        """Lowers a join to a grandparent, as a join to those parents that belong to it."""
         between = self._entities[parent]
-        lower = parent_relation(self._entities, self._bound.entity, between)
-        upper = parent_relation(self._entities, between, semi_join.other.entity)
+        lower = parent_relation(self._entities, self._entity, between)
+        upper = parent_relation(self._entities, between, join.other.entity)
         if lower is None or upper is None:
             raise MissingColumn
-        return self._lower_join(SemiJoin(lower, BoundFind(between, (SemiJoin(upper, semi_join.other),), "any")))
+        return self._join(SemiJoin(lower, BoundFind(between, (SemiJoin(upper, join.other),), "any")))
 
-    def _inverse(self, semi_join: SemiJoin) -> pushdown.Test:
-        """The rows under which the other is listed, as the teams that have a member."""
-        pairs, other = self._own_key(), semi_join.other.entity
-        back = SemiJoin(semi_join.relation.reversed(self._bound.entity.key), self._candidates())
+    def _by_relation_list(self, join: SemiJoin) -> ScanPredicate:
+        """Lowers a join to a test that the row is on the other's list, such as a team's members."""
+        pairs = self._own_key()
+        if (members := self._router.by_relation_list(self._entity, join, {key for key, _ in pairs})) is None:
+            raise MissingColumn
+        self.cost = self.cost.after(members.cost)
+        return self._equal_keys(pairs, members, self._entity.key)
+
+    def _by_inverse_list(self, join: SemiJoin) -> ScanPredicate:
+        """Lowers a join to a test that the other is on the row's list, which is read for each candidate row."""
+        other = join.other.entity
+        pairs = [(key.as_parent_of(other.key), column) for key, column in self._own_key()]
+        back = SemiJoin(join.relation.reversed(self._entity.key), self._candidates())
         if len(key := usual_key(other.facts)) == 1 and not other.within:
-            children = BoundFind(other, (back, Comparison((key[0],), "eq", Projection(semi_join.other, key[0]))), "any")
+            children = BoundFind(other, (back, Comparison((key[0],), "eq", Projection(join.other, key[0]))), "any")
         else:
-            children = replace(semi_join.other, where=(back, *semi_join.other.where))
-        return self._semi_join(
-            [(key.as_parent_of(other.key), at) for key, at in pairs], children, self._bound.entity.key
-        )
+            children = replace(join.other, where=(back, *join.other.where))
+        return self._semi_join(pairs, children, self._entity.key)
 
-    def _tally(self, tally: ChildCount) -> Condition:
-        entity, relation, bound = self._bound.entity, tally.relation, BoundFind(tally.child, take="any")
-        join = (
-            compound_join(tally.child, relation.forward[0][0], entity, relation.forward[0][1])
-            if relation.forward
-            else ()
-        )
-        if relation.listed is None:
-            keys = {Key(entity.key, target): Key(tally.child.key, path) for path, target in join}
-            bound = restrict_to_kind(bound, join[0][0], entity)
-        else:
-            own = [Key(entity.key, target) for _, target in join] or [key for key, _ in self._own_key()]
-            keys, bound = (
-                {key: key.as_parent_of(tally.child.key) for key in own},
-                replace(bound, where=(SemiJoin(relation, self._candidates()),)),
-            )
+    def _child_count(self, count: ChildCount) -> Condition:
+        entity, child, relation = self._entity, count.child, count.relation
+        foreign = relation.forward and compound_join(child, relation.forward[0][0], entity, relation.forward[0][1])
+        if relation.list_name is None:  # all children are scanned, and grouped by their foreign key
+            keys = {Key(entity.key, target): Key(child.key, path) for path, target in foreign}
+            bound = restrict_to_kind(BoundFind(child, take="any"), foreign[0][0], entity)
+        else:  # each candidate's list of children is read
+            own = [Key(entity.key, target) for _, target in foreign] or [key for key, _ in self._own_key()]
+            keys = {key: key.as_parent_of(child.key) for key in own}
+            bound = BoundFind(child, (SemiJoin(relation, self._candidates()),), "any")
         # A user's comments are counted everywhere, whichever issue the call is about.
         children = self._router.within(self._entities.ancestors(entity.key)).to(bound, {*keys.values()})
         self.cost = self.cost.after(children.cost)
@@ -144,39 +142,38 @@ class JoinPlanner:
         if children.rows is None or any(None in pair for pair in pairs):
             raise MissingColumn
         left, right = (compound([str(each) for each in side]) for side in zip(*pairs, strict=True))
-        return Condition(left, tally.operator, tally.value, tally=Column(children.rows, right))
+        return Condition(left, count.operator, count.value, tally=Column(children.rows, right))
 
     def _candidates(self) -> BoundFind:
-        """The rows that pass the find's plain conditions. Only their children are read."""
-        plain = (each for each in self._bound.where if isinstance(each, Comparison | ListArgument) or _is_parent(each))
-        return replace(self._bound, where=tuple(plain), take="any", sort=None, skip=0, paired=frozenset(), find=None)
+        """Returns the find with only its cheap predicates, so that children are read for as few rows as may be."""
+        where = tuple(filter(_is_cheap, self._bound.where))
+        return replace(self._bound, where=where, take="any", sort=None, skip=0, distinct_with=frozenset(), find=None)
 
-    def _semi_join(self, pairs: list[tuple[Key, str]], other: BoundFind, referred: str) -> pushdown.Test:
-        return self._matched(pairs, self._route(other, {key for key, _ in pairs}), referred)
+    def _semi_join(self, pairs: KeyColumns, other: BoundFind, referred: str) -> ScanPredicate:
+        return self._equal_keys(pairs, self._route(other, {key for key, _ in pairs}), referred)
 
-    def _matched(self, pairs: list[tuple[Key, str]], right: Route, referred: str) -> pushdown.Test:
-        """Returns the test that columns match another route's keys, and its parents' where keys repeat under those."""
+    def _equal_keys(self, pairs: KeyColumns, right: Route, referred: str) -> ScanPredicate:
+        """Returns the predicate that columns equal a route's keys of the `referred` entity, under the same parents."""
         entity = self._entities[referred]
         if not any(entity.is_full_name(each) for key, column in pairs for each in (key.field, column)):
-            pairs = pairs + [(key, self._shown(key)) for key in self._shared_parents(right, referred)]
-        tests: list[pushdown.Test] = []
-        varying = []
+            pairs = pairs + [(key, self._column(key)) for key in self._shared_parents(right, referred)]
+        predicates: list[ScanPredicate] = []
+        per_row = []
         for key, column in pairs:
             source = right.source(key)
-            if source is None:
-                raise MissingColumn
             if isinstance(source, Column) and source.rows is right.rows:
-                varying.append((column, source.column))
-            elif source.is_several and len(pairs) > 1:
+                per_row.append((column, source.column))
+            elif source is None or (source.is_several and len(pairs) > 1):
                 raise MissingColumn
-            elif source != self._left.held.get(key) or key == pairs[0][0]:
-                tests.append(condition(column, "eq", source))
-        if varying and right.rows:
-            left, theirs = (compound(side) for side in zip(*varying, strict=True))
-            tests.append(condition(left, "in", Column(right.rows, theirs)))
-        return tests[0] if len(tests) == 1 else Group("all", tuple(tests))
+            elif source != self._left.known.get(key) or key == pairs[0][0]:
+                predicates.append(condition(column, "eq", source))
+        if per_row and right.rows:
+            left, theirs = (compound(side) for side in zip(*per_row, strict=True))
+            predicates.append(condition(left, "in", Column(right.rows, theirs)))
+        return predicates[0] if len(predicates) == 1 else Group("all", tuple(predicates))
 
     def _shared_parents(self, right: Route, referred: str) -> list[Key]:
+        """Returns the parents' keys that both sides must agree on, since the entity's key is unique only there."""
         shared: list[Key] = []
         for parent in self._entities.enclosing(referred):
             theirs = [key for key in right.keys if key.entity == parent]
@@ -186,34 +183,33 @@ class JoinPlanner:
             shared += both
         return shared
 
-    def _in_hand_first(self, pairs: list[tuple[Key, str]], semi_join: SemiJoin) -> list[tuple[Key, str]]:
-        keys = semi_join.other.entity.keys
-        return sorted(
-            pairs, key=lambda pair: (pair[0].field not in semi_join.other.given, pair[0].field not in keys[:1])
-        )
-
     def _route(self, bound: BoundFind, wanted: set[Key]) -> Route:
         route = self._router.to(bound, wanted)
         self.cost = self.cost.after(route.cost)
         return route
 
-    def _own_key(self) -> list[tuple[Key, str]]:
-        """Each part of the rows' usual key, with its column."""
-        keys = [Key(self._bound.entity.key, path) for path in usual_key(self._bound.entity.facts)]
-        if not keys:
+    def _own_key(self) -> KeyColumns:
+        """Returns each part of the rows' usual key, with its column."""
+        if not (keys := [Key(self._entity.key, path) for path in usual_key(self._entity.facts)]):
             raise MissingColumn
-        return [(key, self._shown(key)) for key in keys]
+        return [(key, self._column(key)) for key in keys]
 
-    def _column(self, path: str) -> str | None:
-        return self._left.column(Key(self._bound.entity.key, path))
+    def _has_column(self, path: str) -> bool:
+        return bool(self._left.column(Key(self._entity.key, path)))
 
-    def _shown(self, key: Key) -> str:
+    def _column(self, key: Key) -> str:
         if (column := self._left.column(key)) is None:
             raise MissingColumn
         return column
 
 
-def _is_parent(test: Test) -> bool:
-    return isinstance(test, SemiJoin) and (
-        test.relation.listed is not None or test.relation.via is not None or bool(test.relation.forward)
-    )
+def _key_rank(field: str, join: SemiJoin) -> tuple[bool, bool]:
+    """Returns a sort key for the other's keys: first one that is known, which needs no lookup, then the usual one."""
+    return field not in join.other.keys, field not in join.other.entity.keys[:1]
+
+
+def _is_cheap(predicate: BoundPredicate) -> bool:
+    """Returns whether a predicate is tested without reading each row's children."""
+    if isinstance(predicate, SemiJoin):
+        return bool(predicate.relation.list_name is not None or predicate.relation.via or predicate.relation.forward)
+    return isinstance(predicate, Comparison | ListArgument)

@@ -13,11 +13,11 @@ from toolpath_ingest.model.map import FactPath
 
 
 class Shortfall(IntEnum):
-    """What is wrong with a list. The first is the nearest to a route."""
+    """Why a list is no route. The earlier a member, the likelier it is that one fact would make a route."""
 
     UNCALLABLE = auto()
-    LACKS_FIELD = auto()
     OF_ONE_PARENT = auto()
+    LACKS_FIELD = auto()
     PARENT_UNLISTED = auto()
     PARTIAL = auto()
     NAMED = auto()
@@ -59,13 +59,13 @@ def only_searches(entity: Entity, access: AccessPath, *, by_name: bool) -> Missi
     return MissingFact(entity.key, Shortfall.LACKS_FIELD, problem, condition, path, entity.name_fields)
 
 
-def unfilled(entity: Entity, access: AccessPath, place: str) -> MissingFact:
+def requires_value(entity: Entity, access: AccessPath, place: str) -> MissingFact:
     tool, name = access.signature.name, access.signature.facts(place).filters or place
     problem, path = f"{tool} requires `{name}`. Give it in `where`.", ("tools", tool, "parameters", place, "value")
     return MissingFact(entity.key, Shortfall.UNCALLABLE, problem, "If one value always serves", path, "VALUE")
 
 
-def unshown(entity: Entity, access: AccessPath, key: Key) -> MissingFact:
+def lacks_field(entity: Entity, access: AccessPath, key: Key) -> MissingFact:
     """Returns the fact for a list whose rows lack one of their own fields, or a parent's key."""
     problem = f"The rows of {access.signature.name} lack {key}."
     if key.entity != entity.key:
@@ -77,10 +77,11 @@ def unshown(entity: Entity, access: AccessPath, key: Key) -> MissingFact:
 
 
 def of_one_parent(entity: Entity, access: AccessPath, parent: str) -> MissingFact:
-    problem = f"{access.signature.name} lists those of one {short(parent)}. Name it under `of`."
-    condition, path = f"If each {entity.name} has one {short(parent)}", ("entities", entity.name, "belongs_to")
+    tool, name = access.signature.name, short(parent)
+    problem = f"{tool} lists the {entity.name} rows of one {name}. Name it under `of` in the find for {entity.name}."
+    path, guess = ("entities", entity.name, "belongs_to"), parent.removeprefix(f"{entity.source}/")
     return MissingFact(
-        entity.key, Shortfall.OF_ONE_PARENT, problem, condition, path, parent.removeprefix(f"{entity.source}/")
+        entity.key, Shortfall.OF_ONE_PARENT, problem, f"If each {entity.name} has one {name}", path, guess
     )
 
 
@@ -96,7 +97,7 @@ def unlisted(entity: str, undescribed: str | None) -> MissingFact:
 
 
 def _restated(access: AccessPath, **changes: Any) -> tuple[FactPath, list[Json]]:
-    """A tool's `returns` with these rows changed, by default to cover all. A stated list replaces the whole list."""
+    """Returns a tool's whole `returns`, as it must be stated, with these rows changed: by default, to cover all."""
     rows, signature = access.returns, access.signature
     changed = rows.model_copy(update=changes or {"covers": "all", "as_": None})
     returns = signature.tool.metadata.facts.returns or ()

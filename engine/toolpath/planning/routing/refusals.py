@@ -1,13 +1,13 @@
-"""Why no route reaches a find's rows, and the fact that would make one."""
+"""The refusal for a find with no route: why each route failed, and the fact that would make one."""
 
 from dataclasses import replace
 
 from toolpath.planning.binding.bound import BoundFind
-from toolpath.planning.binding.suggestions import fact, named_lists
+from toolpath.planning.binding.suggestions import named_lists
+from toolpath.planning.errors import to_settle, to_state
 from toolpath.planning.routing.missing_facts import MissingFact, Shortfall, unsound
 from toolpath.planning.routing.route import NoRoute
 from toolpath.planning.schema.entities import AccessPath
-from toolpath_cypher.errors import map_advice
 
 _REASONS_SHOWN = 3
 _LISTS_SHOWN = 4
@@ -15,11 +15,11 @@ _BY_KEY = "A key, or a find with an `id`, needs no list."
 
 
 def no_route(bound: BoundFind, failures: list[NoRoute]) -> NoRoute:
-    """One refusal from those of all the routes that were tried."""
+    """Returns one refusal from those of all the routes that were tried."""
     entity = bound.entity
     if bound.is_me and not failures:
-        advice = map_advice(f"State: {fact(entity.source, 'me', 'TOOL')}")
-        return NoRoute(f"The map does not say which tool returns the signed-in user. {advice}", None)
+        advice = to_state("If one does,", entity.source, "me", "TOOL")
+        return NoRoute(f"The map knows no tool that returns the signed-in user. {advice}")
     unused = [unsound(entity, each) for each in entity.accesses if _is_passed_over(each, bound)]
     tried = [_as_seen_from(entity.key, each.missing) for each in failures if each.missing]
     missing = min([*tried, *unused], key=lambda each: each.shortfall, default=None)
@@ -27,24 +27,23 @@ def no_route(bound: BoundFind, failures: list[NoRoute]) -> NoRoute:
     reasons = [f"No lookup is sure to find every {entity.name} that could match."]
     reasons += list(dict.fromkeys(filter(None, map(str, failures))))[:_REASONS_SHOWN]
     reasons += list(dict.fromkeys(each.problem for each in unused))[:_LISTS_SHOWN]
-    if doubts := [each for each in entity.doubts if "fields" not in each["path"]][:_REASONS_SHOWN]:
-        reasons += [map_advice(f"In doubt: {each['reason']} If so, state:\n{each['yaml']}\n") for each in doubts]
+    if doubts := [each for each in entity.doubts if "fields" not in each["path"]]:
+        reasons += map(to_settle, doubts[:_REASONS_SHOWN])
     elif missing and missing.entity == entity.key:
-        reasons.append(map_advice(f"{missing.condition}, state: {fact(entity.source, *missing.path, missing.guess)}."))
+        reasons.append(to_state(f"{missing.condition},", entity.source, *missing.path, missing.guess))
     if bound.find and bound.find.id is None and not any(_BY_KEY in each for each in reasons):
         reasons.append(_BY_KEY)
 
     fixes = [fix for each in failures if each.find == bound.find for fix in each.fixes]
     inner = next((each for each in failures if each.fixes and each.find != bound.find), None)
-    find, fixes = (
-        (inner.find, inner.fixes) if inner and not fixes else (bound.find, fixes or named_lists(entity, bound.find))
-    )
-    return NoRoute(" ".join(reasons).strip(), find, fixes=fixes, missing=missing)
+    if inner and not fixes:
+        return NoRoute(" ".join(reasons), inner.find, inner.fixes, missing)
+    return NoRoute(" ".join(reasons), bound.find, fixes or named_lists(entity, bound.find), missing)
 
 
 def _is_passed_over(access: AccessPath, bound: BoundFind) -> bool:
     is_unsound = access.returns.covers == "some" or access.signature.effect != "read"
-    return "[]" in access.returns.at and (is_unsound or access.name not in ("", bound.listed))
+    return "[]" in access.returns.at and (is_unsound or access.name not in ("", bound.list_name))
 
 
 def _as_seen_from(entity: str, missing: MissingFact) -> MissingFact:

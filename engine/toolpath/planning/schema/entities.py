@@ -18,7 +18,7 @@ _NO_FIELD_FACTS = FieldFacts()
 
 @dataclass(frozen=True, eq=False)
 class AccessPath:
-    """One tool's rows of one entity, with the `use` that the route query found for them."""
+    """One tool's rows of one entity. `use` is the route query's verdict: a list, a read by key, or no route."""
 
     signature: Signature
     returns: Returns
@@ -27,30 +27,31 @@ class AccessPath:
 
     @property
     def name(self) -> str:
+        """The list's name, such as `trash`. It is "" for a plain list."""
         return self.returns.as_ or ""
 
     def is_address(self, place: str) -> bool:
-        """Whether a key parameter says whose list this is, as one in its path does."""
+        """Returns whether a key parameter selects whose list this is, as a path parameter does, and is no filter."""
         return place in self.signature.required or self.signature.facts(place).widest is not None
 
-    def scopes(self, place: str) -> bool:
-        """Whether a key parameter narrows the list. An optional one does only if no other takes the same key."""
+    def is_restricted_by(self, place: str) -> bool:
+        """Returns whether a key parameter picks a parent's rows. An optional one must be alone in taking that key."""
         facts, entity = self.signature.facts(place), self.signature.keys[place][0].entity
-        bare = [each for each in self.places_of(entity) if not self.signature.facts(each).filters]
-        return self.is_address(place) or (bare == [place] and facts.op in (None, "eq", "in"))
+        unexplained = [each for each in self.places_of(entity) if not self.signature.facts(each).filters]
+        return self.is_address(place) or (unexplained == [place] and facts.op in (None, "eq", "in"))
 
     def places_of(self, entity: str) -> list[str]:
-        """The parameters that take an entity's key."""
+        """Returns the parameters that take an entity's key."""
         return [place for place, keys in self.signature.keys.items() if any(key.entity == entity for key in keys)]
 
 
 @dataclass(frozen=True, eq=False)
 class Entity:
-    key: str
+    key: str  # `source/name`
     facts: EntityFacts = field(default_factory=EntityFacts)
-    foreign_keys: dict[str, tuple[Key, ...]] = field(default_factory=dict)
+    foreign_keys: dict[str, tuple[Key, ...]] = field(default_factory=dict)  # by path
     accesses: tuple[AccessPath, ...] = ()  # the best first
-    is_listed: bool = False  # plain lists lead to its rows with no key in hand
+    is_listed: bool = False  # plain lists reach its rows without any known key
     me: str | None = None  # its source's tool for the signed-in user
     stored_doubts: str = ""
 
@@ -77,7 +78,7 @@ class Entity:
 
     @cached_property
     def id_fields(self) -> list[str]:
-        """The fields that an id may be: each key of one field, or else the last part of a compound key."""
+        """The fields that a find's `id` may mean: the single-field keys, or else the last part of a compound key."""
         return [each for each in self.facts.key or () if isinstance(each, str)] or self.keys[-1:]
 
     @property
@@ -92,13 +93,14 @@ class Entity:
     def parents(self) -> list[str]:
         return [*self.within, *(self.facts.belongs_to or ())]
 
-    @property
+    @cached_property
     def doubts(self) -> list[Json]:
+        """The doubts that concern it, each with its `path` in the map, its `reason` and the `yaml` that settles it."""
         return list(json.loads(self.stored_doubts or "[]"))
 
     @cached_property
     def lists(self) -> list[AccessPath]:
-        """The access paths that need no key of its own, and miss no row of what they are a list of."""
+        """The access paths that need none of its own keys, and return every row of their list."""
         return [each for each in self.accesses if each.use == "list" and each.signature.name != self.me]
 
     @property
@@ -107,14 +109,18 @@ class Entity:
 
     @cached_property
     def reads(self) -> list[AccessPath]:
-        """The access paths that show one row for its key."""
+        """The access paths that return one row for its key."""
         return [each for each in self.accesses if each.use == "read"]
 
     def field(self, path: str) -> FieldFacts:
         return self.facts.fields.get(path) or _NO_FIELD_FACTS
 
+    def has_list_under(self, parent: str) -> bool:
+        """Returns whether a plain list has the parent's key in its address."""
+        return any(each.is_address(place) for each in self.plain_lists for place in each.places_of(parent))
+
     def is_scope(self, access: AccessPath, place: str) -> bool:
-        """Whether a parameter can only say where its rows are: it tests no field of theirs, and has no other use."""
+        """Returns whether a parameter selects where the rows are, as a region does: the map gives it no other use."""
         signature, facts = access.signature, access.signature.facts(place)
         paging, keys = signature.tool.metadata.facts.paging, signature.keys.get(place, ())
         if facts.searches or facts.sorts or facts.selects or facts.speaks or facts.widest is not None:
@@ -128,7 +134,7 @@ class Entity:
         return is_address or not (is_field or is_filter or any(key.entity == self.key for key in keys))
 
     def is_full_name(self, path: str) -> bool:
-        """Whether a field is a resource name or URL, which says its parents too."""
+        """Returns whether a field is a resource name or URL, which includes its parents' keys."""
         return any(self.field(key).last_segment_of == path for key in self.keys)
 
     def is_numeric(self, path: str) -> bool:
@@ -146,7 +152,7 @@ class Entity:
         return "text" if path in (self.facts.name or ()) else None
 
     def column(self, path: str, returns: Returns) -> str | None:
-        """Where some rows hold a field, or None if they do not show it."""
+        """Returns where a tool's rows hold a field, or None if they lack it."""
         lacks, spelled = returns.lacks or (), returns.fields or {}
         if "" in spelled.values():  # each row is a bare value
             return "@" if spelled.get(path) == "" else None

@@ -8,7 +8,7 @@ from toolpath_ingest.text.words import canonical
 
 
 def fields_named(entity: Entity, name: str) -> list[str]:
-    """The fields, or the objects that hold fields, which a name means. More than one is an ambiguity."""
+    """Returns the fields or objects that a name means. More than one is an ambiguity."""
     paths = paths_of(entity)
     if name in paths:
         return [paths[name]]
@@ -25,7 +25,7 @@ def fields_named(entity: Entity, name: str) -> list[str]:
 
 
 def fields_ending_in(entity: Entity, name: str) -> list[str]:
-    """Those whose paths end with the name, or go on into an open map that it names."""
+    """Returns the paths that end with the name, or that it continues into an open map."""
     wanted = canonical(name)
     found = [path for plain, path in paths_of(entity).items() if wanted in map(canonical, _endings(plain))]
     for path, facts in entity.facts.fields.items():
@@ -35,7 +35,7 @@ def fields_ending_in(entity: Entity, name: str) -> list[str]:
 
 
 def paths_of(entity: Entity) -> dict[str, str]:
-    """Each field and each object on the way to one, by its path without `[]`."""
+    """Returns each field and each object on the way to one, by its path without `[]`."""
     paths = {path.replace("[]", ""): path for path in (*entity.keys, *entity.facts.fields)}
     for path in list(paths.values()):
         for dot in re.finditer(r"\.", path):

@@ -36,14 +36,14 @@ class EntityMap:
         self._by_key |= {key: Entity(key) for key in keys if key not in self._by_key}
 
     def named(self, name: str, source: str) -> list[Entity]:
-        """The entities that have this name, or else this word in `also`."""
+        """Returns the entities with this name, and then those that have it in `also`."""
         self.load([], [name], [source])
         found = [each for each in self if source in ("", each.source) and each.is_known]
         found = [each for each in found if canonical(name) in each.names]
         return sorted(found, key=lambda each: canonical(each.name) != canonical(name))
 
     def me(self, source: str) -> Entity:
-        """The entity of a source's signed-in user. Where no tool says who that is, it is the one called `user`."""
+        """Returns the entity of a source's signed-in user. If the map has no `me`, it is the one called `user`."""
         self.load([], [_ME], [source])
         shown = {
             (access.returns.covers != "one", len(access.returns.at), entity.key): entity
@@ -54,11 +54,11 @@ class EntityMap:
         return shown[min(shown)] if shown else next(iter(self.named("user", source)), Entity(f"{source}/me"))
 
     def ancestors(self, key: str) -> list[str]:
-        """An entity's parents and theirs, the nearest first."""
+        """Returns an entity's parents and theirs, the nearest first."""
         return _closure(key, lambda each: self[each].parents)
 
     def enclosing(self, key: str) -> list[str]:
-        """The ancestors whose keys are part of its identity."""
+        """Returns the ancestors whose keys are part of its identity."""
         return _closure(key, lambda each: self[each].within)
 
 
@@ -78,7 +78,7 @@ class Entities(EntityMap):
         return self.session.vectors([self._goal])[0] if self._goal else None
 
     def load(self, keys: Iterable[str], names: Iterable[str] = (), sources: Iterable[str] = ()) -> None:
-        """One query fetches them, with all the entities on their routes."""
+        """Fetches them in one query, with all the entities on their routes."""
         missing = [key for key in dict.fromkeys(keys) if key not in self._by_key]
         pairs = {*product(sources, map(canonical, names))} - self._asked
         if not missing and not pairs:
@@ -101,7 +101,7 @@ class Entities(EntityMap):
         return queries.names(self.session.reader, prefix=source and f"{source}/", limit=limit, only=self.session.only)
 
     def children(self, entity: Entity) -> list[tuple[str, str | None]]:
-        """Each entity that refers to this one or is listed under it, with the list's name."""
+        """Returns each entity that refers to this one or is listed under it, with the list's name."""
         if entity.key not in self._children:
             self._children[entity.key] = queries.children(self.session.reader, key=entity.key, only=self.session.only)
         return self._children[entity.key]
@@ -126,7 +126,9 @@ def entity_from(row: queries.EntityRow, tools: ToolCache) -> Entity:
     accesses = tuple(_access(each, node["name"], tools) for each in row["accesses"])
     key, facts = f"{node['source']}/{node['name']}", _entity_facts(node["facts"])
     if {*row["within"]} != {*(facts.within or ())}:  # an edge was drawn or deleted in Neo4j Browser
-        kept = [each for each in facts.within or () if each in row["within"] or not each.startswith(node["source"])]
+        kept = [
+            each for each in facts.within or () if each in row["within"] or not each.startswith(f"{node['source']}/")
+        ]
         facts = facts.model_copy(update={"within": [*dict.fromkeys([*kept, *row["within"]])]})
     return Entity(key, facts, foreign_keys, accesses, row["is_listed"], row["me"], node["doubts"] or "")
 

@@ -41,7 +41,7 @@ class Signature:
         self.effect: str = row["tool"]["effect"]
         self.keys: dict[str, tuple[Key, ...]] = {}
         self.values: dict[str, str] = {}  # the plain fields, such as a latitude
-        self.required: list[str] = []  # the places of the keys that it cannot do without
+        self.required: list[str] = []  # the places of its required keys
         self.requires = row.get("requires", [])  # the tools that must come first
         self.origin = row.get("origin")  # of its OpenAPI document
         self._row, self._tools = row["tool"], tools
@@ -53,7 +53,9 @@ class Signature:
             self.keys[place] = (*self.keys.get(place, ()), Key.of(each["source"], each["field"]))
             if each["required"] and place not in self.required:
                 self.required.append(place)
-        self.accepts = dict(self.keys)  # what a find may give
+        self.accepts = dict(
+            self.keys
+        )  # the keys that a find may give, which are more than those that say what the tool lists
         for place, (first, *_) in self.accepts.items():
             # A repository's `owner` may be a user's login, but it picks the repository, and no list of the user's.
             if any(self.keys[each][0].entity == first.entity and self.keys[each][0] != first for each in self.required):
@@ -93,7 +95,7 @@ class Signature:
         return next((each.location for each in self.tool.metadata.api_contract.consumes if each.name == place), None)
 
     def namesake(self, other: Input) -> str | None:
-        """Its parameter that has the name of another tool's. Only a header is the namesake of a header."""
+        """Returns its parameter with the same name as another tool's. A header matches only a header."""
         return self._by_wire_name.get((canonical(other.wire_name), other.location == "header"))
 
     @cached_property

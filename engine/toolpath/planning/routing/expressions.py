@@ -13,7 +13,7 @@ _OPERATORS = {"eq": "eq", "lt": "lt", "lte": "le", "gt": "gt", "gte": "ge"}
 def filter_expression(
     language: Literal["odata", "scim"], conditions: Sequence[tuple[str, FieldFacts, Operator, Any]]
 ) -> str:
-    """The conditions that every such server can test, joined by `and`. The rows are tested for all of them anyway."""
+    """Returns the conditions that every such server can test, joined by `and`. The rest are left to the rows."""
     terms = []
     for path, facts, operator, value in conditions:
         is_text = isinstance(value, str) and facts.type == "string" and operator == "eq" and not facts.values

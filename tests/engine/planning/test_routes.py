@@ -157,7 +157,7 @@ def test_children_are_counted_from_their_own_lists(ops, keys, wanted):
     ("made", "said"),
     [
         (call("deleteTask", id=find("task", "Mop")), 'listRecent serves only `"as": "recent"`'),
-        (call("deleteTask", id=find("task", take="all")), "listTagged lists those of one tag"),
+        (call("deleteTask", id=find("task", take="all")), "listTagged lists the task rows of one tag"),
         (call("deleteProject", id=find("task", "Mop", as_="recent")), "takes project.id, and the find is for ops/task"),
         (call("deleteDag", dag_id=find("dag", where={"runs": 0})), "To test its size, write `count`"),
         (call("deleteDag", dag_id=find("security dag", "etl")), "no entity `security dag`"),

@@ -87,5 +87,5 @@ def test_a_query_has_every_row(drive, entity, ids):
 
 
 def test_the_roots_list_is_not_taken_for_all_where_it_cannot_be_walked(drive):
-    with pytest.raises(FindError, match="lists those of one folder"):
+    with pytest.raises(FindError, match="lists the link rows of one folder"):
         drive.query(find("link"), server)

@@ -194,7 +194,9 @@ class _Readings:
         found = relations(entity, parent)
         if any(each.has_name(words) for each in found) and not stems(words) <= stems(entity.name):
             return replace(find, relation=words)
-        if not (names := [each.list_name for each in found if each.listed]) or default_relation(entity, parent, found):
+        if not (names := [each.list_name for each in found if each.list_name]) or default_relation(
+            entity, parent, found
+        ):
             return find
         name = next(iter(nearest_names(self.entities.session.embedder(), words or entity.name, names)))
         question = f"Is “{words}” in the {parent.name}'s `{name}` list? If not, name one of: {', '.join(names)}."

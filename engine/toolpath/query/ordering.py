@@ -16,6 +16,7 @@ from toolpath_ingest.text.words import folded
 Scale = str | tuple[Any, ...] | None
 
 DAY = re.compile(r"\d{4}-\d\d-\d\d")
+PADDED = re.compile(r"0\d+")  # a code such as "007", which is not the number 7
 YEAR_OR_MONTH = re.compile(r"([1-9]\d{3})(?:-(0[1-9]|1[0-2]))?")
 
 _NUMBER = re.compile(r"-?\d{1,30}(\.\d{1,30})?")
@@ -58,6 +59,25 @@ def comparable(found: Any, wanted: Any, scale: Scale) -> list[Any]:
         if second := moment(wanted, scale):
             return [first.date(), second.date()] if DAY.fullmatch(str(wanted).strip()) else [first, second]
     return ranks([found, wanted], scale)
+
+
+def scale_of_numerals(texts: set[str], wanted: Sequence[Any]) -> Scale:
+    """Returns "text" if a column's texts must spell a wanted number exactly, and None if "7.00" may equal 7.
+
+    A column of amounts holds only numerals, and spells each number one way. Raises Incomparable if neither is sure.
+    """
+    numbers = {text: number(text) for text in texts}
+    exact = texts & set(map(str, wanted))
+    respelled = [text for text in sorted(texts - exact) if numbers[text] in wanted and not PADDED.fullmatch(text)]
+    if not respelled:
+        return None
+    if None in numbers.values():
+        if exact:
+            return "text"
+    elif len(set(numbers.values())) == len(texts) and not _differ_as_versions([*texts]):
+        return None
+    advice = map_advice("Write the value as text, or state the field's type")
+    raise Incomparable(f"{respelled[0]!r} may be the number {numbers[respelled[0]]:g}, or a code or version. {advice}")
 
 
 def are_numbers(values: Sequence[Any]) -> bool:

@@ -1,7 +1,6 @@
 """The conditions that rows must meet. Finds, plans and the gateway's `select` all use these."""
 
 import operator
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,8 +9,9 @@ from functools import lru_cache
 from itertools import compress, count, filterfalse, repeat
 from typing import Any, Generic, Literal, TypeVar, cast
 
+from toolpath.query import ordering
 from toolpath.query.columns import Rows, ValueList, present
-from toolpath.query.ordering import DAY, YEAR_OR_MONTH, Incomparable, Scale, are_numbers, comparable
+from toolpath.query.ordering import DAY, PADDED, YEAR_OR_MONTH, Incomparable, Scale, are_numbers, comparable
 from toolpath_ingest.model.map import Operator
 from toolpath_ingest.text.words import folded
 
@@ -79,6 +79,9 @@ def _verdicts(condition: Condition, rows: Rows, scale: Scale) -> Iterable[bool]:
     cells = rows.cells(condition.key)
     if test in _ORDERINGS and scale in (None, "number") and are_numbers([wanted]) and are_numbers(cells):
         return map(_ORDERINGS[test], cells, repeat(wanted))
+    numbers = [each for each in (wanted if isinstance(wanted, tuple) else [wanted]) if type(each) in (int, float)]
+    if numbers and scale is None and test in ("eq", "ne", "in") and not are_numbers(cells):
+        scale = ordering.scale_of_numerals({each for each in present(cells) if isinstance(each, str)}, numbers)
 
     def passes(cell: Any) -> bool:
         return holds(cell if type(cell) is ValueList else [cell], test, wanted, scale)
@@ -129,12 +132,13 @@ def is_same(found: Any, wanted: Any, scale: Scale = None) -> bool:
         return True
     if isinstance(found, bool) or isinstance(wanted, bool):
         return {folded(found), text} in ({"true", "1"}, {"false", "0"})
-    if scale != "number" and any(isinstance(each, str) and re.match(r"0\d+$", each) for each in (found, wanted)):
+    if scale != "number" and any(isinstance(each, str) and PADDED.fullmatch(each) for each in (found, wanted)):
         return False  # the code "007" is not 7
     is_time = isinstance(wanted, str) and (
         DAY.match(wanted) or (YEAR_OR_MONTH.fullmatch(wanted) and DAY.match(str(found)))
     )
-    if isinstance(found, str) and isinstance(wanted, str) and scale != "number" and not is_time:
+    is_text = scale == "text" or (isinstance(wanted, str) and scale != "number")
+    if isinstance(found, str) and is_text and not is_time:
         return False  # version "1.10" is not "1.1"
     try:
         first, second = comparable(found, wanted, scale)

@@ -45,6 +45,11 @@ class Reference(Ref):
         return any(each.is_several for each in [each for each in self.items if each.index is None][-1:])
 
     @property
+    def selects(self) -> bool:
+        """Whether any of its brackets holds a query, as those of a find do."""
+        return any(each.is_query for each in self.items)
+
+    @property
     def contract_path(self) -> str:
         """The path as a tool's contract writes it, such as `items[].id`."""
         return "".join(map(_in_contract, self.parts)).removeprefix(".")

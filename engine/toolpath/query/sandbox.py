@@ -28,7 +28,12 @@ def outcome(database: sqlite3.Connection, job: dict[str, Any]) -> dict[str, Any]
     database.execute(f"PRAGMA hard_heap_limit = {job['bytes']:d}")
     database.execute("PRAGMA temp_store = MEMORY")
     for name, table in job["tables"].items():
-        _load(database, name, table["columns"], table["cells"])
+        stored = f"{name} stored" if table["without_affinity"] else name
+        _load(database, stored, table["columns"], table["cells"])
+        if stored != name:  # `+column` has no affinity, and the limit lets SQLite index the view for a join
+            signs = {_quoted(each): "+" * (each in table["without_affinity"]) for each, _, _ in table["columns"]}
+            listed = ", ".join(f"{sign}{column} AS {column}" for column, sign in signs.items())
+            database.execute(f"CREATE VIEW {_quoted(name)} AS SELECT {listed} FROM {_quoted(stored)} LIMIT -1")
     database.execute("SELECT * FROM json_each('[]'), json_tree('[]')")  # their first use writes to the schema
 
     def authorize(action: int, table: str | None, column: str | None, *_: object) -> int:

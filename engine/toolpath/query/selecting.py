@@ -9,12 +9,12 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from toolpath.query.columns import COUNT, TALLY, Rows, ValueList, are_keys, parts_of
+from toolpath.query.columns import COUNT, TALLY, Rows, are_keys, fields_in, parts_of
 from toolpath.query.embedded import cut_short, refuse_cut
 from toolpath.query.items import Item
 from toolpath.query.ordering import Incomparable, ranks
-from toolpath.query.predicates import Condition, Group, Predicate, kept, leaves, tallies
-from toolpath_cypher.errors import RunError
+from toolpath.query.predicates import Condition, Group, Predicate, holds, kept, leaves, mapped, tallies
+from toolpath_cypher.errors import RunError, map_advice
 from toolpath_ingest.model.paths import members_of
 from toolpath_ingest.text.words import folded
 
@@ -127,7 +127,30 @@ def _is_left_to_server(predicate: Predicate, rows: Rows) -> bool:
 
 
 def _is_shown(column: str, rows: Rows) -> bool:
-    return any(type(cell) is not ValueList or cell for cell in rows.cells(column))
+    return any(row.values(column.removesuffix(COUNT)) for row in rows)
+
+
+def unshown_tests(item: Item, rows: Rows, where: str) -> list[Condition]:
+    """Returns the conditions that decide which rows match, though no row has their field."""
+    tests = [each for each in leaves(item.conditions) if fields_in(each.key) and not each.is_on_server]
+    return [each for each in tests if not _is_shown(each.key, rows) and _decides(each, item, rows, where)]
+
+
+def mixed_list_tests(item: Item, rows: Rows, where: str) -> Iterator[Condition]:
+    """Yields each `ne` that decides on a row whose list holds the value among others."""
+    for test in leaves(item.conditions):
+        for field in fields_in(test.key) if test.operator == "ne" and test.value is not None else ():
+            lists = (each if len(each) > 1 else [] for each in rows.scalars(field))
+            mixed = rows.where(len({holds([each], "eq", test.value) for each in members}) > 1 for members in lists)
+            if mixed and _decides(test, item, mixed, where):
+                yield test
+
+
+def _decides(test: Condition, item: Item, rows: Rows, where: str) -> bool:
+    """Returns whether other rows would match if this condition gave the opposite verdict."""
+    opposite = mapped(item.conditions, lambda each: Group("not", (each,)) if each is test else each)
+    own, other = (named(item, passing(each, rows, where)) for each in (item, replace(item, conditions=opposite)))
+    return own.values != other.values
 
 
 def _check_shown(predicate: Predicate, rows: Rows, where: str) -> None:
@@ -135,11 +158,16 @@ def _check_shown(predicate: Predicate, rows: Rows, where: str) -> None:
     is_negated = isinstance(predicate, Group) and predicate.kind == "not"
     for condition in leaves([predicate]) if rows else ():
         is_at_risk = (is_negated or condition.operator == "ne") and condition.value is not None
-        if condition.is_on_server or not (is_at_risk or condition.is_undeclared) or _is_shown(condition.key, rows):
-            continue
-        holder = condition.key.rpartition(".")[0] or "@"
-        shown = sorted({str(name) for row in rows for inner in row.values(holder) for name in members_of(inner)})
-        message = (
-            f"No row of {where} shows {condition.key}, so it cannot be tested. They show: {', '.join(shown[:60])}."
-        )
-        raise RunError("binding", "missing_field", message)
+        needs_field = condition.is_undeclared or (is_at_risk and not condition.key.endswith(COUNT))
+        if needs_field and not condition.is_on_server and not _is_shown(condition.key, rows):
+            raise untestable(condition, rows, where)
+
+
+def untestable(condition: Condition, rows: Rows, where: str) -> RunError:
+    """Returns the error for a condition whose field the rows do not show."""
+    column = condition.key.removesuffix(COUNT)
+    holders = (inner for row in rows for inner in row.values(column.rpartition(".")[0] or "@"))
+    shown = ", ".join(sorted({str(name) for inner in holders for name in members_of(inner)})[:60])
+    advice = map_advice("If only a read of one row has it, list it under `returns.lacks`.")
+    message = f"No row of {where} shows {column}, so it cannot be tested. They show: {shown}. {advice}"
+    return RunError("binding", "missing_field", message)

@@ -32,6 +32,8 @@ _QUOTE = re.compile("[\"'`]")
 _EVERY_COLUMN = re.compile(r"\*(?!\))|natural|\bin\b\s*[^\s(]", re.IGNORECASE)  # `x IN table` too
 _COMPARES = re.compile(r"[<>]|\b(order|min|max|between)\b", re.IGNORECASE)
 _NUMERAL = re.compile(r"-?(0|[1-9]\d{0,29})(\.\d{1,30})?")
+_JOINS = re.compile(r"\b(join|in)\b|=\s*[^\s\d']", re.IGNORECASE)
+_CODE = re.compile(r"[0+]\d+|\d+[eE]\d+", re.ASCII)  # SQLite reads these as numbers
 _COLUMNS_NAMED = 60
 _UNKNOWN = FieldFacts()
 _SANDBOX = [sys.executable, "-I", "-S", str(Path(__file__).with_name("sandbox.py"))]
@@ -83,6 +85,7 @@ def _outcome(sql: str, tables: Mapping[str, Table], *, dry_run: bool) -> Json:
     # SQLite reads a misspelt "name" as a string, and a misspelt `name` as an error.
     strict = _TOKEN.sub(lambda m: m[0] if m[1] is None else "`" + m[1].replace('""', '"').replace("`", "``") + "`", sql)
     stored = {str(name): _stored(table, bool(_COMPARES.search(sql))) for name, table in tables.items()}
+    _keep_codes_apart(sql, stored)
     limits = {"bytes": MAX_BYTES, "rows": MAX_ROWS, "seconds": MAX_SECONDS}
     outcome = _in_sandbox(marshal.dumps({"sql": strict, "tables": stored, "dry_run": dry_run, **limits}, 2))
     if error := outcome.get("error"):
@@ -152,7 +155,27 @@ def _stored(table: Table, compares: bool) -> Json:
         if not order and compares and affinity == "TEXT" and _are_numerals(set(cells[-1]) - {None, ""}):
             order = "number"
         columns.append([str(name), affinity, order])
-    return {"columns": columns, "cells": cells}
+    return {"columns": columns, "cells": cells, "without_affinity": []}
+
+
+def _keep_codes_apart(sql: str, tables: Mapping[str, Json]) -> None:
+    """Marks each integer column that SQLite would join to a code, as it does 101 to "0101".
+
+    Without its affinity, such a column is compared with a text column as text. It then equals no quoted number.
+    """
+    read = [
+        (table, name, affinity, cells)
+        for table in tables.values()
+        for (name, affinity, _), cells in zip(table["columns"], table["cells"], strict=True)
+        if may_read(sql, name) and _JOINS.search(sql)
+    ]
+    texts = {str(cell) for *_, affinity, cells in read if affinity == "TEXT" for cell in set(cells)}
+    codes = set(map(float, filter(_CODE.fullmatch, texts)))
+    for table, name, affinity, cells in read if codes else ():
+        if affinity == "INTEGER" and not codes.isdisjoint(cells):
+            table["without_affinity"].append(name)
+            if quoted := set(cells).intersection(map(int, re.findall(r"'(-?[1-9]\d{0,29}|0)'", sql))):
+                raise InputError(f"Write {min(quoted)} without quotes, since `{name}` holds numbers and not codes.")
 
 
 def _are_numerals(texts: set[Any]) -> bool:

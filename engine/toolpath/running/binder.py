@@ -22,7 +22,7 @@ from toolpath.query.items import Item
 from toolpath.query.paths import walk
 from toolpath.query.predicates import Condition, Group, Predicate, mapped
 from toolpath.query.references import Reference, path_of, references_in, whole_reference
-from toolpath.running.approval import AffectedRow, may_write
+from toolpath.running.approval import AffectedRow, keys_in, may_write, quoted
 from toolpath.running.choosing import Chooser
 from toolpath.running.events import RunState
 from toolpath.running.executor import Router
@@ -34,6 +34,7 @@ from toolpath.running.spreading import Calls, Spreader
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.jsonschema.maps import entries_of
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.map import Paging
 from toolpath_ingest.model.paths import members_of
 from toolpath_ingest.model.schema import at_path, is_listed_map
 
@@ -112,11 +113,21 @@ class ArgumentResolver:
             return rows if is_answer and _split(reference.parts)[1] else _present(reference, rows)
 
         def spread() -> Calls:
-            spreader = Spreader(values, writes=bool(tool and may_write(tool)))
+            spreader = Spreader(values, tool)
             arguments = self._outputs(call.arguments, spreader) if tool is None and call.label else call.arguments
-            return spreader.calls(arguments, tool.parameters if tool else None)
+            return spreader.calls(arguments)
 
         return self._once(("calls", step), spread)
+
+    def check(self, reference: Reference, step: int) -> None:
+        """Raises what resolving a reference would, unless the lookup itself fails: a write may yet sign it in."""
+        try:
+            rows = self._values(reference, step)
+            if self._tools[step]:
+                _present(reference, rows)
+        except RunError as error:
+            if error.stage == "binding" or error.code == "not_found":
+                raise
 
     def replies(self, step: int, tool: ToolSchema) -> Iterator[tuple[Any, float]]:
         """The result of each of a step's calls, and its seconds. A write is made only when its result is asked for."""
@@ -126,7 +137,16 @@ class ArgumentResolver:
 
         def make(number: int) -> tuple[Any, float]:
             start = time.perf_counter()
-            result = self._send(tool, sent[number], f"{state.id}-{step}-{number}")
+            try:
+                result = self._send(tool, sent[number], f"{state.id}-{step}-{number}")
+            except RunError as error:
+                if may_write(tool) or not self.calls(step).is_repeated:
+                    raise
+                if not (error.status and error.status == (tool.metadata.facts.paging or Paging()).past_end):
+                    message = f"{str(error).rstrip('.')}. It was called{_scope(tool, sent[number]) or ' for each row'}."
+                    raise RunError(error.stage, error.code, message, error.status) from error
+                # Its parent was just listed, so it is an empty list whose first page is already past the end.
+                result = [] if any(each.at.startswith("[]") for each in tool.metadata.facts.returns or ()) else {}
             return first_reply(state, step, tool, sent[number], result), round(time.perf_counter() - start, 4)
 
         self._once(("requests", step), partial(state.expect_requests, tool.name, len(sent), makes_them=True))
@@ -166,7 +186,7 @@ class ArgumentResolver:
         present = dict(outputs)
         for name, value in outputs.items():
             try:
-                spreader.calls({name: value}, None)
+                spreader.calls({name: value})
             except RunError as error:
                 if error.code not in ("missing_field", "empty_list", "no_such_item", "not_a_list"):
                     raise
@@ -177,7 +197,7 @@ class ArgumentResolver:
     def _origin(self, reference: Reference, step: int) -> _Origin:
         source = self._state.step_of(reference.label, before=step)
         tool = None if source is None else self._tools[source]
-        return _Origin(reference.label, source, tool, step, any(each.is_query for each in reference.items))
+        return _Origin(reference.label, source, tool, step, reference.selects)
 
     def _values(self, reference: Reference, step: int) -> Rows:
         origin, (head, tail) = self._origin(reference, step), _split(reference.parts)
@@ -225,9 +245,11 @@ class ArgumentResolver:
         """Follows `parts` from the rows that `done` gave."""
         later = self._tools[0 if origin.source is None else origin.source + 1 :]
         leads_to_write = any(each is not None and may_write(each) for each in later)
+        sent = rows.arguments[0] if rows and all(each is rows.arguments[0] for each in rows.arguments) else {}
+        scope = _scope(origin.tool, dict(sent)) if origin.tool else ""
 
         def choose(item: Item, rows: Rows, where: str) -> Rows:
-            chooser = Chooser(self._state, naming, f"choose:{where}{item}", leads_to_write)
+            chooser = Chooser(self._state, naming, f"choose:{where}{item}", leads_to_write, scope)
             return chooser.choose(self._settled(item, origin.step), rows)
 
         is_selected = bool(done) and isinstance(done[-1], Item) and done[-1].is_query
@@ -279,6 +301,12 @@ class ArgumentResolver:
             raise RunError("binding", "missing_field", f"{reference} is empty.")
         tests = tuple(replace(plain, value=value) for value in values)
         return tests[0] if len(tests) == 1 else Group("any" if condition.operator == "eq" else "all", tests)
+
+
+def _scope(tool: ToolSchema, arguments: Json) -> str:
+    """Returns the keys of a call for a message, as in ` with list_id=7`, or "" if it has none."""
+    keys = ", ".join(f"{name}={quoted(value)}" for name, value in keys_in(tool, arguments).items())
+    return keys and f" with {keys}"
 
 
 def _split(parts: Parts) -> tuple[Parts, Parts]:

@@ -3,10 +3,20 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from toolpath.query.columns import Rows
+from toolpath.query.columns import COUNT, Rows
 from toolpath.query.items import Item, written
 from toolpath.query.predicates import Condition, leaves
-from toolpath.query.selecting import matching, named, ordered, passing, ranks_of
+from toolpath.query.selecting import (
+    matching,
+    mixed_list_tests,
+    named,
+    ordered,
+    passing,
+    ranks_of,
+    unshown_tests,
+    untestable,
+)
+from toolpath.running.approval import yes_or_no
 from toolpath.running.events import Paused, RunState
 from toolpath.running.naming import RowNames
 from toolpath_cypher.errors import RunError, map_advice
@@ -26,12 +36,17 @@ class Chooser:
     naming: RowNames
     question: str  # under which an answer is kept
     leads_to_write: bool
+    scope: str = ""  # the keys that the list was read under, as in ` with list_id=7`
 
     def choose(self, item: Item, rows: Rows) -> Rows:
         where = self.naming.where
         self._check_unseen_names(item, rows)
         found = ordered(item, matching(item, rows, where), where)
         matches = found.take(range(item.skip, len(found)))
+        if not item.is_itself:  # a read of one row is the fullest that the API has
+            self._check_unshown_fields(item, rows, is_final=bool(matches) or item.take == "any")
+        for test in mixed_list_tests(item, rows, where) if self.leads_to_write else ():
+            self.state.note(f"{written(test)} means that no member equals it. A list that also has others fails it.")
         if item.take == "any":
             return matches
         if not found:
@@ -44,7 +59,8 @@ class Chooser:
         if isinstance(item.take, int) or ((item.sort or item.skip) and item.take is None):
             return self._top(item, found)
         # That a list has one row does not make it the one that a write was meant for.
-        if item.take == "all" or (len(matches) == 1 and not (item.is_choice and self.leads_to_write)):
+        must_ask = (item.is_choice and self.leads_to_write) or self.question in self.state.shown
+        if item.take == "all" or (len(matches) == 1 and not must_ask):
             return matches
         if item.key:
             return self._ask(matches, f"{len(matches)} are named {item.value!r}.")
@@ -58,6 +74,23 @@ class Chooser:
                 message = f"A {naming.thing} of {naming.where} has {item.value!r} in `{field}`, which the map lacks."
                 advice = "State that field's `type`, and add it to the entity's `name` if it names the row."
                 raise RunError("binding", "unknown_field", f"{message} {map_advice(advice)}")
+
+    def _check_unshown_fields(self, item: Item, rows: Rows, *, is_final: bool) -> None:
+        """A field that no row has may be empty in all of them, or left out of this list. A write asks which."""
+        naming, state = self.naming, self.state
+        for test in unshown_tests(item, rows, naming.where):
+            if naming.has_shown(column := test.key.removesuffix(COUNT)):
+                continue
+            doubt = f"No row of {naming.where} shows {column}: either all are empty, or this list leaves it out."
+            if self.leads_to_write and is_final:
+                question, doubt = f"empty:{naming.where}.{column}", f"{doubt} Treat it as empty?"
+                if yes_or_no(state.answers.get(question)) is not True:
+                    state.doubts[question] = doubt
+                    raise ChoiceNeeded(state.confirmation(question))
+            elif naming.would_be_null(column, rows):
+                raise untestable(test, rows, naming.where)
+            else:
+                state.note(f"{doubt} It was treated as empty.")
 
     def _top(self, item: Item, rows: Rows) -> Rows:
         """The first of the sorted rows. A tie at either end of a write's selection is not broken by chance."""
@@ -77,12 +110,17 @@ class Chooser:
 
     def _ask(self, rows: Rows, why: str) -> Rows:
         """The row that the user chose. Raises ChoiceNeeded until one has."""
-        index, state = self.state.answers.get(self.question), self.state
-        if type(index) is int and 0 <= index < len(rows):
-            return rows.take([index])
+        state, options = self.state, [{"label": self.naming.caption(row, with_parents=True)} for row in rows]
+        index, shown = state.answers.get(self.question), state.shown.get(self.question, options)
+        if type(index) is int and 0 <= index < len(shown):
+            # A choice that was made before a write is applied to the rows as they are after it.
+            if shown == options or options.count(shown[index]) == 1:
+                return rows.take([index if shown == options else options.index(shown[index])])
+            state.answers.pop(self.question, None)
+        state.shown[self.question] = options
         message = f"{why} Which {self.naming.thing} is meant?".strip()
         pause = Paused(reason="choice", question=self.question, message=message, options=rows.values, state=state)
-        pause.labels = [self.naming.caption(row, with_parents=True) for row in rows]
+        pause.labels = [each["label"] for each in options]
         raise ChoiceNeeded(pause)
 
     def _no_match(self, item: Item, rows: Rows) -> str:
@@ -91,10 +129,10 @@ class Chooser:
         tests += ["the relation that was asked for"] * (len(tests) < len(item.conditions))
         wanted = [f"is named {item.value!r}"] * (item.key is not None) + [f"has {' and '.join(tests)}"] * bool(tests)
         if not wanted:
-            return f"{naming.where} returns no {naming.thing}."
+            return f"{naming.where} returns no {naming.thing}{self.scope}."
         if item.is_itself and item.key is None and len(rows) == 1:
             return f"The result of {naming.where} does not have {' and '.join(tests)}."
-        message = f"No {naming.thing} of {naming.where} {' and '.join(wanted)}."
+        message = f"No {naming.thing} of {naming.where}{self.scope} {' and '.join(wanted)}."
         if item.key is not None:
             rows = passing(item, rows, naming.where)
             names = dict.fromkeys(str(name) for own in rows.scalars(item.key) for name in own)

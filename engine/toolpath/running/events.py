@@ -34,8 +34,8 @@ class RunState(BaseModel):
     id: str = ""
     has_paused: bool = False
     repeated: list[int] = []  # the steps whose result is a list of one result for each call
-    doubts: dict[str, str] = {}  # what the user must confirm before any call, by its question
-    shown: dict[str, list[dict[str, Any]]] = {}  # the arguments that each request for approval showed
+    doubts: dict[str, str] = {}  # what the user must confirm before any further call, by its question
+    shown: dict[str, list[dict[str, Any]]] = {}  # by question, the arguments or the choices that its pause showed
     notes: list[str] = []
     touched: list[str] = []
     cookies: str = ""  # a handle, which only the process that paused the run knows
@@ -59,6 +59,11 @@ class RunState(BaseModel):
         if count > (limit := self.max_pages if unit == "pages" else self.max_rows):
             message = f"{tool} has more than the limit of {limit:,} {unit}. Narrow it, or raise `max_{unit}`."
             raise RunError("binding", f"too_many_{unit}", message)
+
+    def confirmation(self, question: str) -> "Paused":
+        """Returns the pause that asks the user to confirm one of the `doubts`."""
+        message = self.doubts[question]
+        return Paused(reason="slot", question=question, message=message, options=[True, False], state=self)
 
     def note(self, text: str) -> None:
         if text not in self.notes:

@@ -3,12 +3,12 @@
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
-from toolpath.query.columns import Row, Rows, are_keys, column_of, split_key, usual_key
+from toolpath.query.columns import Row, Rows, are_keys, column_of, fields_in, split_key, usual_key
 from toolpath_ingest.jsonschema.learned import unseen_texts
-from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import EntityFacts, Returns
-from toolpath_ingest.model.paths import members_of
-from toolpath_ingest.model.schema import at_path
+from toolpath_ingest.model.paths import join, members_of
+from toolpath_ingest.model.schema import allows_null, at_path
 from toolpath_ingest.text.words import folded, nouns
 
 _LABELS = """name title login username label nickname summary subject topic headline email slug handle key code
@@ -26,7 +26,7 @@ class RowNames:
         found = [each for each in (tool and tool.metadata.facts.returns) or () if each.at == at]
         self.entity = found[0].entity if len({each.entity for each in found}) == 1 else ""
         self.where = tool.name if tool else where
-        self._tool = tool
+        self._tool, self._at = tool, at
         self._returns = found[0] if self.entity else Returns(entity="")
         self._facts = (tool and tool.metadata.entities.get(self.entity)) or EntityFacts()
         self._key = self._columns(usual_key(self._facts))
@@ -66,6 +66,21 @@ class RowNames:
             for field, text in unseen_texts(value, schema):
                 if folded(text) == folded(name) and field not in self._facts.fields:
                     yield at, field
+
+    def has_shown(self, column: str) -> bool:
+        """Returns whether a column is known from this tool's real replies, and not only from its document."""
+        observed = self._tool and self._tool.metadata.observed
+        paths = [join(self._at, each) for each in fields_in(column)]
+        return bool(observed and self._schemas(column) and not any(at_path(observed.declared, each) for each in paths))
+
+    def would_be_null(self, column: str, rows: Rows) -> bool:
+        """Returns whether an empty column would be there as null: it is nullable, and these rows hold other nulls."""
+        is_nullable = any("type" in each and allows_null(each) for each in self._schemas(column))
+        return is_nullable and any(None in members_of(each).values() for each in rows.values)
+
+    def _schemas(self, column: str) -> list[Json]:
+        output = self._tool.output_schema if self._tool else None
+        return [schema for each in fields_in(column) if (schema := at_path(output, join(self._at, each)))]
 
     def caption(self, row: Row, *, with_parents: bool = False) -> str:
         """A row's name and key, as in `nightly (7), dag_id etl`."""

@@ -19,6 +19,7 @@ from toolpath.running.caveats import caveats_of
 from toolpath.running.choosing import ChoiceNeeded
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, RunState
 from toolpath.running.executor import Router
+from toolpath.running.prechecks import Prechecks
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.schema import schema_at
@@ -111,6 +112,7 @@ class Run:
             binder.read_ahead(step)
             if (tool := tools[step]) and may_write(tool):
                 write = Write(tool, binder.calls(step).arguments, list(binder.touched(step)))
+                self._precheck(step)
                 if pause := self._unapproved(step, write):
                     return pause
                 self._claim(step)
@@ -119,6 +121,23 @@ class Run:
         last = max((step for step, call in enumerate(state.calls) if not is_check(call)), default=-1)
         result, results = state.results[last], self._results()
         return PlanCompleted(result=result, results=results, notes=state.notes, touched=state.touched)
+
+    def _precheck(self, first: int) -> None:
+        """Before the first write, tries the later steps' finds, so that one that fails leaves nothing half done."""
+        state, tools, router = self._state, self._setting.tools, self._setting.router
+        if any(tool and may_write(tool) for tool in tools[:first]) or f"approve:{first}" in state.shown:
+            return
+        prechecks, requests = Prechecks(state, tools, first), state.requests
+        scratch = state.model_copy(update={"pages": {**state.pages}, "ahead": {}})  # only its answers and notes last
+        try:
+            with closing(ArgumentResolver(scratch, tools, router)) as trial:
+                for step in range(first + 1, len(tools)):
+                    self._current = step
+                    for reference in prechecks.references(step):
+                        trial.check(reference, step)
+        finally:
+            state.requests += scratch.requests - requests
+        self._current = first
 
     def _unapproved(self, step: int, write: Write) -> Paused | None:
         """The pause for a write's approval, if it needs one. An answer covers exactly the calls that were shown."""
@@ -131,7 +150,8 @@ class Run:
             answer = yes_or_no(state.answers.get(question))
         if answer is None:
             state.shown[question] = arguments
-            message, options = approval_request(write), [call.model_dump() for call in wanted]
+            message = "\n".join([*state.notes, approval_request(write)])
+            options = [call.model_dump() for call in wanted]
             return Paused(reason="approval", question=question, message=message, options=options, state=state)
         if answer is not True:
             raise RunError("request", "not_approved", f"{write.tool.name} was not approved.")
@@ -198,7 +218,7 @@ def _open_doubt(state: RunState) -> Paused | None:
         if answer is False:
             raise RunError("request", "not_approved", f"The plan was not confirmed. {doubt}")
         if answer is not True:
-            return Paused(reason="slot", question=question, message=doubt, options=[True, False], state=state)
+            return state.confirmation(question)
     return None
 
 

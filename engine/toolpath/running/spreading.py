@@ -10,8 +10,10 @@ from typing import Any
 
 from toolpath.query.columns import Row, Rows, picked, present
 from toolpath.query.references import Reference, outer_references, substitute, whole_reference
+from toolpath.running.approval import may_write
 from toolpath_cypher.errors import RunError
-from toolpath_ingest.model import Json
+from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.paths import Place, path_of
 from toolpath_ingest.model.schema import item_schema, schema_at
 
 MAX_WRITES = 500  # calls of one step
@@ -71,15 +73,18 @@ class _Bindings:
 
 
 class Spreader:
-    def __init__(self, values: Callable[[Reference], Rows], *, writes: bool) -> None:
+    def __init__(self, values: Callable[[Reference], Rows], tool: ToolSchema | None) -> None:
         self._values = cache(lambda reference: _in_batches(reference, values(reference)))
-        self._writes = writes
+        self._tool = tool
+        self._writes = bool(tool and may_write(tool))
+        self._schema: Json = {}
         self._references: list[Reference] = []
         self._touched: list[tuple[Reference, Row]] = []
 
-    def calls(self, arguments: Json, parameters: Json | None) -> Calls:
-        """A step's calls. Without `parameters`, any argument may be a list."""
-        schema = parameters or {"properties": {name: {"type": "array"} for name in arguments}}
+    def calls(self, arguments: Json) -> Calls:
+        """Returns a step's calls. In a step with no tool, any argument may be a list."""
+        lists = {"properties": {name: {"type": "array"} for name in arguments}}
+        self._schema = schema = self._tool.parameters if self._tool else lists
         self._references = list(outer_references(arguments))
         table = self._bound(arguments, schema, _Bindings(1, {}, {}), MAX_WRITES if self._writes else MAX_READS)
         if self._writes and not table.size and all(map(self._values, table.found)):
@@ -90,7 +95,7 @@ class Spreader:
             calls.arguments.append({})
             for name, value in arguments.items():
                 self._touched = []
-                (calls.arguments[number][name],) = self._filled(value, schema_at(schema, (name,)), binding)
+                (calls.arguments[number][name],) = self._filled(value, (name,), binding)
                 calls.touched.extend((number, name, *found) for found in self._touched)
         return calls
 
@@ -114,35 +119,53 @@ class Spreader:
         related = [(label, keys) for label, keys in others if keys & own and keys != own]
         return bool(related) and all(label == reference.label and not keys < own for label, keys in related)
 
-    def _filled(self, value: Any, schema: Json, table: _Bindings) -> list[Any]:
+    def _filled(self, value: Any, place: Place, table: _Bindings) -> list[Any]:
         """The value once for each of the bindings, with their values in place of its references."""
+        schema = schema_at(self._schema, place)
         if isinstance(value, dict):
             records: list[Json] = [{} for _ in range(table.size)]
             for key, member in value.items():
-                for record, cell in zip(records, self._filled(member, schema_at(schema, (key,)), table), strict=True):
+                for record, cell in zip(records, self._filled(member, (*place, key), table), strict=True):
                     record[key] = cell
             return records
         if isinstance(value, list):
-            return [self._elements(value, schema_at(schema, (0,)), binding) for binding in table.each()]
+            return [self._checked(self._elements(value, (*place, 0), each), value, place) for each in table.each()]
         if (reference := whole_reference(value)) is None:
             columns = {each: iter(self._taken(each, table)) for each in outer_references(value)}
             rows = ({each: next(column) for each, column in columns.items()} for _ in range(table.size))
             return [substitute(value, row.__getitem__) for row in rows]
         if _is_gathered(reference, schema):
             cells = [[*self._taken(reference, each.join(reference, self._values(reference)))] for each in table.each()]
+            cells = [self._checked(cell, value, place) for cell in cells]
         else:
             cells = self._taken(reference, table)
         if any(each.joins or (each.batch and item_schema(schema) is None) for each in reference.items):
             return [",".join(map(str, cell)) if isinstance(cell, list) else cell for cell in cells]
         return cells
 
-    def _elements(self, members: list[Any], schema: Json, binding: _Bindings) -> list[Any]:
+    def _checked(self, members: list[Any], written: Any, place: Place) -> list[Any]:
+        """Returns a list that several rows filled, with each key once. Raises RunError if it is too long."""
+        own = [each for each in outer_references(written) if each.is_several]
+        if not own or not self._tool:
+            return members
+        schema, facts = schema_at(self._schema, place), self._tool.metadata.facts.parameters.get(path_of(place))
+        # Two lists from the same rows, such as ids and quantities, must stay side by side.
+        is_paired = any(each.items == one.items for each in self._references if each not in own for one in own)
+        if ((facts and facts.is_) or schema.get("uniqueItems")) and all(each.selects for each in own) and not is_paired:
+            members = list({str(each): each for each in members}.values())
+        if len(members) > (most := schema.get("maxItems", len(members))):
+            # To split it into several calls would be wrong wherever a call replaces the whole list.
+            message = f"`{path_of(place)}` takes at most {most:,} values, and {len(members):,} were found."
+            raise RunError("binding", "too_many_items", f"{message} Narrow the find, or use `sort`, `skip` and `take`.")
+        return members
+
+    def _elements(self, members: list[Any], place: Place, binding: _Bindings) -> list[Any]:
         """A list's members, each repeated for its references' values. A write's are noted in their order."""
         elements = []
         for member in members:
-            table = self._bound(member, schema, binding)
+            table = self._bound(member, schema_at(self._schema, place), binding)
             for part in table.each() if self._writes else [table]:
-                elements += self._filled(member, schema, part)
+                elements += self._filled(member, place, part)
         return elements
 
     def _taken(self, reference: Reference, table: _Bindings) -> list[Any]:
@@ -175,4 +198,4 @@ def _is_gathered(reference: Reference, schema: Json) -> bool:
 
 
 def _is_each(reference: Reference) -> bool:
-    return reference.is_several and not any(each.is_query for each in reference.items)
+    return reference.is_several and not reference.selects

@@ -67,10 +67,32 @@ def test_a_day_a_month_or_a_year_is_the_whole_of_it(condition, wanted):
 
 
 @pytest.mark.parametrize(
-    ("test", "value", "wanted"), [("contains", " ", ["a b"]), ("starts", "A ", ["a b"]), ("eq", 7, ["7", "7.00"])]
+    ("test", "value", "wanted"), [("contains", " ", ["a b"]), ("starts", "A ", ["a b"]), ("eq", 7, ["7"])]
 )
 def test_spaces_and_leading_zeros_count(test, value, wanted):
     assert selected(["ab", "a b", "007", "7", "7.00"], conditions=(Condition("v", test, value),)) == wanted
+
+
+@pytest.mark.parametrize(
+    ("values", "wanted", "scale", "found"),
+    [
+        (["7.00", "7.50"], 7, None, ["7.00"]),
+        (["7", "7.0", "beta"], 7, None, ["7"]),
+        (["7", "7.0"], 7, "number", ["7", "7.0"]),
+        (["7.1", "7.10"], 7.1, "version", ["7.1"]),
+        (["7", "7.0"], 7, None, None),
+        (["7.00", "n/a"], 7, None, None),
+        (["7.9", "7.10"], 7.1, None, None),
+    ],
+    ids=str,
+)
+def test_a_number_equals_another_spelling_only_in_a_column_of_amounts(values, wanted, scale, found):
+    item = {"conditions": (Condition("v", "eq", wanted),), "scales": (("v", scale),) * bool(scale)}
+    if found:
+        assert selected(values, **item) == found
+    else:
+        with pytest.raises(RunError, match="code or version"):
+            selected(values, **item)
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,15 @@ def test_numbers_that_are_texts_compare_as_numbers_and_stay_texts():
     ]
 
 
+@pytest.mark.parametrize("join", ["a JOIN b ON a.id = b.id", "a JOIN b USING (id)", "a WHERE id IN (SELECT id FROM b)"])
+def test_a_code_is_not_joined_to_a_number(join):
+    tables = {"a": Table({"id": ["101", "0101", "1e2", "0102"]}), "b": Table({"id": [100, 101, 102]})}
+    assert select(f"SELECT a.id FROM {join}", tables) == [{"id": "101"}]
+    assert select("SELECT b.id FROM b JOIN a ON b.id = a.id WHERE b.id > 99", tables) == [{"id": 101}]
+    with pytest.raises(InputError, match="101 without quotes"):
+        select("SELECT * FROM b JOIN a ON b.id = a.id WHERE b.id = '101'", tables)
+
+
 def test_a_misspelt_quoted_name_is_no_string():
     with pytest.raises(InputError, match=r"no such column: to.ctiy.*invoice\(ref, total, to.city, tags\)"):
         select('SELECT * FROM invoice WHERE "to.ctiy" != \'a "b"\'', TABLES)

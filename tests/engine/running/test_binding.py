@@ -3,9 +3,10 @@
 import pytest
 
 from helpers import array, operation, parameter, record, spec
-from toolpath import Call, RunState
+from toolpath import Call, RunError, RunState
 from toolpath.running.executor import Router
 from toolpath.running.runner import Run, RunContext
+from toolpath_ingest.model.map import Paging, Returns
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
 
 LIST = operation("ls", "List files", record(items=array(record(id="string"))), [parameter("folder")])
@@ -69,6 +70,19 @@ def test_two_finds_in_the_same_lists_may_lie_under_different_parents():
         "to": "y",
     }
     assert [each["file"] for each in finish(tree, *ROOTS, ("move", {"file": several, "to": one})).result] == ["C", "A"]
+
+
+@pytest.mark.parametrize("past_end", [404, None])
+def test_a_listed_parents_first_page_may_be_past_the_end(monkeypatch, past_end):
+    def reply(folder=None):
+        if folder == "A":
+            raise RunError("api", "not_found", "It answered 404.", 404)
+        return tree(folder)
+
+    monkeypatch.setattr(TOOLS["ls"].metadata.facts, "paging", Paging(past_end=past_end))
+    monkeypatch.setattr(TOOLS["ls"].metadata.facts, "returns", [Returns(entity="file", at="items[]")])
+    end = finish(reply, *ROOTS, ("move", {"file": "$b.items[?take all].id$"}))
+    assert [each["file"] for each in end.result] == ["y", "A"] if past_end else end.code == "not_found"
 
 
 def test_a_write_whose_finds_fit_no_one_parent_fails():

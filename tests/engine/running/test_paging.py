@@ -164,15 +164,23 @@ def test_an_empty_list_may_be_left_out():
     assert scan(lister(), Server(lambda: {"kind": "list", "total": 0})) == []
 
 
-def test_an_error_past_the_last_page_ends_a_list_only_where_that_is_stated():
-    def answer(offset=0):
-        if offset >= len(ROWS):
+def test_an_error_past_the_last_page_ends_a_list_after_a_short_page_or_where_that_is_stated():
+    def answer(offset=0, rows=ROWS[:6]):
+        if offset >= len(rows):
             raise RunError("api", "not_found", "It answered 404.", 404)
-        return cut(offset)
+        return cut(offset, rows)
 
+    assert len(scan(STYLES["offset"][0], Server(lambda offset=0: answer(offset, ROWS)))) == 7
     assert "`paging.past_end: 404`" in failure(STYLES["offset"][0], answer)
     stated = lister(number("offset"), paging={"by": "offset", "parameter": "offset", "past_end": 404})
-    assert len(scan(stated, Server(answer))) == 7
+    assert len(scan(stated, Server(answer))) == 6
+
+
+def test_a_row_key_cursor_may_repeat_only_its_own_row():
+    tool = lister(number("since"), paging={"by": "cursor", "parameter": "since", "next": "rows[].id"})
+    assert len(scan(tool, Server(lambda since=1: cut(since - 1)))) == 7
+    newest_first = ROWS[::-1]
+    assert "only earlier rows" in failure(tool, lambda since=0: cut(0, newest_first[: 7 - since]))
 
 
 def test_an_empty_page_with_a_cursor_goes_on():

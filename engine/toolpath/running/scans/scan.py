@@ -129,12 +129,24 @@ class Scan:
 
     def _reply(self, arguments: Json) -> PageSignals | None:
         self._requests.add(fingerprint(arguments))
-        page = self._pages.get(arguments, self._attempt)
+        try:
+            page = self._pages.get(arguments, self._attempt)
+        except RunError as error:
+            if error.status not in (404, 416) or not self._has_met_short_page():
+                raise
+            page = PAST_END
         if page is PAST_END:
             return None
         reply = read_reply(self._tool, self._paging, self._pages.at, arguments, page, self._first, self._pages.parts)
         self._first = self._first or reply
         return reply
+
+    def _has_met_short_page(self) -> bool:
+        """Returns whether the last numbered page was short. That and a 404 for the next one show the end."""
+        if not (self._pager.is_positional and self._first and self.progress.lengths):
+            return False
+        *earlier, last = self.progress.lengths
+        return last < max(earlier) if earlier else not self._pager.may_be_full(self._first)
 
     def _after(self, reply: PageSignals, *, is_new: bool) -> Json | None:
         """The arguments of the next page. None at the end of the list, and RunError where there is no way on."""
@@ -149,8 +161,11 @@ class Scan:
         following = None if is_repeat else self._following(reply)
         if following and fingerprint(following) not in self._requests:
             return following
-        if is_repeat and not self.progress.totals and self._may_hide_rows(reply):
-            raise incomplete(self._tool, "it gave a full page again", STATE_PAGING)
+        if is_repeat and not self.progress.totals:
+            if self._may_hide_rows(reply):
+                raise incomplete(self._tool, "it gave a full page again", STATE_PAGING)
+            if self._pager.takes_row_keys and not self._pager.is_inclusive(reply):
+                raise incomplete(self._tool, "the page after its last row has only earlier rows", STATE_PAGING)
         # An empty page that hands back its own cursor is the end of a feed.
         is_idle = not reply.rows and following == reply.arguments
         is_met = self.progress.meets_total and not self.progress.lacks_rows

@@ -43,6 +43,10 @@ class Pager:
     def may_repeat(self, reply: PageSignals) -> bool:
         return False
 
+    def is_inclusive(self, reply: PageSignals) -> bool:
+        """Returns whether a page holds only the row whose key was sent as its cursor."""
+        return len(reply.rows) == 1 and str(reply.next) == str(self.value(reply.arguments, self.paging.parameter))
+
     def rows_before(self) -> int | None:
         """How many rows the caller's own position passes over, or None if that is not known."""
         return 0 if self.value(self.arguments, self.paging.parameter) in (None, "", self.paging.first) else None

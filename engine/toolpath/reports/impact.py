@@ -1,4 +1,4 @@
-"""Sets a new reading of a source against the stored one, and gathers what differs and what rests on it."""
+"""Compares a new version of a source with the stored one, and finds what the differences would break."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,18 +8,13 @@ from pydantic import BaseModel, computed_field
 
 from toolpath.reports.changes import SchemaChange, changes_between
 from toolpath.reports.reach import Reach
-from toolpath.reports.snapshot import Snapshot, Take, joined_sources
+from toolpath.reports.snapshot import FieldInput, Snapshot, joined_sources
 from toolpath.session import Restriction, Sessions
 from toolpath_cypher.queries import curate, reports
 from toolpath_cypher.store import Reader
 from toolpath_ingest.graph.curation.applying import FactChange, fact_changes
 from toolpath_ingest.graph.curation.showing import facts_in_force
-from toolpath_ingest.graph.dependents import (
-    Broken,
-    ChangedTools,
-    lessons_broken_by,
-    links_broken_by,
-)
+from toolpath_ingest.graph.dependents import Broken, ChangedTools, lessons_broken_by, links_broken_by
 from toolpath_ingest.graph.draft import Draft, SourceDiff
 from toolpath_ingest.graph.saved_plans import plans_broken_by
 from toolpath_ingest.graph.stored import StoredSource
@@ -77,7 +72,7 @@ class Impact(BaseModel):
 
 
 def impact_of(sessions: Sessions, sources: list[Source], name: str | None) -> Impact:
-    """Returns what ingesting the sources would do. Each is set against the catalog as it is."""
+    """Returns what ingesting the sources would do. Each is compared with the current catalog."""
     impact = Impact()
     for source, own_name in named(sources, name):
         impact += sessions.store.read(partial(_of_source, sessions, source=source, name=own_name))
@@ -90,32 +85,32 @@ def _of_source(sessions: Sessions, graph: Reader, source: Source, name: str | No
     stored = StoredSource.continued_by(graph, source, name)
     draft = Draft.of(graph, stored, source, infers=True)
     difference = SourceDiff(draft, stored)
-    formers = difference.previous_versions(graph)
-    report = report_of(difference, formers)
+    previous = difference.previous_versions(graph)
+    report = report_of(difference, previous)
     impact = Impact(**report.model_dump(include={"sources", "added", "removed", "relinked", "unchanged", "warnings"}))
-    if stored.was_read_from(source):  # only Toolpath has changed, and a gate must not blame the API
+    if stored.was_read_from(source):  # the document is the same, so only Toolpath's rules have changed
         impact.relinked = report.changed
     relinked = set(impact.relinked)
     impact.changed = [each for each in report.changed if each not in relinked]
     if not (stored.node and (report.added or report.changed or report.removed)):
         return impact
-    former = Draft.of(graph, stored)
-    was, will_be = (facts_in_force(each, with_defaults=False) for each in (former, draft))
+    current = Draft.of(graph, stored)
+    was, will_be = (facts_in_force(each, with_defaults=False) for each in (current, draft))
     impact.facts = [*fact_changes(stored.name, was, will_be, {})]
     if stored.was_read_from(source):
         return impact
-    now = Snapshot.of(
-        replace(sessions, restriction=Restriction()).on(graph), joined_sources(reports.joins(graph), [stored.name])
-    )
+    session = replace(sessions, restriction=Restriction()).on(graph)
+    now = Snapshot.of(session, joined_sources(reports.joins(graph), [stored.name]))
     impact.stranded = sorted(_stranded(now, Snapshot.drafted(draft, now)), key=lambda each: (each.tool, each.parameter))
     overrides = curate.overrides(graph, source=stored.name)
-    before = {each: formers[each] for each in impact.changed + impact.removed}
+    before = {each: previous[each] for each in impact.changed + impact.removed}
     touched = ChangedTools(_overridden(before, overrides), _overridden(dict(draft.tools), overrides))
-    for change in _changes(touched):
-        (impact.breaking if change.breaking else impact.compatible).append(change)
+    for tool, old in touched.before.items():
+        for change in changes_between(old, touched.after.get(tool)):
+            (impact.breaking if change.breaking else impact.compatible).append(change.model_copy(update={"tool": tool}))
     impact.broken_plans = plans_broken_by(graph, {each: touched.after.get(each) for each in before})
     impact.broken_links = [*links_broken_by(graph, touched)]
-    known = {each.where for each in former.stale_facts()}  # what did not fit before is not this version's doing
+    known = {each.where for each in current.stale_facts()}  # facts that were stale already
     stale = [each for each in draft.stale_facts() if each.where not in known]
     impact.broken_links += [Broken(name=each.where, problems=[each.message]) for each in stale]
     impact.broken_lessons = [*lessons_broken_by(graph, touched)]
@@ -123,18 +118,19 @@ def _of_source(sessions: Sessions, graph: Reader, source: Source, name: str | No
 
 
 def _stranded(before: Snapshot, after: Snapshot) -> Iterator[Stranded]:
+    """Yields the required inputs that a lookup can supply before the change, and none can after it."""
     was, will = Reach(before), Reach(after)
     for name in before.tools.keys() & after.tools.keys():
         old, new = before.tools[name], after.tools[name]
-        takes = {take.place: take for take in new.takes}
+        takes = {take.place: take for take in new.inputs}
         fed = [edge["parameter"] for _, edge in before.edges_to("FEEDS", name) if edge["parameter"]]
-        linked = {each: Take(each, each, [], False, each in old.schema.parameters.get("required", ())) for each in fed}
-        for place, take in (linked | {take.place: take for take in old.takes}).items():
+        linked = {each: FieldInput(each, each, [], False, each in old.schema.required) for each in fed}
+        for place, take in (linked | {take.place: take for take in old.inputs}).items():
             if not take.is_required:
                 continue
             now = takes.get(place)
-            if now is None:  # it is no field any more, so only a link can feed it
-                now = take._replace(fields=[], is_required=take.parameter in new.schema.parameters.get("required", ()))
+            if now is None:  # it takes no field any more, so only a link can feed it
+                now = take._replace(fields=[], is_required=take.parameter in new.schema.required)
             had, has = was.supply(old, take), will.supply(new, now)
             if now.is_required and not has.has_route and (had.has_route or (had.mentions and not has.mentions)):
                 producers = sorted(had.lookups or had.mentions)
@@ -144,15 +140,3 @@ def _stranded(before: Snapshot, after: Snapshot) -> Iterator[Stranded]:
 def _overridden(tools: dict[str, ToolSchema], overrides: dict[str, Effect]) -> dict[str, ToolSchema]:
     changed = {name: tools[name].model_copy(update={"effect": overrides[name]}) for name in tools.keys() & overrides}
     return tools | changed
-
-
-def _changes(touched: ChangedTools) -> list[SchemaChange]:
-    changes = []
-    for name, old in touched.before.items():
-        if name in touched.after:
-            changes += [each.model_copy(update={"tool": name}) for each in changes_between(old, touched.after[name])]
-        else:
-            changes.append(
-                SchemaChange(tool=name, code="tool_removed", message=f"{old.operation} is gone.", breaking=True)
-            )
-    return changes

@@ -14,7 +14,7 @@ from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.relations import parent_relation
 from toolpath.planning.schema.signatures import Key
 from toolpath.query.finds import Find
-from toolpath.reports.snapshot import Snapshot, Take, ToolSnapshot
+from toolpath.reports.snapshot import FieldInput, Snapshot, ToolSnapshot
 from toolpath_ingest.jsonschema.learned import says_nothing
 
 
@@ -56,7 +56,7 @@ class Reach:
             self._found[key] = next(reached, None) or min(missing, key=lambda each: each.shortfall)
         return self._found[key]
 
-    def supply(self, tool: ToolSnapshot, take: Take) -> Supply:
+    def supply(self, tool: ToolSnapshot, take: FieldInput) -> Supply:
         """Returns the tools that supply a parameter. Links and unlinks count, and one that needs the value does not."""
         snapshot = self._snapshot
 
@@ -75,7 +75,7 @@ class Reach:
                 ways += [
                     (each, edge, (edge["confidence"] or 1) > 0.5 and not (take.is_key and offered == field))
                     for each, edge in snapshot.edges_to("PRODUCES", offered)
-                    if not any(own.is_required and offered in own.fields for own in each.takes)
+                    if not any(own.is_required and offered in own.fields for own in each.inputs)
                 ]
         ways = [(each, edge, is_sure) for each, edge, is_sure in ways if is_allowed(each.name, edge["path"])]
         lookups = {each.name for each, _, is_sure in ways if is_sure and each.effect != "write"}

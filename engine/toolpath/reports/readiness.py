@@ -1,4 +1,4 @@
-"""How ready a source is for agents: what is wrong, where, and what to do."""
+"""A source's readiness report: its issues, its score and the advice for each issue."""
 
 import json
 import shlex
@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pydantic import BaseModel
 
 from toolpath.reports.duplicates import Duplicate
-from toolpath.reports.gaps import EntityReadiness, Gap, Survey
+from toolpath.reports.gaps import EntityReadiness, Gap, GapAnalysis
 from toolpath_ingest.model import Effect, Finding, Json, ToolSchema
 
 _VALIDATOR_SECONDS = 20
@@ -72,7 +72,7 @@ class Readiness(BaseModel):
 def assess(
     source: str,
     tools: list[ToolSchema],
-    survey: Survey,
+    analysis: GapAnalysis,
     guessed: dict[str, Effect],
     findings: list[Finding],
     options: Sequence[str] = (),
@@ -80,7 +80,7 @@ def assess(
     """Returns a source's report. `findings` are its reader's, and `options` name the catalog in a command."""
     issues = findings + [issue for tool in tools for issue in _tool_issues(tool)]
     places = {tool.name: _where(tool) for tool in tools}
-    for tool, place, _ in survey.blocked:
+    for tool, place, _ in analysis.blocked:
         message = f"No find by name gives the required {place!r}."
         issues.append(Finding(code="no_producer", where=places[tool], message=message))
     command = ["toolpath", "effects", "--accept", "--source", source, *options]
@@ -89,8 +89,8 @@ def assess(
         tools=len(tools),
         score=_score(len(tools), issues),
         issues=[issue.model_copy(update={"advice": CODES[issue.code][1]}) for issue in issues],
-        entities=survey.entities(),
-        gaps=survey.gaps(),
+        entities=analysis.entities(),
+        gaps=analysis.gaps(),
         guessed_effects=guessed,
         effects_command=shlex.join(command) if guessed else None,
     )
@@ -125,7 +125,7 @@ def _tool_issues(tool: ToolSchema) -> Iterator[Finding]:
     if tool.effect == "unknown" and not tool.metadata.workflow:
         yield issue("unknown_effect", "Nothing says whether it reads or writes.")
     for each in tool.metadata.api_contract.consumes:
-        schema = tool.parameters["properties"].get(each.name)
+        schema = tool.inputs.get(each.name)
         if schema is None or not each.required:
             continue
         if not schema.get("description") and "enum" not in schema:

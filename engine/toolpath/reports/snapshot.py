@@ -1,4 +1,4 @@
-"""Some sources' tools, edges and entities in memory, since a report also judges sources that are not stored."""
+"""An in-memory copy of some sources' tools, edges and entities, so that reports also work on unstored sources."""
 
 import sys
 from collections import defaultdict
@@ -21,7 +21,7 @@ from toolpath_ingest.model.schema import at_path
 from toolpath_ingest.text.words import canonical
 
 
-class Take(NamedTuple):
+class FieldInput(NamedTuple):
     """A parameter that takes a field. `fields` are `source/entity.field` or `source/value`, the best first."""
 
     place: str
@@ -37,7 +37,7 @@ class Take(NamedTuple):
 
 @dataclass
 class ToolSnapshot:
-    """`edges` start at it. Each has its `type`, its `edge` properties, and the key that it leads `to`."""
+    """A tool with its outgoing `edges`. Each has a `type`, its `edge` properties, and the key that it leads `to`."""
 
     name: str
     source: str
@@ -50,25 +50,27 @@ class ToolSnapshot:
         return self.definition if isinstance(self.definition, ToolSchema) else tool_from(self.definition)
 
     @cached_property
-    def takes(self) -> list[Take]:
-        takes: dict[str, Take] = {}
+    def inputs(self) -> list[FieldInput]:
+        takes: dict[str, FieldInput] = {}
         for row in sorted(self.edges, key=lambda row: row["edge"].get("rank") or 0):
             if row["type"] == "CONSUMES":
                 edge = row["edge"]
                 is_key = (edge["confidence"] or 1) >= KEY_CONFIDENCE and "." in row["to"].partition("/")[2]
-                take = Take(edge["place"] or edge["parameter"], edge["parameter"], [], is_key, bool(edge["required"]))
+                take = FieldInput(
+                    edge["place"] or edge["parameter"], edge["parameter"], [], is_key, bool(edge["required"])
+                )
                 takes.setdefault(take.place, take).fields.append(row["to"])
         return [*takes.values()]
 
     @cached_property
-    def keys(self) -> list[Take]:
-        """The keys that it cannot do without."""
-        return [each for each in self.takes if each.is_key and each.is_required]
+    def keys(self) -> list[FieldInput]:
+        """Its required inputs that take a key."""
+        return [each for each in self.inputs if each.is_key and each.is_required]
 
 
 @dataclass
 class Snapshot:
-    """`entities` are the planner's own view of the map. `mapped` has the fields that may stand in for each field."""
+    """`entities` are the planner's own view of the map. `mapped` has each field's substitutes."""
 
     entities: EntityMap
     tools: dict[str, ToolSnapshot] = field(default_factory=dict)
@@ -87,19 +89,19 @@ class Snapshot:
 
     @classmethod
     def drafted(cls, draft: Draft, stored: "Snapshot | None" = None) -> "Snapshot":
-        """Returns the snapshot with this version of a source. The links and unlinks that people made stay."""
-        source, formers = draft.stored.name, stored.tools if stored else {}
-        tools = {name: tool for name, tool in formers.items() if tool.source != source}
+        """Returns the snapshot with this version of a source. Manual links and unlinks are kept."""
+        source, current = draft.stored.name, stored.tools if stored else {}
+        tools = {name: tool for name, tool in current.items() if tool.source != source}
         for rows in draft.tool_rows:
-            schema, former = draft.tools[rows.name], formers.get(rows.name)
-            kept = [row for row in (former.edges if former else ()) if _stays(row, schema)]
+            schema, old = draft.tools[rows.name], current.get(rows.name)
+            kept = [row for row in (old.edges if old else ()) if _survives_ingest(row, schema)]
             effect = schema.metadata.facts.effect or schema.effect
             tools[rows.name] = ToolSnapshot(rows.name, source, effect, rows.to_fields + rows.to_tools + kept, schema)
         others = [each for each in stored.entities if each.source != source] if stored else []
         return cls(EntityMap([*others, *drafted_entities(draft)]), tools, stored.mapped if stored else {})
 
     def reads_about(self, entity: Entity) -> list[ToolSnapshot]:
-        """The reads whose resource has the entity's name."""
+        """Returns the reads whose resource has the entity's name."""
         return self._reads.get((entity.source, canonical(entity.name)), [])
 
     @cached_property
@@ -110,7 +112,7 @@ class Snapshot:
         return found
 
     def edges_to(self, kind: str, key: str) -> list[tuple[ToolSnapshot, Row]]:
-        """Each tool that has such an edge to a field or a tool, with the edge's properties."""
+        """Returns each tool that has such an edge to a field or a tool, with the edge's properties."""
         return self._incoming.get((kind, key), [])
 
     @cached_property
@@ -123,15 +125,15 @@ class Snapshot:
 
 
 def joined_sources(joins: list[queries.JoinRow], sources: Iterable[str]) -> list[str]:
-    """These sources, and all that joins lead to from them, in either direction."""
+    """Returns these sources and all that are connected to them by joins, in either direction."""
     pairs = {(row["source"], row["other_source"]) for row in joins}
     found = [*sources]
-    for source in found:  # which grows meanwhile
+    for source in found:  # breadth first: the list grows during the loop
         found += sorted({each for pair in pairs if source in pair for each in pair} - {*found})
     return found
 
 
-def _stays(row: Row, tool: ToolSchema) -> bool:
+def _survives_ingest(row: Row, tool: ToolSchema) -> bool:
     path = row["edge"]["path"]
-    is_returned = not path or at_path(tool.output_schema or {}, path) is not None
+    is_returned = not path or at_path(tool.output_schema, path) is not None
     return row["type"] == "UNLINKED" or (row["type"] == "FEEDS" and not row["edge"]["inferred"] and is_returned)

@@ -1,4 +1,4 @@
-"""The reports of several sources together: as they were just read, or as a catalog holds them."""
+"""Builds the readiness reports of several sources, either just read or stored in a catalog."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from toolpath.reports.duplicates import duplicates_among
-from toolpath.reports.gaps import Survey
+from toolpath.reports.gaps import GapAnalysis
 from toolpath.reports.reach import Reach
 from toolpath.reports.readiness import Join, Readiness, assess, validator_issues
 from toolpath.reports.snapshot import Snapshot, joined_sources
@@ -41,13 +41,13 @@ def survey_reading(sources: list[Source], embedder: Callable[[], Embedder], *, v
         snapshot = Snapshot.drafted(Draft(source, DraftContext(StoredSource(source.name), names, {}), infers=True))
         for tool in source.tools:
             tool.name, tool.source = names[identity_of(tool)], source.name
-        survey = Survey(snapshot, Reach(snapshot), source.name, _writers(source.tools))
+        analysis = GapAnalysis(snapshot, Reach(snapshot), source.name, _writers(source.tools))
         findings = list(source.warnings)
         for document in source.openapi_documents if validate else ():
             findings += validator_issues(document)
         operations = [tool for tool in source.tools if not tool.metadata.workflow]
         guessed = {tool.name: tool.effect for tool in operations if tool.effect_basis == "guessed"}
-        reports.append(assess(source.name, source.tools, survey, guessed, findings))
+        reports.append(assess(source.name, source.tools, analysis, guessed, findings))
     if len(sources) > 1:
         tools = [tool for source in sources for tool in source.tools]
         _add_duplicates(reports, tools, embedder().embed([*map(search_summary, tools)]), embedder().baseline)
@@ -68,7 +68,7 @@ def survey_catalog(session: Session, source: str | None, options: Sequence[str])
     reach, writers = Reach(snapshot), _writers(tools)
     for name in wanted:
         effects = {tool.name: guessed[tool.name] for tool in by_source[name] if tool.name in guessed}
-        report = assess(name, by_source[name], Survey(snapshot, reach, name, writers), effects, [], options)
+        report = assess(name, by_source[name], GapAnalysis(snapshot, reach, name, writers), effects, [], options)
         report.joins = [Join.model_validate(row) for row in joins if row["source"] == name]
         reports.append(report)
     if len(by_source) > 1:

@@ -9,7 +9,7 @@ _MAX_FINDINGS = 50
 
 
 def _local_only(node: dict[str, Any]) -> dict[str, Any]:
-    """The validator would fetch any outside reference, so it gets none."""
+    """Returns the validator would fetch any outside reference, so it gets none."""
     return {} if isinstance(node.get("$ref"), str) and not node["$ref"].startswith("#") else node
 
 

@@ -46,7 +46,7 @@ def is_loopback(host: str) -> bool:
 
 
 def public_url(url: str) -> str:
-    """A URL without the parts that can hold a credential."""
+    """Returns a URL without the parts that can hold a credential."""
     return re.sub(r"(?<=//)[^/]*@", "", re.split(r"[?#]", url, maxsplit=1)[0], count=1)
 
 
@@ -97,7 +97,7 @@ def read_body(response: "httpx.Response", where: str, deadline: float) -> bytes:
 
 
 def fetch_document(url: str, headers: Mapping[str, str]) -> Fetched:
-    """The document at a URL, or the one that a Swagger UI or Redoc page there shows."""
+    """Returns the document at a URL, or the one that a Swagger UI or Redoc page there shows."""
     page = fetch(url, headers)
     text = decode(page.data, public_url(url))
     if not is_html(text):

@@ -16,7 +16,7 @@ def nodes_of(text: str) -> yaml.Node | None:
 
 
 def line_of(node: yaml.Node | None, path: Iterable[str]) -> int | None:
-    """The line of the last key of this path that the file has."""
+    """Returns the line of the last key of this path that the file has."""
     line = None
     for key in path:
         members = {name: (at, value) for name, at, value in _members(node)}

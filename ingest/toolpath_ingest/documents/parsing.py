@@ -54,7 +54,7 @@ def is_html(text: str) -> bool:
 
 
 def parse(data: bytes | str, where: str) -> Any:
-    """The value of JSON or YAML, whichever the content is."""
+    """Returns the value of JSON or YAML, whichever the content is."""
     text = data if isinstance(data, str) else decode(data, where)
     if not text.strip():
         raise SourceError(f"{where} is empty.")
@@ -78,7 +78,7 @@ def parse(data: bytes | str, where: str) -> Any:
 
 
 def parse_file(path: Path) -> Any:
-    """The value of a JSON or YAML file."""
+    """Returns the value of a JSON or YAML file."""
     return parse(read_file(path), str(path))
 
 
@@ -102,7 +102,7 @@ def parse_json(text: str, where: str, line: int | None = None) -> Any:
 
 
 def read_records(path: Path) -> list[Any]:
-    """The records of a JSON Lines file, or of a file that holds one JSON or YAML list."""
+    """Returns the records of a JSON Lines file, or of a file that holds one JSON or YAML list."""
     text = read_text(path)
     numbered = enumerate(re.split(r"\r\n?|\n", text), 1)
     lines = [(number, line) for number, line in numbered if line.strip() and not line.startswith(("//", "#"))]

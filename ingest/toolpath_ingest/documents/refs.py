@@ -54,7 +54,7 @@ class Resolver:
         return {}
 
     def step(self, node: Json) -> Any:
-        """The target of one `$ref`, or None."""
+        """Returns the target of one `$ref`, or None."""
         reference: str = node["$ref"]
         address, _, pointer = reference.partition("#")
         try:

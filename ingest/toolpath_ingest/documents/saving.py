@@ -42,14 +42,14 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def load_model(kind: type[Model], path: Path, supported: int, noun: str) -> Model:
-    """The model in a file, whose format must be `supported` or older. `noun` names it in errors."""
+    """Returns the model in a file, whose format must be `supported` or older. `noun` names it in errors."""
     saved = parse_file(path)
     check_format(saved.get("format") if isinstance(saved, dict) else None, supported, f"The {noun} {path}")
     return validated(kind, saved, f"{path} is not a valid {noun}")
 
 
 def validated(kind: type[Model], data: object, message: str) -> Model:
-    """The data as a model. Raises SourceError with the message and the first problem."""
+    """Returns the data as a model. Raises SourceError with the message and the first problem."""
     try:
         return kind.model_validate(data)
     except ValidationError as error:

@@ -27,7 +27,7 @@ def list_of(value: Any, *keys: str) -> list[Any]:
 
 
 def mappings_in(value: Any, *keys: str) -> list[Json]:
-    """The items of a list of objects."""
+    """Returns the items of a list of objects."""
     return [mapping_of(item) for item in list_of(value, *keys)]
 
 
@@ -37,7 +37,7 @@ def is_true(value: Any) -> bool:
 
 
 def copied(value: Json) -> Json:
-    """A deep copy of JSON data, ten times as quick as `copy.deepcopy`."""
+    """Returns a deep copy of JSON data, ten times as quick as `copy.deepcopy`."""
     return dict(marshal.loads(marshal.dumps(value)))
 
 

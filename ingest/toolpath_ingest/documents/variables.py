@@ -10,9 +10,9 @@ _REFERENCE = re.compile(r"\$\{(?:env:)?(?P<name>[^{}]+?)(?::-(?P<default>[^{}]*)
 
 
 def expanded(text: str, known: Mapping[str, str] | None = None, *, bare: bool = False, strict: bool = False) -> str:
-    """The text with `${VAR}`, `${env:VAR}` and `${VAR:-default}` filled in, and with `bare` a `$VAR` that is set.
+    """Returns the text with `${VAR}`, `${env:VAR}` and `${VAR:-default}` expanded.
 
-    With `strict`, a variable that is empty and has no default is an error.
+    With `bare`, so is a `$VAR` that is set. With `strict`, a variable that is empty and has no default is an error.
     """
     values = {**os.environ, **(known or {})}
 

@@ -30,7 +30,7 @@ _HINTS = {
 
 
 def parse_yaml(text: str, where: str) -> Any:
-    """The value of the text's one document."""
+    """Returns the value of the text's one document."""
     try:
         documents = [each for each in _documents(_UNPRINTABLE.sub(" ", text), where) if each is not None]
     except yaml.MarkedYAMLError as error:
@@ -90,7 +90,7 @@ def _documents(text: str, where: str) -> list[Any]:
 
 
 def _mapping(items: list[Any]) -> dict[str, Any]:
-    """The mapping of alternating keys and values. Its own keys win over those that `<<` merges in."""
+    """Returns the mapping of alternating keys and values. Its own keys win over those that `<<` merges in."""
     mapping: dict[str, Any] = {}
     for key, value in zip(items[::2], items[1::2], strict=True):
         if key == "<<" and isinstance(value, dict | list):

@@ -45,12 +45,12 @@ def description_of(summary: str, details: str) -> str:
 
 
 def outputs_of(schema: Json | None) -> list[Output]:
-    """One output for each leaf of a result's schema."""
+    """Returns one output for each leaf of a result's schema."""
     return _OUTPUTS.validate_python([{"path": path, "type": main_type(leaf)} for path, leaf in leaves(schema or {})])
 
 
 def function_tool(name: str, description: str, inputs: Json, output: Json | None) -> ToolSchema:
-    """A tool whose inputs are plain arguments. Both schemas are already inlined."""
+    """Returns a tool whose inputs are plain arguments. Both schemas are already inlined."""
     parameters: Json = {"type": "object", "properties": inputs.get("properties", {})}
     parameters |= {key: inputs[key] for key in ("required", "additionalProperties") if key in inputs}
     tool = ToolSchema(

@@ -29,7 +29,7 @@ def read(document: Document, options: ReadOptions) -> Source:
 
 
 def definitions_in(document: Any) -> list[Any] | None:
-    """The definitions that a document holds, or None if it is no tool list."""
+    """Returns the definitions that a document holds, or None if it is no tool list."""
     if isinstance(document, list):
         found = [each for entry in document for each in definitions_in(mapping_of(entry)) or [entry]]
         return found if any(_is_definition(each, in_list=True) for each in found) else None

@@ -81,7 +81,7 @@ def read_folder(folder: Path, options: ReadOptions) -> list[Source]:
 
 @contextmanager
 def _as_warning(where: str, warnings: list[Finding], *, is_fatal: bool) -> Iterator[None]:
-    """Turn a SourceError into a warning, so that a stray file does not fail the whole folder."""
+    """Turns a SourceError into a warning, so that a stray file does not fail the whole folder."""
     try:
         yield
     except SourceError as error:

@@ -109,10 +109,10 @@ class DocumentReader(Protocol):
     """Reads one kind of document. Any module with these two functions fits."""
 
     def recognises(self, document: Document) -> bool:
-        """Whether the document is of this kind, judged by its content alone."""
+        """Returns whether the document is of this kind, judged by its content alone."""
 
     def read(self, document: Document, options: ReadOptions) -> Source:
-        """The document's tools. A broken part becomes a warning, and the rest loads."""
+        """Returns the document's tools. A broken part becomes a warning, and the rest loads."""
 
 
 def slug(title: str) -> str:

@@ -38,7 +38,7 @@ class Function:
 
 
 def functions_in(source: Any) -> list[Function]:
-    """The tools of a callable, a module, a `.py` file, a LangChain tool, or a list of these."""
+    """Returns the tools of a callable, a module, a `.py` file, a LangChain tool, or a list of these."""
     if isinstance(source, str | Path):
         source = import_file(Path(source))
     if isinstance(source, ModuleType):
@@ -64,7 +64,7 @@ def describe(
     parameter_descriptions: Mapping[str, str] | None = None,
     hidden: Collection[str] = (),
 ) -> ToolSchema:
-    """A callable's tool, from its signature, type hints and docstring."""
+    """Returns a callable's tool, from its signature, type hints and docstring."""
     inner: Any = function
     while isinstance(inner, functools.partial):  # the model must not override what a partial binds
         hidden, inner = {*hidden, *inner.keywords}, inner.func
@@ -102,7 +102,7 @@ def _parameter_schema(hint: Any, field: FieldInfo, description: str | None) -> J
 
 
 def import_file(path: Path) -> ModuleType:
-    """The module that results from running a Python file."""
+    """Returns the module that results from running a Python file."""
     code = read_text(path)
     name = f"toolpath_source_{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}"
     module = sys.modules[name] = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))
@@ -143,7 +143,7 @@ def _is_langchain_tool(member: Any) -> bool:
 
 
 def hints_of(function: Callable[..., Any]) -> dict[str, Any]:
-    """The hints of a callable's parameters and result, with strings evaluated."""
+    """Returns the hints of a callable's parameters and result, with strings evaluated."""
     signature = inspect.signature(function)
     inner: Any = inspect.unwrap(function)
     while isinstance(inner, functools.partial):
@@ -166,7 +166,7 @@ def schema_of(hint: Any, direction: Direction) -> Json:
 
 
 def _evaluate(hint: Any, owner: Any) -> Any:
-    """The hint with strings evaluated. A name that exists only for the type checker counts as Any."""
+    """Returns the hint with strings evaluated. A name that exists only for the type checker counts as Any."""
     module = sys.modules.get(getattr(owner, "__module__", ""))
     namespace = getattr(owner, "__globals__", vars(module) if module else {})
     unknown: Json = {}
@@ -207,7 +207,7 @@ def _raw_schema(hint: Any, direction: Direction, enclosing: tuple[Any, ...]) -> 
 
 
 def _record_schema(record: Any, direction: Direction, enclosing: tuple[Any, ...]) -> Json:
-    """The schema of a dataclass or TypedDict. Before Python 3.12, pydantic refuses `typing.TypedDict`."""
+    """Returns the schema of a dataclass or TypedDict. Before Python 3.12, pydantic refuses `typing.TypedDict`."""
     if dataclasses.is_dataclass(record):
         fields = dataclasses.fields(record)
         hints = {each.name: _evaluate(each.type, record) for each in fields}

@@ -33,7 +33,7 @@ _FAILED = ("error", "fail", "failed", "failure")
 
 
 def data_in(result: Any, *, partial: bool = False) -> Any:
-    """The object or list that a result holds, or None if it is only prose or a single value.
+    """Returns the object or list that a result holds, or None if it is only prose or a single value.
 
     `partial` also takes JSON that was cut short, which serves to learn a schema but never as the result.
     """
@@ -50,7 +50,7 @@ def data_in(result: Any, *, partial: bool = False) -> Any:
 
 
 def prose_in(result: Any) -> str:
-    """The text of a result that holds no data."""
+    """Returns the text of a result that holds no data."""
     result = _plain(result)
     if isinstance(result, dict):
         result = result.get("content", result.get("result"))
@@ -101,7 +101,7 @@ def _may_be_wrapped(result: Any, schema: Json) -> bool:
 
 
 def _reports_an_error(data: Json) -> bool:
-    """Whether the object is an error reply. A record with an `error` member, such as a failed job, is not."""
+    """Returns whether the object is an error reply. A record with an `error` member, such as a failed job, is not."""
     if data.get("ok") is False or data.get("success") is False or data.get("isError") is True:
         return True
     filled = {re.sub(r"[\W_]", "", str(key)).lower(): value for key, value in data.items() if value}
@@ -127,7 +127,7 @@ def _is_envelope(result: Json) -> bool:
 
 
 def _are_blocks(value: Any) -> bool:
-    """Whether it is a list of MCP content blocks."""
+    """Returns whether it is a list of MCP content blocks."""
     return isinstance(value, list) and bool(value) and all(map(_is_block, value))
 
 
@@ -160,7 +160,7 @@ def _json_in(text: str, partial: bool) -> Any:
 
 
 def _json_lines_or_literal(text: str) -> Any:
-    """The data in JSON Lines or in a Python literal, or None. A server in Python often answers with `str(rows)`."""
+    """Returns the data in JSON Lines or a Python literal, or None. Python servers often answer `str(rows)`."""
     lines = [line for line in text.strip().split("\n") if line.strip()]
     with suppress(ValueError, RecursionError):
         if len(lines) > 1 and all(line.startswith("{") for line in lines):
@@ -172,13 +172,13 @@ def _json_lines_or_literal(text: str) -> Any:
 
 
 def _partial_json(text: str) -> Any:
-    """The part of truncated JSON that can be read, or None."""
+    """Returns the part of truncated JSON that can be read, or None."""
     with suppress(ValueError):
         return from_json(text, allow_partial=True) or None
 
 
 def _plain(value: Any, ancestors: tuple[int, ...] = ()) -> Any:
-    """The value with models and dataclasses as dicts. A cycle ends in None."""
+    """Returns the value with models and dataclasses as dicts. A cycle ends in None."""
     if isinstance(value, str | int | float | None):
         return value
     if len(ancestors) > _MAX_LEVELS or id(value) in ancestors:
@@ -201,7 +201,7 @@ class LoggedCall(BaseModel):
 
 
 def read_call_log(path: Path) -> list[LoggedCall]:
-    """The calls in a log, but for those marked `error`. A record is a call, or a run with its `calls`."""
+    """Returns the calls in a log, but for those marked `error`. A record is a call, or a run with its `calls`."""
     calls = []
     for number, record in enumerate(read_records(path), 1):
         run = mapping_of(record).get("calls")

@@ -25,7 +25,7 @@ from toolpath_ingest.readers.urls import open_url
 
 
 def open_source(source: Any, options: ReadOptions) -> Any:
-    """A Document, folder or McpServer for a path or URL. Any other source is returned as it is."""
+    """Returns a Document, folder or McpServer for a path or URL. Any other source is returned as it is."""
     if not isinstance(source, str | os.PathLike):
         return source
     text = os.fspath(source)
@@ -122,7 +122,7 @@ def _merge(sources: list[Source], parent: Any) -> Source:
 
 
 def _deduplicated(source: Source) -> Source:
-    """The source without exact duplicates. A different tool with a taken name gets a numbered operation."""
+    """Returns the source without exact duplicates. A different tool with a taken name gets a numbered operation."""
     kept: dict[str, ToolSchema] = {}
     for tool in source.tools:
         operation, number = tool.operation, 1

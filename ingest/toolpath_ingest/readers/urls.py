@@ -19,7 +19,7 @@ _MAX_ERROR_BYTES = 4096  # a longer reply is a document, so it need not be parse
 
 
 def open_url(url: str, options: ReadOptions) -> Document | McpServer:
-    """The document, GraphQL schema or MCP server at a URL.
+    """Returns the document, GraphQL schema or MCP server at a URL.
 
     A GraphQL server answers a plain GET with an error of any status, or with an HTML page.
     """
@@ -50,7 +50,7 @@ def _may_be_a_source(document: Document) -> bool:
 
 
 def _introspect(url: str, headers: Mapping[str, str]) -> Document | None:
-    """The schema of the GraphQL server at a URL, or None if the URL does not answer as one."""
+    """Returns the schema of the GraphQL server at a URL, or None if the URL does not answer as one."""
     document = Document(url, _post_introspection(url, headers), is_endpoint=True)
     try:
         answer = mapping_of(document.content)

@@ -1,1 +1,1 @@
-"""Saved plans: a plan as a tool, that tool as its steps again, and a plan as an Arazzo workflow."""
+"""Saves a plan as a tool, expands a call of that tool to its steps, and exports a plan as Arazzo."""

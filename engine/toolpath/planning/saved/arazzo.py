@@ -1,4 +1,4 @@
-"""A plan's steps as an Arazzo 1.0 workflow. What Arazzo cannot say is an extension or an error."""
+"""Exports a plan as an Arazzo 1.0 workflow. What Arazzo cannot express becomes an extension or an error."""
 
 import json
 import re
@@ -27,7 +27,7 @@ _STOP = {"condition": "$statusCode == 0", GUARD: True}
 
 
 class Wire(BaseModel):
-    """`places` says where each argument goes, as in `query page` or `body name`."""
+    """A step's HTTP operation. `places` says where each argument goes, as in `query page` or `body name`."""
 
     source: str
     url: str  # of the OpenAPI document; of a file, only its name
@@ -39,7 +39,7 @@ class Wire(BaseModel):
 
 
 def arazzo_of(name: str, goal: str, calls: Sequence[Call], wires: Mapping[str, Wire], inputs: Json) -> Json:
-    """An Arazzo document of the calls. `inputs` are the schemas of the values that the plan would ask for."""
+    """Returns an Arazzo document of the calls. `inputs` are the schemas of the values that the plan would ask for."""
     writer = _ArazzoWriter(wires, inputs)
     for call in calls:
         writer.add(call, is_last=call is calls[-1])
@@ -84,7 +84,7 @@ class _ArazzoWriter:
                 "or is a saved plan of such, `catalog.resolve(plan)` gives a plan that can be exported."
             )
         if call.label in self.steps or not re.fullmatch(r"[A-Za-z0-9_-]+", call.label or ""):
-            raise InputError(f"Arazzo needs a label of its own for {call.name}, of ASCII letters, digits and `_`.")
+            raise InputError(f"Arazzo needs a unique label for {call.name}, of ASCII letters, digits and `_`.")
         step = {"stepId": call.label, **self._operation(wire), **self._request(call, wire)}
         self.steps[str(call.label)] = step | {"successCriteria": [dict(_SUCCESS)]}
 
@@ -145,7 +145,7 @@ class _ArazzoWriter:
 
 
 def _output(step: Json, reference: Reference, pointer: str | None) -> str:
-    """The name of the step's output for this reference, which is added if it is new."""
+    """Returns the name of the step's output for this reference, which is added if it is new."""
     outputs = step.setdefault("outputs", {})
     expression = f"$response.body{'' if pointer is None else pointer}"
     selections = step.get(SELECT, {})
@@ -162,20 +162,24 @@ def _output(step: Json, reference: Reference, pointer: str | None) -> str:
 
 
 def _criteria(check: Reference) -> list[Json]:
-    """The success criteria that a check was read from."""
+    """Returns the success criteria that a check was read from."""
     criteria = []
     item = path_of(check.parts[:-1])
-    for test in conditions_in(check):
-        field = _pointer(Reference(check.label, f"{item}.{test.key}"))
-        if field is None or test.operator not in _SIGNS:
-            raise InputError(f"Arazzo cannot express the criterion {test}.")
-        value = "'" + test.value.replace("'", "''") + "'" if isinstance(test.value, str) else json.dumps(test.value)
-        criteria.append({"condition": f"$response.body{field} {_SIGNS[test.operator]} {value}"})
+    for condition in conditions_in(check):
+        field = _pointer(Reference(check.label, f"{item}.{condition.key}"))
+        if field is None or condition.operator not in _SIGNS:
+            raise InputError(f"Arazzo cannot express the criterion {condition}.")
+        value = (
+            "'" + condition.value.replace("'", "''") + "'"
+            if isinstance(condition.value, str)
+            else json.dumps(condition.value)
+        )
+        criteria.append({"condition": f"$response.body{field} {_SIGNS[condition.operator]} {value}"})
     return criteria
 
 
 def _pointer(reference: Reference) -> str | None:
-    """The reference's path as a JSON Pointer, or None if it selects or would not be read back the same."""
+    """Returns the reference's path as a JSON Pointer, or None if it selects or would not be read back the same."""
     tokens: list[str] = []
     for part in reference.parts:
         if isinstance(part, str) and not re.search(r"(^|\.)\d+(\.|$)|[\[\]*{}]", part):

@@ -1,4 +1,4 @@
-"""A call of a saved plan as the plan's own steps, which are then bound, approved and run as any others are."""
+"""Expands a call of a saved plan to the plan's steps, which are then bound, approved and run like any others."""
 
 import json
 from collections.abc import Mapping
@@ -15,41 +15,33 @@ from toolpath_cypher.errors import BindingError, RunError
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.references import fresh_name
 from toolpath_ingest.model.schema import item_schema
-from toolpath_ingest.model.workflow import SavedStep
+from toolpath_ingest.model.workflow import SavedStep, Workflow
 
 _ABSENT = object()
 
 
 def expanded(session: Session, calls: list[Call]) -> tuple[list[Call], dict[str, ToolSchema]]:
-    """The calls with no saved plan among them, and their tools by the names in the calls."""
+    """Returns the calls with each saved plan expanded, and their tools by name."""
     tools = session.tools_called(call.name for call in calls if call.name != RESULT_CALL)
     taken = {call.label or "" for call in calls}
     taken |= {each.label for call in calls for each in references_in(call.arguments)}
     steps: list[Call] = []
     for call in calls:
         plan = tools.get(call.name)
-        if plan is None or plan.metadata.workflow is None:
+        if plan is None or (workflow := plan.metadata.workflow) is None:
             steps.append(call)
+        elif workflow.problems:
+            raise BindingError(f"The saved plan {plan.name} is broken. {' '.join(workflow.problems[:5])}")
         else:
-            own = _tools_of(session, plan)
-            steps += _Expansion(plan, call, taken).calls(own)
-            tools |= own
+            tools |= session.tools_called(step.name for step in workflow.steps)
+            steps += _Expansion(plan, workflow, call, taken).calls(tools)
     return steps, {call.name: tools[call.name] for call in steps if call.name != RESULT_CALL}
 
 
-def _tools_of(session: Session, plan: ToolSchema) -> dict[str, ToolSchema]:
-    workflow = plan.metadata.workflow
-    assert workflow is not None
-    if workflow.problems:
-        raise BindingError(f"The saved plan {plan.name} is broken. {' '.join(workflow.problems[:5])}")
-    return session.tools_called(step.name for step in workflow.steps)
-
-
 class _Expansion:
-    def __init__(self, plan: ToolSchema, call: Call, taken: set[str]) -> None:
-        assert plan.metadata.workflow is not None
+    def __init__(self, plan: ToolSchema, workflow: Workflow, call: Call, taken: set[str]) -> None:
         self._plan = plan
-        self._workflow = plan.metadata.workflow
+        self._workflow = workflow
         self._given = _arguments(plan, call.arguments)
         self._labels: dict[str, str] = {}
         for step in self._workflow.steps:
@@ -80,12 +72,12 @@ class _Expansion:
         inputs = tool.metadata.api_contract.consumes
         names = {each.wire_name: each.name for each in inputs if each.location == "body"}
         elsewhere = {each.name for each in inputs if each.location != "body"}
-        if strangers := [key for key in body if key not in names and key in elsewhere]:
-            raise BindingError(f"The body of {tool.operation} has no member {strangers[0]!r}.")
+        if unknown := [key for key in body if key not in names and key in elsewhere]:
+            raise BindingError(f"The body of {tool.operation} has no member {unknown[0]!r}.")
         return {names.get(key) or key: member for key, member in body.items()}
 
     def _filled(self, value: Any) -> Any:
-        """The value with parameters filled in. An optional one that is absent removes its member or item."""
+        """Returns the value with parameters filled in. An optional one that is absent removes its member or item."""
         if isinstance(value, dict):
             members = {key: self._filled(member) for key, member in value.items()}
             return {key: member for key, member in members.items() if member is not _ABSENT}
@@ -101,12 +93,12 @@ class _Expansion:
             before, _, text = text.partition(str(reference))
             value = self._value(reference)
             if value is _ABSENT or isinstance(value, dict | list):
-                raise self._not_plain(reference)
+                raise self._needs_literal(reference)
             pieces += [before, _in_text(value)]
         return "".join([*pieces, text])
 
     def _value(self, reference: Reference) -> Any:
-        selected = with_conditions(reference, self._test)
+        selected = with_conditions(reference, self._condition)
         if reference.label in self._labels:
             return str(replace(selected, label=self._labels[reference.label]))
         given = self._given.get(self._workflow.inputs.get(reference.label, ""), _ABSENT)
@@ -119,50 +111,45 @@ class _Expansion:
         except RunError:
             return _ABSENT
 
-    def _test(self, test: Condition) -> Condition:
-        """The condition with its parameters filled in, and its steps relabelled."""
-        if test.tally and (counted := whole_reference(f"${test.tally}$")):
-            test = replace(test, tally=self._value(counted)[1:-1])
-        if isinstance(test.value, tuple):
-            members = [self._test(replace(test, value=each)) for each in test.value]
+    def _condition(self, condition: Condition) -> Condition:
+        """Returns the condition with its parameters filled in, and its steps relabelled."""
+        if condition.tally and (counted := whole_reference(f"${condition.tally}$")):
+            condition = replace(condition, tally=self._value(counted)[1:-1])
+        if isinstance(condition.value, tuple):
+            members = [self._condition(replace(condition, value=each)) for each in condition.value]
             if any(each.refers for each in members):
                 raise BindingError(f"{self._plan.name} takes plain values for a list that it compares with.")
-            return replace(test, value=tuple(each.value for each in members))
-        reference = whole_reference(f"${test.value}$" if test.refers else test.value)
-        if reference is None or not (test.refers or reference.label in self._workflow.inputs):
-            return test
+            return replace(condition, value=tuple(each.value for each in members))
+        reference = whole_reference(f"${condition.value}$" if condition.refers else condition.value)
+        if reference is None or not (condition.refers or reference.label in self._workflow.inputs):
+            return condition
         value = self._value(reference)
         if outer := whole_reference(value):
-            return replace(test, value=str(outer)[1:-1], refers=True)
+            return replace(condition, value=str(outer)[1:-1], refers=True)
         if value is _ABSENT or isinstance(value, dict) or any(references_in(value)):
-            raise self._not_plain(reference)
-        value = _plain(value)
-        return replace(test, value=tuple(value) if isinstance(value, list) else value, refers=False)
+            raise self._needs_literal(reference)
+        value = substitute(value, str)  # removes its escapes
+        return replace(condition, value=tuple(value) if isinstance(value, list) else value, refers=False)
 
-    def _not_plain(self, reference: Reference) -> BindingError:
+    def _needs_literal(self, reference: Reference) -> BindingError:
         name = self._workflow.inputs.get(reference.label, reference.label)
         return BindingError(f"{self._plan.name} needs a plain value for {name}{reference.path}.")
 
 
 def _in_text(value: Any) -> str:
-    """The value as part of a text. A lone `$` is escaped, since it could pair with another there."""
+    """Returns the value as part of a text. A lone `$` is escaped, since it could pair with another there."""
     if not isinstance(value, str):
         return json.dumps(value)
-    return value if any(references_in(value)) else str(_plain(value)).replace("$", "\\$")
-
-
-def _plain(value: Any) -> Any:
-    """A value that holds no reference, without its escapes."""
-    return substitute(value, str)
+    return value if any(references_in(value)) else str(substitute(value, str)).replace("$", "\\$")
 
 
 def _arguments(plan: ToolSchema, given: Json) -> Json:
-    properties = plan.parameters["properties"]
+    properties = plan.inputs
     if unknown := [name for name in given if name not in properties]:
         raise BindingError(f"{plan.name} has no parameter {unknown[0]!r}. It takes {', '.join(properties) or 'none'}.")
     defaults = {name: literal(schema["default"]) for name, schema in properties.items() if "default" in schema}
     arguments = defaults | {name: value for name, value in given.items() if value is not None}
-    if missing := [name for name in plan.parameters.get("required", ()) if name not in arguments]:
+    if missing := [name for name in plan.required if name not in arguments]:
         raise BindingError(f"{plan.name} needs {', '.join(missing)}.")
     for name, value in arguments.items():
         if item_schema(properties[name]) is None and any(each.is_several for each in outer_references(value)):

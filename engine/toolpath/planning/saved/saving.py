@@ -1,4 +1,4 @@
-"""A plan as a tool of the catalog."""
+"""Builds the tool that a plan is saved as."""
 
 import copy
 import re
@@ -11,7 +11,7 @@ from toolpath.query.call import CHECKS, RESULT_CALL, Call, is_check
 from toolpath.query.references import fresh_label, references_in, rewrite
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.model.workflow import SavedStep, Workflow
+from toolpath_ingest.model.workflow import Workflow
 from toolpath_ingest.readers.plans import plan_tool, rely_on, review, saved_step
 from toolpath_ingest.text.words import first_sentence
 
@@ -21,7 +21,7 @@ _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 def tool_of_plan(
     calls: list[Call], tools: Mapping[str, ToolSchema], name: str, wanted: Wanted, description: str
 ) -> ToolSchema:
-    """A tool that stands for the calls, which hold no find and no saved plan. `tools` are theirs, by name."""
+    """Returns a tool that runs the calls, which hold no find or saved plan. `tools` has their tools by name."""
     if not isinstance(name, str) or not _NAME.fullmatch(name) or name == RESULT_CALL:
         raise InputError("A plan's name is up to 64 letters, digits, `_` and `-`, and starts with a letter.")
     parameters = PlanParameters(_labelled(calls), tools)
@@ -33,7 +33,10 @@ def tool_of_plan(
     called = {call.label or "": tools[call.name] for call in parameters.calls if call.name != RESULT_CALL}
     if not called:
         raise InputError("There is nothing to save: the plan has no calls.")
-    _note_reads(workflow, called)
+    steps = {step.label: step for step in workflow.steps}
+    for reference in references_in([call.arguments for call in parameters.calls]):
+        for path in paths_read(reference) if reference.label in steps else ():
+            rely_on(steps[reference.label], called[reference.label], path)
     schema: Json = {"properties": copy.deepcopy(parameters.schemas)}
     schema |= {"required": list(parameters.schemas)} if parameters.schemas else {}
     output = None if workflow.outputs else copy.deepcopy(called[workflow.steps[-1].label].output_schema)
@@ -45,18 +48,18 @@ def tool_of_plan(
 
 
 def _labelled(calls: list[Call]) -> list[Call]:
-    """The calls, each with a label of its own. A label that is used again means the later call from then on."""
+    """Returns the calls with unique labels. References to a reused label go to the latest call that has it."""
     taken = {each.label for call in calls for each in references_in(call.arguments)}
     taken |= {call.label for call in calls if call.label}
-    meaning: dict[str, str] = {}
+    renamed: dict[str, str] = {}
     labelled = []
     for call in calls:
-        arguments = rewrite(call.arguments, lambda each: replace(each, label=meaning.get(each.label, each.label)))
-        label = (
-            call.label if call.label and call.label.isidentifier() and call.label not in meaning else fresh_label(taken)
-        )
+        arguments = rewrite(call.arguments, lambda each: replace(each, label=renamed.get(each.label, each.label)))
+        label = call.label or ""
+        if not label.isidentifier() or label in renamed:
+            label = fresh_label(taken)
         taken.add(label)
-        meaning[call.label or label] = label
+        renamed[call.label or label] = label
         labelled.append(Call(name=call.name, arguments=arguments, label=label))
     return labelled
 
@@ -72,16 +75,8 @@ def _add(workflow: Workflow, call: Call, tools: Mapping[str, ToolSchema], *, is_
         raise InputError(f"Only the last call of a saved plan can gather results, as {RESULT_CALL} does.")
 
 
-def _note_reads(workflow: Workflow, called: Mapping[str, ToolSchema]) -> None:
-    steps: dict[str, SavedStep] = {step.label: step for step in workflow.steps}
-    for reference in references_in([[[step.arguments, step.checks] for step in workflow.steps], workflow.outputs]):
-        if reference.label in steps:
-            for path in paths_read(reference):
-                rely_on(steps[reference.label], called[reference.label], path)
-
-
 def _described(tools: list[ToolSchema]) -> str:
-    """A description from the steps, the last first. The goal cannot serve: it holds the parameters' values."""
+    """Returns a description made from the steps. The plan's goal would reveal the parameters' values."""
     summaries = [first_sentence(tool.summary or tool.description or tool.name).rstrip(".") for tool in tools]
     *earlier, last = summaries
     return f"{last}." + (f" Before that: {'; '.join(dict.fromkeys(earlier))}." if earlier else "")

@@ -1,4 +1,4 @@
-"""The values inside a reference's brackets, such as the name in `[?name=="Ada"]`."""
+"""Reads and rewrites the conditions in a reference's brackets, such as `[?name=="Ada"]`."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -17,7 +17,7 @@ def conditions_in(reference: Reference) -> Iterator[Condition]:
 
 
 def with_conditions(reference: Reference, change: Callable[[Condition], Condition]) -> Reference:
-    """The reference with each condition changed. A match by name stays one, unless it becomes a reference."""
+    """Returns the reference with each condition changed. A match by name stays one, unless it becomes a reference."""
 
     def changed(item: Item) -> Item:
         conditions = mapped(item.conditions, change)
@@ -34,7 +34,7 @@ def with_conditions(reference: Reference, change: Callable[[Condition], Conditio
 
 
 def paths_read(reference: Reference) -> Iterator[str]:
-    """The contract paths of the value, and of the fields that select and sort its item."""
+    """Yields the contract paths of the value, and of the fields that select and sort its item."""
     yield reference.contract_path
     parts = reference.parts
     for at, part in enumerate(parts):

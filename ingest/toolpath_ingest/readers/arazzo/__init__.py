@@ -16,7 +16,7 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document, options: ReadOptions) -> Source:
-    """A source with no tools yet. `bound` adds them."""
+    """Returns a source with no tools yet. `bound` adds them."""
     content = document.content
     if not text_of(content["arazzo"]).startswith("1"):
         raise SourceError(f"{document.where} is Arazzo {text_of(content['arazzo'])[:20]}; Toolpath reads version 1.")
@@ -30,7 +30,7 @@ def read(document: Document, options: ReadOptions) -> Source:
 
 
 def bound(source: Source, apis: Mapping[str, DescribedApi]) -> Source:
-    """The source with its tools. `apis` has an entry for each source description, by its name."""
+    """Returns the source with its tools. `apis` has an entry for each source description, by its name."""
     assert source.unbound is not None
     document, options = source.unbound
     source = replace(source, tools=[], warnings=list(source.warnings), unbound=None)

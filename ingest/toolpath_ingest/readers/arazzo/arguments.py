@@ -27,7 +27,7 @@ class StepArguments:
     body: Ref | None = None  # stands for the whole body, where the tool takes its members one by one
 
     def add_parameter(self, parameter: Json, *, is_shared: bool) -> None:
-        """Add a parameter. One that `is_shared` by all of a workflow's steps is skipped where it does not fit."""
+        """Adds a parameter. One that `is_shared` by all of a workflow's steps is skipped where it does not fit."""
         name, location = text_of(parameter, "name"), text_of(parameter, "in")
         if location == "header" and name.lower() in ("accept", "content-type"):
             if name.lower() == "accept" and parameter.get("value") not in ("application/json", "*/*"):
@@ -70,7 +70,7 @@ class StepArguments:
             raise WorkflowError(f"{self.tool.operation} takes an object as its body")
 
     def _inputs(self, location: str) -> list[Input]:
-        """The tool's inputs in a location, or all of them for an empty one."""
+        """Returns the tool's inputs in a location, or all of them for an empty one."""
         return [each for each in self.tool.metadata.api_contract.consumes if location in ("", each.location)]
 
     def _add_members(self, payload: Json) -> None:
@@ -113,7 +113,7 @@ class StepArguments:
 
 
 def _decoded(payload: Any, media_type: str) -> Any:
-    """The value of a payload, which may be a JSON or form template with expressions in braces."""
+    """Returns the value of a payload, which may be a JSON or form template with expressions in braces."""
     if not isinstance(payload, str) or payload.strip().startswith("$") or EMBEDDED.fullmatch(payload.strip()):
         return payload
     if "x-www-form-urlencoded" in media_type:
@@ -128,7 +128,7 @@ def _decoded(payload: Any, media_type: str) -> Any:
 
 
 def _replaced(holder: Any, tokens: list[str], value: Any) -> Any:
-    """A copy of a payload with the value at the place of these tokens."""
+    """Returns a copy of a payload with the value at the place of these tokens."""
     if not tokens:
         return value
     token, *rest = tokens

@@ -83,7 +83,7 @@ class WorkflowBuilder:
         return escaped(value) if isinstance(value, str) else value
 
     def schema_of(self, value: Any) -> Json | None:
-        """The schema of a value, or None if the API's document says that there is no such value."""
+        """Returns the schema of a value, or None if the API's document says that there is no such value."""
         if not isinstance(value, Ref) or value.label not in self._steps:
             return {"type": "string"} if isinstance(value, Template) else {}
         schema = at_path(self.tools[value.label].output_schema or {}, value.contract_path)
@@ -101,7 +101,7 @@ class WorkflowBuilder:
         return (value if isinstance(value, str) else json.dumps(value)).replace("$", "\\$")
 
     def _reference(self, ref: Ref) -> str:
-        """A reference's text. If it reads a step's result, the plan now relies on that path."""
+        """Returns a reference's text. If it reads a step's result, the plan now relies on that path."""
         if ref.label in self._steps:
             rely_on(self._steps[ref.label], tool := self.tools[ref.label], ref.contract_path)
             if self.schema_of(ref) is None:
@@ -121,7 +121,7 @@ class WorkflowBuilder:
         return Ref(self._labels[name])
 
     def require(self, value: Any) -> None:
-        """Make an input required. Documents seldom do, even where a step needs it."""
+        """Makes an input required. Documents seldom do, even where a step needs it."""
         name = self.workflow.inputs.get(value.label) if isinstance(value, Ref) else None
         if name is not None and "default" not in self._properties[name]:
             self._required.append(name)

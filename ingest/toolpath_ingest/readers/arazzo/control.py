@@ -36,7 +36,7 @@ def checks_of(step: Json, result: Ref | None) -> dict[str, str]:
 
 
 def check_statuses(step: Json, tool: ToolSchema, problems: Problems) -> None:
-    """Warn if the API has successes that the step would refuse, since a plan accepts any 2xx."""
+    """Warns if the API has successes that the step would refuse, since a plan accepts any 2xx."""
     responses = mapping_of(tool.metadata.openapi.original, "responses") if tool.metadata.openapi else {}
     conditions = " ".join(text_of(each, "condition") for each in list_of(step, "successCriteria"))
     wanted = set(re.findall(r"\$statusCode\s*==\s*'?(2\d\d)", conditions))
@@ -62,7 +62,7 @@ def in_order(steps: list[Json], done: Mapping[str, Json]) -> list[Json]:
 
 
 def check_success_actions(actions: list[Json], following: str | None) -> None:
-    """Refuse an action that leads anywhere but to `following`, the next step."""
+    """Refuses an action that leads anywhere but to `following`, the next step."""
     for action in actions:
         ends_anyway = action.get("type") == "end" and following is None
         goes_on = action.get("type") == "goto" and following is not None and action.get("stepId") == following
@@ -81,7 +81,7 @@ def _described(action: Json) -> str:
 
 
 def _asks_for_success(criterion: Json) -> bool:
-    """Whether a criterion only asks for a 2xx status, which the executor checks anyway."""
+    """Returns whether a criterion only asks for a 2xx status, which the executor checks anyway."""
     condition = text_of(criterion, "condition")
     if criterion.get("type") == "regex":
         return criterion.get("context") == "$statusCode" and condition.lstrip("^(").startswith("2")

@@ -34,7 +34,7 @@ class Problems:
 
     @contextmanager
     def at(self, place: str) -> Iterator[None]:
-        """Record a fault in the block, and go on after it to find the others."""
+        """Records a fault in the block, and go on after it to find the others."""
         outer, self._place = self._place, place
         try:
             yield
@@ -121,7 +121,7 @@ def reads_as_expression(text: str) -> bool:
 
 
 def split_name(written: str, names: Any) -> tuple[str, str] | None:
-    """The longest of the names that the text starts with, and the path after it. A name may hold a dot."""
+    """Returns the longest of the names that the text starts with, and the path after it. A name may hold a dot."""
     ends = [found.start() for found in re.finditer(r"[.#\[]", written[:500])] + [len(written)]
     return next(((written[:end], written[end:]) for end in reversed(ends) if written[:end] in names), None)
 

@@ -63,7 +63,7 @@ class WorkflowDocument:
 
 
 def workflow_tool(document: WorkflowDocument, name: str, warnings: list[Finding]) -> ToolSchema:
-    """A workflow as a tool. One with a fault is a tool too, which says why it does not run."""
+    """Returns a workflow as a tool. One with a fault is a tool too, which says why it does not run."""
     written = document.by_name[name]
     problems = Problems()
     builder = WorkflowBuilder(document.inputs_of(written), problems)

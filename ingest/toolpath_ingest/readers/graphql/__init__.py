@@ -23,7 +23,7 @@ def is_sdl(text: str) -> bool:
 
 
 def introspection_in(content: object) -> Json:
-    """The result of an introspection query, with or without the response around it."""
+    """Returns the result of an introspection query, with or without the response around it."""
     result = mapping_of(content, "data") or mapping_of(content)
     return result if isinstance(result.get("__schema"), dict) else {}
 

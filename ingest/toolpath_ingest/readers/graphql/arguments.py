@@ -32,7 +32,7 @@ def scalar_schema(name: str) -> Json:
 
 
 def in_lists(wrapped: Any, schema: Json) -> Json:
-    """The schema inside as many arrays as the type has lists."""
+    """Returns the schema inside as many arrays as the type has lists."""
     bare = graphql.get_nullable_type(wrapped)
     return {"type": "array", "items": in_lists(bare.of_type, schema)} if graphql.is_list_type(bare) else schema
 
@@ -49,7 +49,7 @@ def input_schemas(schema: GraphQLSchema) -> Schemas:
 
 
 def object_schema(members: Mapping[str, InputValue]) -> Json:
-    """The schema of arguments or of an input object's fields, with a `$ref` for each named type."""
+    """Returns the schema of arguments or of an input object's fields, with a `$ref` for each named type."""
     required = [name for name, each in members.items() if graphql.is_non_null_type(each.type) and each.default is None]
     properties = {name: _member_schema(each) for name, each in members.items()}
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
@@ -81,7 +81,7 @@ def id_types(schema: GraphQLSchema, field: GraphQLField, *, is_query: bool) -> d
 
 
 def argument_places(field: GraphQLField) -> dict[str, InputValue]:
-    """A field's arguments, and the members of those that are input objects, by paths such as `input.id`."""
+    """Returns a field's arguments, and the members of those that are input objects, by paths such as `input.id`."""
     places: dict[str, InputValue] = {}
     for name, argument in field.args.items():
         members = getattr(graphql.get_named_type(argument.type), "fields", {})
@@ -94,7 +94,7 @@ def object_types(schema: GraphQLSchema, named: Any) -> list[graphql.GraphQLObjec
 
 
 def _types_in_directive(schema: GraphQLSchema, member: InputValue) -> list[str]:
-    """The object types that a directive lists, as in `@possibleTypes(concreteTypes: ["Issue"])`."""
+    """Returns the object types that a directive lists, as in `@possibleTypes(concreteTypes: ["Issue"])`."""
     for directive in (member.ast_node and member.ast_node.directives) or ():
         for argument in directive.arguments or ():
             names = graphql.value_from_ast_untyped(argument.value)

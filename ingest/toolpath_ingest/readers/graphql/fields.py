@@ -103,7 +103,7 @@ class _FieldReader:
         return tool
 
     def _output(self, call: GraphQlField, field: GraphQLField, inputs: Json) -> Json:
-        """The result's schema. This also sets the selection, and adds the inputs that change it."""
+        """Returns the result's schema. This also sets the selection, and adds the inputs that change it."""
         if graphql.is_leaf_type(graphql.get_named_type(field.type)):
             return result_schema(field.type, None)
         call.selection_parameter = "selection"
@@ -130,7 +130,7 @@ class _FieldReader:
         return {"type": "object"}
 
     def _add_connections(self, call: GraphQlField, field: GraphQLField, inputs: Json, output: Json) -> None:
-        """Add the inputs that page a nested connection: a project's tasks are often reached only by `project(id)`."""
+        """Adds the inputs that page a nested connection: a project's tasks are often reached only by `project(id)`."""
         members = fields_of(graphql.get_nullable_type(field.type))
         connections = [(name, member) for name, member in members.items() if _can_be_paged(member)]
         if not connections:
@@ -172,7 +172,7 @@ def _can_be_paged(field: GraphQLField) -> bool:
 
 
 def _inner_arguments(schema: GraphQLSchema) -> dict[str, dict[str, str]] | None:
-    """The types of nested fields' arguments, for a gateway's pins. None if they are too many to keep."""
+    """Returns the types of nested fields' arguments, for a gateway's pins. None if they are too many to keep."""
     named = graphql.get_named_type
     types = [each for name, each in schema.type_map.items() if not name.startswith("__")]
     returned = {named(field.type) for each in types for field in fields_of(each).values()}

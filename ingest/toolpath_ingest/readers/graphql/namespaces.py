@@ -18,7 +18,7 @@ _MAX_GROUP_ARGUMENTS = 20  # each is repeated in every tool of the group
 
 
 def nested_mutations(schema: GraphQLSchema, warnings: list[Finding]) -> Iterator[FieldPath]:
-    """The mutations inside groups. Each group's type is opened once, nearest the top, which ends cycles."""
+    """Yields the mutations inside groups. Each group's type is opened once, nearest the top, which ends cycles."""
     opened: set[object] = {schema.mutation_type}
     queue = [[root] for root in fields_of(schema.mutation_type).items()]
     for path in queue:
@@ -37,7 +37,7 @@ def nested_mutations(schema: GraphQLSchema, warnings: list[Finding]) -> Iterator
 
 
 def flattened(path: FieldPath) -> tuple[GraphQLField, list[MutationGroup]]:
-    """One field that takes its groups' arguments too. The `id` of `post(id) { addTag }` becomes `post_id`."""
+    """Returns one field that takes its groups' arguments too. The `id` of `post(id) { addTag }` becomes `post_id`."""
     *parents, (_, field) = path
     arguments, groups = dict(field.args), []
     for name, parent in parents:
@@ -51,7 +51,7 @@ def flattened(path: FieldPath) -> tuple[GraphQLField, list[MutationGroup]]:
 
 
 def grouped_mutations(schema: GraphQLSchema, field: GraphQLField) -> dict[str, GraphQLField]:
-    """The mutations that a field groups. Empty if it returns a payload or an object, whose members only read."""
+    """Returns the mutations that a field groups. A payload or a plain object groups none."""
     named = graphql.get_nullable_type(field.type)
     members = fields_of(named)
     if not members or "id" in members or named is schema.query_type:

@@ -54,7 +54,7 @@ def schema_from_introspection(result: Json, where: str) -> GraphQLSchema:
 
 
 def _with_each_type_once(document: ast.DocumentNode) -> ast.DocumentNode:
-    """The document with one definition of each type. Federated services only extend `Query`, or repeat it."""
+    """Returns the document with one definition of each type. Federated services only extend `Query`, or repeat it."""
     nodes: list[Any] = []
     defined: set[str] = set()
     for node in document.definitions:

@@ -71,7 +71,7 @@ def member_of(
 
 
 def result_schema(wrapped: Any, inner: FieldSelection | None) -> Json:
-    """The schema of a value of this type, in as many lists as the type has."""
+    """Returns the schema of a value of this type, in as many lists as the type has."""
     named = graphql.get_named_type(wrapped)
     if isinstance(named, graphql.GraphQLEnumType):
         return in_lists(wrapped, {"type": "string", "enum": list(named.values)[:50]})
@@ -90,7 +90,7 @@ class Selections:
         self._cache: dict[tuple[str, SelectionSize], FieldSelection] = {}
 
     def of(self, wrapped: Any, size: SelectionSize, *, pages_back: bool = False) -> FieldSelection:
-        """The default selection of a type. `pages_back` is for a connection with `before` and no `after`."""
+        """Returns the default selection of a type. `pages_back` is for a connection with `before` and no `after`."""
         named = graphql.get_named_type(wrapped)
         if pages_back and is_connection(named):
             return self._connection(named, FULL, ("hasPreviousPage", "startCursor"))
@@ -186,7 +186,7 @@ def _is_selectable(field: GraphQLField) -> bool:
 
 
 def _rank(name: str, field: GraphQLField) -> tuple[int, int]:
-    """A sort key: identifiers first, then the fields that people filter and sort by."""
+    """Returns a sort key: identifiers first, then the fields that people filter and sort by."""
     parts = words(name) or [""]
     if name in _NAMES:
         return 0, _NAMES.index(name)

@@ -59,7 +59,7 @@ async def connect(server: McpServer, transport: Transport | None = None, **optio
 
 
 def list_tools(server: McpServer, warnings: list[Finding] | None = None) -> tuple[str, list[Json]]:
-    """The server's name, and the tools on all of its pages."""
+    """Returns the server's name, and the tools on all of its pages."""
     import anyio
 
     transport = transport_to(server)

@@ -41,7 +41,7 @@ class McpServer:
 
     @classmethod
     def parse(cls, text: str) -> "McpServer":
-        """The server for a URL or a command line."""
+        """Returns the server for a URL or a command line."""
         if is_url(text):
             return cls(url=text)
         try:
@@ -55,7 +55,7 @@ class McpServer:
 
 
 def servers_in(config: Any, folder: Path | None = None) -> dict[str, McpServer]:
-    """The enabled servers of an `mcpServers` client configuration. `folder` holds its file."""
+    """Returns the enabled servers of an `mcpServers` client configuration. `folder` holds its file."""
     holder = mapping_of(config, "mcp") or mapping_of(config)  # VS Code's settings nest it
     entries = mapping_of(mapping_of(config).get("mcpServers") or holder.get("servers"))
     if not entries:
@@ -71,7 +71,7 @@ def servers_in(config: Any, folder: Path | None = None) -> dict[str, McpServer]:
 
 
 def server_from(entry: Json, folder: Path | None = None) -> McpServer:
-    """One entry of a client configuration, with its variables filled in. A relative `cwd` starts at `folder`."""
+    """Returns the server of one entry, with its variables expanded. A relative `cwd` starts at `folder`."""
     project = folder or Path.cwd()
     if project.name in (".vscode", ".cursor"):
         project = project.parent
@@ -105,7 +105,7 @@ def server_from(entry: Json, folder: Path | None = None) -> McpServer:
 
 
 def _command_line(command: str, args: list[str]) -> list[str]:
-    """The command and its arguments. Some clients put the whole line into `command`."""
+    """Returns the command and its arguments. Some clients put the whole line into `command`."""
     command = os.path.expanduser(command.strip())  # noqa: PTH111 (Path would drop a leading ./)
     if args or " " not in command or shutil.which(command):
         return [command, *args]

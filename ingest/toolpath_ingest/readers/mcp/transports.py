@@ -47,7 +47,7 @@ class StdioTransport:
                 yield streams
 
     def stderr(self) -> str:
-        """The end of the server's standard error, with its secrets masked."""
+        """Returns the end of the server's standard error, with its secrets masked."""
         return self._log.tail(secrets_of(self._server)) if self._log else ""
 
 
@@ -71,7 +71,7 @@ class HttpTransport:
             yield streams
 
     async def handshake_failure(self, statuses: list[int]) -> str | None:
-        """Why the server refused the handshake, or None if no status says so."""
+        """Returns why the server refused the handshake, or None if no status says so."""
         if not statuses or statuses[-1] < 400:
             return None
         if statuses[-1] in (400, 404, 405) and await self._is_legacy_sse():
@@ -79,7 +79,7 @@ class HttpTransport:
         return answered(statuses[-1])
 
     async def _is_legacy_sse(self) -> bool:
-        """Whether it answers a GET with a stream whose first event is `endpoint`, as HTTP+SSE servers do."""
+        """Returns whether it answers a GET with a stream whose first event is `endpoint`, as HTTP+SSE servers do."""
         import anyio
         import httpx2
 

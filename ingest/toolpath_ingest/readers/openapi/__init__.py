@@ -180,7 +180,7 @@ class OperationReader:
 
 
 def _swagger_base(document: Json, operation: Json, location: str) -> str:
-    """The base URL in Swagger 2.0. A missing scheme or host is that of the document's own location."""
+    """Returns the base URL in Swagger 2.0. A missing scheme or host is that of the document's own location."""
     origin = urlsplit(public_url(location) if is_url(location) else "https:")
     schemes = list_of(operation.get("schemes") or document.get("schemes"))
     host = text_of(document, "host")

@@ -33,7 +33,7 @@ def with_examples(output: Json, media: Json, resolver: Resolver) -> Json:
 
 
 def example_shapes(body: Json, media: Json, resolver: Resolver) -> dict[str, Json]:
-    """The schema that examples give to each member of a request body that its own schema leaves open."""
+    """Returns the schema that examples give to each member of a request body that its own schema leaves open."""
     names = [name for name, child in body.get("properties", {}).items() if _is_open(child)]
     found: dict[str, Json] = {}
     for value in map(mapping_of, _values(media, resolver) if names else ()):
@@ -44,7 +44,7 @@ def example_shapes(body: Json, media: Json, resolver: Resolver) -> dict[str, Jso
 
 
 def _fill_open_objects(schema: Json, value: Any) -> None:
-    """Give each free-form object the members that the example shows, if an id is among them."""
+    """Gives each free-form object the members that the example shows, if an id is among them."""
     if isinstance(value, list) and "items" in schema:
         for item in value[:1]:
             _fill_open_objects(schema["items"], item)
@@ -57,7 +57,7 @@ def _fill_open_objects(schema: Json, value: Any) -> None:
 
 
 def _is_open(schema: Json) -> bool:
-    """Whether it is a free-form object: one with no properties, which is no typed map either."""
+    """Returns whether it is a free-form object: one with no properties, which is no typed map either."""
     is_bare = not schema.get("properties") and main_type(schema) == "object"
     return is_bare and not main_type(mapping_of(schema, "additionalProperties"))
 
@@ -82,7 +82,7 @@ def _examples(media: Json, resolver: Resolver) -> Iterator[Any]:
 
 
 def _decoded(example: Any) -> Any:
-    """The example's value, also where a document quotes its JSON as text."""
+    """Returns the example's value, also where a document quotes its JSON as text."""
     if isinstance(example, str):
         with suppress(ValueError, RecursionError):
             return json.loads(example)

@@ -70,7 +70,7 @@ def _scheme(name: str, node: Json) -> AuthScheme:
 
 
 def _token_url(url: str) -> str:
-    """The URL without secrets. The rest of its query stays (RFC 6749), since it may name a tenant."""
+    """Returns the URL without secrets. The rest of its query stays (RFC 6749), since it may name a tenant."""
     query = url.partition("#")[0].partition("?")[2]
     kept = [pair for pair in query.split("&") if pair and not hints_at_secret(pair.partition("=")[0])]
     return f"{public_url(url)}?{'&'.join(kept)}" if kept else public_url(url)
@@ -185,7 +185,7 @@ class OperationInputs:
             self._add("body", "whole_body", self.body_required, schema)
 
     def _add_file_names(self) -> None:
-        """Add an input for each uploaded file's name, which a multipart body sends and OpenAPI omits."""
+        """Adds an input for each uploaded file's name, which a multipart body sends and OpenAPI omits."""
         for file in [each for each in self.consumes if each.location == "body"]:
             name = f"{file.name}_filename"
             if name in self._properties or not is_file(mapping_of(self._properties, file.name)):
@@ -213,7 +213,7 @@ class OperationInputs:
 
 
 def _allow_removal(schema: Json) -> None:
-    """Make each optional member nullable: in a JSON merge patch (RFC 7396), null removes it."""
+    """Makes each optional member nullable: in a JSON merge patch (RFC 7396), null removes it."""
     for name, child in schema.get("properties", {}).items():
         _allow_removal(child)
         if isinstance(child.get("type"), str) and name not in schema.get("required", ()):

@@ -51,7 +51,7 @@ def read(document: Document, options: ReadOptions) -> Source:
 
 
 def _collection_in(content: Any) -> Json:
-    """The collection, without the wrapper that Postman's own API adds."""
+    """Returns the collection, without the wrapper that Postman's own API adds."""
     return mapping_of(content, "collection") or mapping_of(content)
 
 
@@ -64,7 +64,7 @@ def _is_version_1(collection: Json) -> bool:
 
 
 def _entries_of(environment: Any) -> list[Json]:
-    """The variables of an exported environment, of its path, or of a mapping from names to values."""
+    """Returns the variables of an exported environment, of its path, or of a mapping from names to values."""
     if environment is None:
         return []
     where = "The environment"
@@ -79,7 +79,7 @@ def _entries_of(environment: Any) -> list[Json]:
 
 
 def _with_distinct_names(pairs: list[tuple[SavedRequest, ToolSchema]]) -> list[ToolSchema]:
-    """The tools with distinct names and operations. People save a "Create" in every folder."""
+    """Returns the tools with distinct names and operations. People save a "Create" in every folder."""
     times_named = Counter(tool.name for _, tool in pairs)
     operations: set[str] = set()
     for request, tool in pairs:

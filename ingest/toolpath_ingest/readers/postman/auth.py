@@ -36,12 +36,12 @@ def scopes_of(auth: Json, variables: Variables) -> list[str]:
 
 
 def is_supported(auth: Json) -> bool:
-    """Whether Toolpath can send this kind of auth. The others compute a signature for each request."""
+    """Returns whether Toolpath can send this kind of auth. The others compute a signature for each request."""
     return text_of(auth, "type") in ("", "noauth", "apikey", "oauth2", *_HTTP_SCHEMES)
 
 
 def scheme_for(name: str, location: str, value: str) -> dict[str, Json]:
-    """The security scheme for a credential that is written out as a header or query member."""
+    """Returns the security scheme for a credential that is written out as a header or query member."""
     word = value.partition(" ")[0].lower()
     if name.lower() == "authorization" and word in ("bearer", "basic"):
         return {word: {"type": "http", "scheme": word}}

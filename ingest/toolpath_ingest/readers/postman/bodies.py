@@ -18,7 +18,7 @@ _PLACEHOLDERS = {"<integer>": 0, "<long>": 0, "<number>": 0.5, "<double>": 0.5, 
 
 
 def schema_of_json(text: str, variables: Variables) -> Json | None:
-    """The schema of an example object or list, or None. It may have comments and bare variables."""
+    """Returns the schema of an example object or list, or None. It may have comments and bare variables."""
 
     def as_value(found: re.Match[str]) -> str:
         if found[0].startswith('"'):
@@ -34,14 +34,14 @@ def schema_of_json(text: str, variables: Variables) -> Json | None:
 
 
 def schema_of_text(value: str) -> Json:
-    """The schema of a query or form value. A number stays text, since it may be an id."""
+    """Returns the schema of a query or form value. A number stays text, since it may be an id."""
     if value in ("true", "false"):
         return {"type": "boolean"}
     return schema_of_value(_PLACEHOLDERS.get(value, value))
 
 
 def schema_of_responses(responses: Any, variables: Variables) -> Json | None:
-    """The merged schema of the saved successes. A 200 with nothing but errors does not count."""
+    """Returns the merged schema of the saved successes. A 200 with nothing but errors does not count."""
     successes = [each for each in mappings_in(responses) if _is_success(each)]
     schemas = [schema_of_json(text_of(each, "body"), variables) for each in successes[:_MAX_RESPONSES]]
     results = [each for each in schemas if each and not _holds_only_errors(each)]
@@ -68,7 +68,7 @@ def _parsed(text: str) -> Any:
 
 
 def _open_where_null(schema: Json) -> Json:
-    """The schema with any type allowed where the example had a null."""
+    """Returns the schema with any type allowed where the example had a null."""
     if schema.get("type") == "null":
         return {}
     inner = {name: _open_where_null(child) for name, child in schema.get("properties", {}).items()}

@@ -27,7 +27,7 @@ class Variables:
         return Variables(ChainMap(environment, values_of(entries), *outer), self.secrets)
 
     def filled(self, text: str) -> str:
-        """The text with its variables filled in, but for those that are unset or secret."""
+        """Returns the text with its variables filled in, but for those that are unset or secret."""
         for _ in range(_MAX_ROUNDS):
             if "{{" not in text or len(text) > _MAX_VALUE_LENGTH:
                 break
@@ -40,7 +40,7 @@ class Variables:
 
 
 def values_of(entries: Any) -> dict[str, str]:
-    """The enabled variables by name. An empty one counts as unset."""
+    """Returns the enabled variables by name. An empty one counts as unset."""
     filled = [entry for entry in mappings_in(entries) if is_enabled(entry) and value_of(entry)]
     return {text_of(entry.get("key") or entry.get("id")): value_of(entry) for entry in filled}
 
@@ -85,7 +85,7 @@ class SavedRequest:
         return SavedRequest(self.variables.within(item.get("variable")), auth, behaviour, item, saved, name, folders)
 
     def requests(self) -> Iterator["SavedRequest"]:
-        """The requests in this folder, at any depth."""
+        """Yields the requests in this folder, at any depth."""
         for child in map(self.child, mappings_in(self.item, "item")):
             yield from child.requests() if "item" in child.item and "request" not in child.item else [child]
 

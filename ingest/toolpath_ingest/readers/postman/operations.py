@@ -108,7 +108,7 @@ class RequestReader:
             yield {"name": name, "in": "path", "schema": schema, "description": description}
 
     def _parameters(self, location: str, entries: list[Json]) -> Iterator[Json]:
-        """The query or header parameters. One that carries a credential becomes a security scheme instead."""
+        """Yields the query or header parameters. One that carries a credential becomes a security scheme instead."""
         for name, repeats in self._by_name(entries).items():
             if location == "header" and name.lower() in _CLIENT_HEADERS:
                 continue
@@ -130,7 +130,7 @@ class RequestReader:
         return named
 
     def _member(self, location: str, name: str, repeats: list[Json]) -> tuple[Json, bool]:
-        """The schema of a header, query or form member, and whether the caller must give it."""
+        """Returns the schema of a header, query or form member, and whether the caller must give it."""
         enabled = list(filter(is_enabled, repeats))
         entry = (enabled or repeats)[0]
         value = self._variables.filled(value_of(entry))
@@ -199,7 +199,7 @@ def _is_fixed(name: str, written: str) -> bool:
 
 
 def _headers(saved: Any) -> list[Json]:
-    """The headers as entries. They may be saved as one text."""
+    """Returns the headers as entries. They may be saved as one text."""
     if isinstance(saved, str):
         lines = (line.partition(":") for line in saved.splitlines())
         return [{"key": name, "value": value} for name, _, value in lines]

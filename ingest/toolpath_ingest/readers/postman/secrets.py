@@ -28,14 +28,14 @@ _QUOTED_SECRET = re.compile(
 
 
 def is_plain(value: str) -> bool:
-    """Whether it is made of words, numbers and versions, as `application/json` is and no token is."""
+    """Returns whether it is made of words, numbers and versions, as `application/json` is and no token is."""
     pieces = re.findall(r"[^\W_]+", value)
     is_short = len(value) <= _MAX_PLAIN_LENGTH and value.isprintable() and not re.search(r"[{}<>@]", value)
     return is_short and all(map(_PLAIN_PIECE.fullmatch, pieces)) and not names_a_secret(value)
 
 
 def is_random(value: str) -> bool:
-    """Whether it looks generated, as an id or a token does."""
+    """Returns whether it looks generated, as an id or a token does."""
     return bool(_RANDOM.fullmatch(value)) and not is_plain(value)
 
 
@@ -63,13 +63,13 @@ class Secrets:
 
 
 def _is_real_secret(value: str) -> bool:
-    """Whether it may be a real secret. A placeholder such as `password` also occurs in descriptions."""
+    """Returns whether it may be a real secret. A placeholder such as `password` also occurs in descriptions."""
     is_placeholder = value.lower() in (*POSSIBLE_SECRET_WORDS, "string") or value.startswith("<")
     return len(value) >= _MIN_SECRET_LENGTH and not is_placeholder
 
 
 def _entries(node: Any) -> Iterator[Json]:
-    """Every `{key, value}` pair: variables, headers, query and form members, and the settings of an auth."""
+    """Yields every `{key, value}` pair: variables, headers, query and form members, and the settings of an auth."""
     if isinstance(node, list):
         for child in node:
             yield from _entries(child)
@@ -90,7 +90,7 @@ def _auth_entries(auth: Json) -> Iterator[Json]:
 
 
 def auth_settings(auth: Json, kind: str) -> Json:
-    """The settings of one kind of auth. Version 2.0 writes an object, and 2.1 a list of pairs."""
+    """Returns the settings of one kind of auth. Version 2.0 writes an object, and 2.1 a list of pairs."""
     settings = auth.get(kind)
     if isinstance(settings, list):
         return {text_of(each, "key"): each.get("value") for each in map(mapping_of, settings)}

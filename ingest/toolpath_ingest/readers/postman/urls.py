@@ -52,7 +52,7 @@ def url_of(url: Any, variables: Variables) -> RequestUrl:
 
 
 def _written(url: Any) -> str:
-    """The URL from its parts, which Postman sends. Generators leave `raw` out, or get it wrong."""
+    """Returns the URL from its parts, which Postman sends. Generators leave `raw` out, or get it wrong."""
     parts = mapping_of(url)
     if not parts.get("host"):
         return text_of(url) or text_of(parts, "raw") or _joined(parts.get("path"), "/")
@@ -69,7 +69,7 @@ def _joined(pieces: Any, separator: str) -> str:
 
 
 def _split(url: str) -> tuple[str, str]:
-    """The origin and the path. `{{baseUrl}}users` has both, where the variable ends in a slash."""
+    """Returns the origin and the path. `{{baseUrl}}users` has both, where the variable ends in a slash."""
     if glued := re.fullmatch(r"(\{\{[^{}]*(?i:url|uri|endpoint)\}\})([a-zA-Z].*)", url):
         return glued[1], f"/{glued[2]}"
     path = _ORIGIN.sub("", url, count=1)
@@ -77,7 +77,7 @@ def _split(url: str) -> tuple[str, str]:
 
 
 def _with_scheme(server: str) -> str:
-    """The server with a scheme: https unless it looks local, though Postman would use plain HTTP."""
+    """Returns the server with a scheme: https unless it looks local, though Postman would use plain HTTP."""
     if not server or "://" in server or re.match(r"\{[^{}]*\}($|[/:])", server):
         return server
     return f"{'http' if _WITHOUT_TLS.fullmatch(server) else 'https'}://{server}"
@@ -108,7 +108,7 @@ def _segment(written: str, before: str, variables: Variables) -> str:
 
 
 def _is_saved_key(segment: str, before: str, variables: Variables) -> bool:
-    """Whether a segment is a key from a real call, as in `/orders/4711`. In `/api/2/` it is a version."""
+    """Returns whether a segment is a key from a real call, as in `/orders/4711`. In `/api/2/` it is a version."""
     if "{" in segment:
         return False
     if segment.isdecimal():

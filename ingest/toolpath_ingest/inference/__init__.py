@@ -1,1 +1,1 @@
-"""Names the entity behind each input and output, so that tools meet at fields such as `movie.id`."""
+"""Infers a source's map from its tools' names and schemas, without a database."""

@@ -1,6 +1,6 @@
-"""Finds who can tell a tool its inputs where results have no schema, as on most MCP servers.
+"""Finds the tools that supply another's inputs where results have no schema, as on most MCP servers.
 
-No path can be bound to such a result, but a model can read the value from it. So a search brings the adviser along.
+A plan cannot bind a path in such a result, but a model can read the value from it, so search returns the adviser too.
 """
 
 import re
@@ -65,7 +65,7 @@ class Advisers:
                 self._returning[noun].append(tool)
 
     def _candidates(self, tool: ToolSchema, each: Input) -> Iterator[tuple[Evidence, list[ToolSchema]]]:
-        """The strongest evidence comes first."""
+        """Yields the possible advisers for an input, by the strongest evidence first."""
         description = tool.inputs.get(each.name, {}).get("description", "")
         names = dict.fromkeys(_IDENTIFIER.findall(description))
         yield "named", [self._by_name[name] for name in names if name in self._by_name]

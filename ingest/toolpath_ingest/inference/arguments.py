@@ -1,4 +1,4 @@
-"""The key that each parameter takes, at any depth of a call's arguments."""
+"""Infers the key that each parameter outside a path takes, at any depth of a call's arguments."""
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
@@ -6,33 +6,33 @@ from toolpath_ingest.inference.foreign_keys import KeyReference, References, rel
 from toolpath_ingest.inference.identifiers import fields_taken
 from toolpath_ingest.inference.names import is_person, name_words, split_key, without_relation
 from toolpath_ingest.inference.places import ValueSlot, holder_of, slots_of
-from toolpath_ingest.inference.prose import described_keys, is_ignored, mention
+from toolpath_ingest.inference.prose import described_keys, is_ignored, key_mention
 from toolpath_ingest.inference.routes import Endpoint
-from toolpath_ingest.inference.rows import Rows
+from toolpath_ingest.inference.rows import RowSet
 from toolpath_ingest.text.words import canonical, nouns
 
 Slots = dict[Endpoint, list[ValueSlot]]
 Keys = dict[EntityDraft, dict[str, KeyReference]]  # the foreign keys of each entity, by path
-Taken = dict[Endpoint, list[EntityDraft]]  # the entities whose keys each tool requires
+NeededKeys = dict[Endpoint, list[EntityDraft]]  # the entities whose keys each tool requires
 Arguments = dict[Endpoint, dict[ValueSlot, KeyReference]]
 
 
 def own_keys(slots: Slots, entities: EntityIndex) -> Arguments:
-    """The arguments by which functions and RPC operations pick their own rows. Each entity's `keys` are counted."""
+    """Returns the arguments by which functions and RPC operations pick their own rows, and counts those keys."""
     subjects = {route: _subject(route, entities, each) for route, each in slots.items() if not route.picks}
     return {route: _own_keys(route, subject, slots[route], entities) for route, subject in subjects.items() if subject}
 
 
 def argument_keys(slots: Slots, own: Arguments, entities: EntityIndex, references: References) -> Arguments:
-    """What each value outside the paths refers to. Keys of things that no tool returns add their entities."""
+    """Returns what each value outside the paths refers to. Adds an entity for the key of anything undescribed."""
     found: Arguments = {route: dict(own.get(route, {})) for route in slots}
     for route, taken in found.items():
         subject = subject_of(route, entities)
         for slot in (slot for slot in slots[route] if slot not in taken):
-            reference = _declared(route, slot, entities) or references.of(slot, subject, route.collection)
-            if reference and _is_new(route, slot, reference, subject):
+            reference = _declared_key(route, slot, entities) or references.of(slot, subject, route.collection)
+            if reference and _is_new_value(route, slot, reference, subject):
                 continue
-            if reference := reference or _listed_item(route, slot, entities) or _unknown(route, slot, entities):
+            if reference := reference or _listed_item(route, slot, entities) or _undescribed_key(route, slot, entities):
                 taken[slot] = reference
     return found
 
@@ -49,35 +49,35 @@ def add_namesakes(arguments: Arguments, slots: Slots, entities: EntityIndex, key
             named, kind = split_key(slot.name)
             known, same = taken.get(slot), relations[subject].get(named) if subject else None
             if same and (known is None or known.doubt) and holder_of(slot) is None:
-                (entity, path), said = same.targets[0], described_keys(slot.description)
-                kind = kind or (said[0] if said in (("slug",), ("id",)) else None)
+                (entity, path), key_words = same.targets[0], described_keys(slot.description)
+                kind = kind or (key_words[0] if key_words in (("slug",), ("id",)) else None)
                 path = path if kind in (None, "ref") else entity.key_field(kind or "") or (path if kind == "id" else "")
                 is_key = kind in (None, "id", "ref") or (path,) in entity.keys
-                if is_key and entity.accepts(path, slot.kind):
+                if is_key and entity.accepts(path, slot.type):
                     taken[slot] = KeyReference([(entity, path)])
 
 
 def subject_of(route: Endpoint, entities: EntityIndex) -> EntityDraft | None:
-    """The entity that a tool is about."""
+    """Returns the entity that a tool acts on."""
     if entity := entities.of_collection.get(route.collection) or (route.items and entities.of_rows.get(route.items)):
         return entity
-    found = entities.called(route.collection.noun, route.collection) or entities.owners(route.collection)[:1]
+    found = entities.by_name(route.collection.noun, route.collection) or entities.owners(route.collection)[:1]
     return found[0] if len(found) == 1 else None
 
 
 def slots_in(route: Endpoint) -> list[ValueSlot]:
-    """The values outside a tool's picks that may be keys."""
+    """Returns a tool's values that may be keys, apart from the path parameters that pick rows."""
     properties = route.tool.inputs
     consumes = route.tool.metadata.api_contract.consumes
     headers = [each for each in consumes if each.role == "context" and each.location == "header" and each.required]
     inputs = [each for each in consumes if each.name not in route.picked and (each.role == "data" or each in headers)]
-    beside = {each.wire_name: properties.get(each.name, {}) for each in inputs}
-    found = (slot for each in inputs for slot in slots_of(each, properties.get(each.name, {}), beside))
+    siblings = {each.wire_name: properties.get(each.name, {}) for each in inputs}
+    found = (slot for each in inputs for slot in slots_of(each, properties.get(each.name, {}), siblings))
     return [slot for slot in found if slot.may_be_key and not is_ignored(slot.description)]
 
 
 def _subject(route: Endpoint, entities: EntityIndex, slots: list[ValueSlot]) -> EntityDraft | None:
-    """The entity whose bare `id` a function or an RPC operation takes."""
+    """Returns the entity whose bare `id` a function or an RPC operation takes."""
     collection = route.collection
     noun = collection.noun
     rows = route.items and entities.of_rows.get(route.items)
@@ -89,10 +89,10 @@ def _subject(route: Endpoint, entities: EntityIndex, slots: list[ValueSlot]) -> 
     takes_one = any(slot.required and not slot.is_list and split_key(slot.name) == ((), "id") for slot in slots)
     options = [noun, collection.prefix[-1:], *shorter]
     if takes_one and (route.lists or route.creates or (rows and not rows.keys)):
-        is_plural = route.lists and "".join(route.said[-1:]).endswith("s")
+        is_plural = route.lists and "".join(route.tokens[-1:]).endswith("s")
         options, rows = options[1:] + [noun] * (not is_plural), None if is_plural else rows
         noun = () if is_plural else noun
-    known = [found[0] for option in options if len(found := entities.called(option, collection)) == 1]
+    known = [found[0] for option in options if len(found := entities.by_name(option, collection)) == 1]
     if known:  # `messages/content` takes a message's id, if nothing lists contents
         return next((each for each in known if each.is_listed and route.reads), known[0])
     if rows or not noun or route.creates or not takes_one:
@@ -104,7 +104,7 @@ def _own_keys(
     route: Endpoint, subject: EntityDraft, slots: list[ValueSlot], entities: EntityIndex
 ) -> dict[ValueSlot, KeyReference]:
     """Returns the arguments that pick a tool's subject, as in `get_order(id)` and `repository(owner:, name:)`."""
-    if route.creates and subject.is_called(route.collection.noun):
+    if route.creates and subject.has_name(route.collection.noun):
         return {}
     top = [slot for slot in slots if holder_of(slot) is None and not slot.place.startswith("input[]")]
     keys = [slot for slot in top if split_key(slot.name) == ((), "id")]
@@ -115,14 +115,14 @@ def _own_keys(
         required = [slot for slot in top if slot.required]
         keys = [slot for slot in required if _is_key_name(slot, subject, picks_one, entities)]
         if route.tool.metadata.graphql and is_single and len(required) == 2 and len(keys) == 1:
-            return _compound(subject, required, keys[0])
+            return _compound_key(subject, required, keys[0])
     found = {}
     for slot in keys[:1]:
         paths = fields_taken(subject, slot.name, slot.schema | {"description": slot.description})
         if not paths and split_key(slot.name)[1] == "id":
             paths = [subject.usual_key or "id"]
             if not subject.keys:
-                subject.declared["id"] = {"type": slot.kind}
+                subject.declared["id"] = {"type": slot.type}
         subject.keys.update({(path,): int(at == 0) for at, path in enumerate(paths)})
         if paths:
             found[slot] = KeyReference([(subject, path) for path in paths])
@@ -131,16 +131,16 @@ def _own_keys(
 
 def _is_key_name(slot: ValueSlot, subject: EntityDraft, picks_one: bool, entities: EntityIndex) -> bool:
     named, kind = split_key(slot.name)
-    if subject.is_called(named):
+    if subject.has_name(named):
         return kind != "name" or picks_one
     if not picks_one or not subject.plain_member(canonical(slot.name)):
         return False
     if kind == "id":  # a user's `accountId`
-        return not entities.called(named) and subject.own_id is None and subject.noun[-1] in lexicon.PEOPLE
+        return not entities.by_name(named) and subject.own_id is None and subject.noun[-1] in lexicon.PEOPLE
     return canonical(slot.name) in lexicon.NATURAL_KEYS or (kind is not None and (not named or kind == "username"))
 
 
-def _compound(subject: EntityDraft, required: list[ValueSlot], own: ValueSlot) -> dict[ValueSlot, KeyReference]:
+def _compound_key(subject: EntityDraft, required: list[ValueSlot], own: ValueSlot) -> dict[ValueSlot, KeyReference]:
     paths = {}
     for slot in required:
         path, schema = subject.members.get(canonical(slot.name), ("", {}))
@@ -152,16 +152,16 @@ def _compound(subject: EntityDraft, required: list[ValueSlot], own: ValueSlot) -
     return {slot: KeyReference([(subject, path)]) for slot, path in paths.items()}
 
 
-def _declared(route: Endpoint, slot: ValueSlot, entities: EntityIndex) -> KeyReference | None:
+def _declared_key(route: Endpoint, slot: ValueSlot, entities: EntityIndex) -> KeyReference | None:
     """Returns the ids that a GraphQL schema says an argument takes."""
     names = (route.tool.metadata.graphql or {}).get("kinds", {}).get(slot.place.replace("[]", ""), ())
-    found = [entity for name in names for entity in entities.called(nouns(name))[:1]]
+    found = [entity for name in names for entity in entities.by_name(nouns(name))[:1]]
     targets = [(entity, path) for entity in found if (path := entity.plain_member("id"))]
     return KeyReference(targets) if targets else None
 
 
-def _is_new(route: Endpoint, slot: ValueSlot, reference: KeyReference, subject: EntityDraft | None) -> bool:
-    """Whether a value, such as a name, describes the row that the tool writes, and so refers to nothing."""
+def _is_new_value(route: Endpoint, slot: ValueSlot, reference: KeyReference, subject: EntityDraft | None) -> bool:
+    """Returns whether a value, such as a name, is being set on the tool's own row and so refers to nothing."""
     (named, kind), holder = split_key(slot.name), holder_of(slot)
     if route.reads or subject is None:
         return False
@@ -170,10 +170,10 @@ def _is_new(route: Endpoint, slot: ValueSlot, reference: KeyReference, subject: 
         if (is_attribute and route.creates) or name_words(slot.name)[0] == "new":
             return True
     role = named or (name_words(holder.name) if holder else ())
-    if reference.entity is not subject or (role and not subject.is_called(role)):
+    if reference.entity is not subject or (role and not subject.has_name(role)):
         return False  # a parent, a manager
     is_own_address = bool(route.collection.picks) or not route.picks
-    is_made = route.creates and subject.is_called(route.collection.noun) and is_own_address
+    is_made = route.creates and subject.has_name(route.collection.noun) and is_own_address
     return (is_made and not slot.is_list) or route.at_item
 
 
@@ -182,30 +182,30 @@ def _listed_item(route: Endpoint, slot: ValueSlot, entities: EntityIndex) -> Key
     if split_key(slot.name) != ((), "id") or holder_of(slot) or not route.picks or route.at_item or route.creates:
         return None
     entity = entities.of_collection.get(route.collection)
-    entity = entity or entities.recognize(Rows("", {"properties": slot.beside}), (), route.collection)
+    entity = entity or entities.recognize(RowSet("", {"properties": slot.siblings}), (), route.collection)
     path = entity.own_id if entity else None
     is_other_field = entity is not None and entity.plain_member(canonical(slot.name)) not in (None, path)
     return KeyReference([(entity, path)]) if entity and path and not is_other_field else None
 
 
-def _unknown(route: Endpoint, slot: ValueSlot, entities: EntityIndex) -> KeyReference | None:
-    """The id of something that the source does not describe. Another source may."""
+def _undescribed_key(route: Endpoint, slot: ValueSlot, entities: EntityIndex) -> KeyReference | None:
+    """Returns the id of an entity that this source does not describe. Another source may."""
     named, kind = split_key(slot.name)
     noun = without_relation(named)
     is_vague = not noun or noun[-1] in lexicon.NOT_ENTITIES | lexicon.RELATIONS or not lexicon.FOREIGN.isdisjoint(noun)
     if kind != "id" or is_vague or holder_of(slot) or (is_person(noun) and entities.person()):
         return None
-    said = mention(slot.description)
-    if said and said.is_elsewhere and entities.called(noun):
+    mentioned = key_mention(slot.description)
+    if mentioned and mentioned.is_external and entities.by_name(noun):
         return None
     if route.tool.metadata.graphql or (route.tool.metadata.openapi and not slot.required):
         return None
-    found = entities.called(noun, route.collection)
+    found = entities.by_name(noun, route.collection)
     if len(found) > 1 or (route.creates and noun == route.collection.noun):
         return None
     entity = found[0] if found else entities.add(noun)
     path = entity.plain_member(canonical(slot.name)) or "id"
     if not entity.plain_member(canonical(path)):
-        entity.declared.setdefault(path, {"type": slot.kind})
+        entity.declared.setdefault(path, {"type": slot.type})
     entity.keys[path,] += 1
     return KeyReference([(entity, path)])

@@ -1,7 +1,7 @@
-"""Whether a tool reads or writes, and whether its source says so or its words only suggest it.
+"""Infers whether a tool reads or writes, and whether that is declared or only guessed.
 
-A write taken for a read runs with no approval, while the opposite mistake costs one question. So a guess is
-`read` only if a verb says so and nothing in the name, path or description speaks against it.
+A write mistaken for a read runs without approval, while the opposite mistake costs one question. So the guess is `read`
+only if a verb says so and nothing in the name, path or description contradicts it.
 """
 
 import re
@@ -32,7 +32,7 @@ _STORED = ("id", "path", "file", "filename", "filepath")
 _TWO_WORDS = re.compile(r"\b(log|sign|shut|power|turn|switch)s? (out|off|on|in|up|down)\b|\bmarks? (\w+ ){0,3}as\b")
 _MAKES_A_VIEW = re.compile(r"(generate|build)s? .*\b(report|summary|preview|chart)", re.IGNORECASE)
 
-
+_VERBS = {*ACTION_OF, *lexicon.LOOKING, *lexicon.WRITES}
 _DESTROYS = "delete|remove|erase|purge|destroy|wipe|truncate|overwrite|revoke|discard"
 _SUBJECT = re.compile(r"(?:(?:this|the) (?:\w+ )??(?:tool|call|endpoint|operation|method|function|request)|this|it)\b")
 _ADVERBS = re.compile(r"\b(?:also|then|will|may|can|first|afterwards|always|note|warning|caution|\w{4,}ly) ")
@@ -58,7 +58,7 @@ def effect_of(tool: ToolSchema, verb: str | None) -> Effect:
 
 
 def basis_of(tool: ToolSchema) -> Literal["declared", "guessed"]:
-    """Whether the source itself states the tool's effect. This needs only what every stored tool holds."""
+    """Returns whether the source declares the tool's effect. It works on stored tools too."""
     return "declared" if tool.effect == _declared_effect(tool) else "guessed"
 
 
@@ -81,25 +81,25 @@ def _http_effect(tool: ToolSchema, api: OpenApiOperation) -> Effect:
     if api.method in _READ_METHODS:
         return "unknown" if _names_an_action(tool, api) else "read"
     if api.method == "POST":
-        effect = _post_effect(tool, api)
-        return "unknown" if effect == "read" and _is_contradicted(tool, words(" ".join(_fixed(api)))) else effect
+        effect, address = _post_effect(tool, api), words(" ".join(_literal_segments(api)))
+        return "unknown" if effect == "read" and _is_contradicted(tool, address) else effect
     return "write" if api.method in METHOD_ACTIONS else "unknown"
 
 
-def _fixed(api: OpenApiOperation) -> list[str]:
-    """The segments of its path, without the parameters and a file extension."""
+def _literal_segments(api: OpenApiOperation) -> list[str]:
+    """Returns the segments of a path, without its parameters and file extension."""
     path = re.sub(r"\{[^}]*\}|\.(json|xml|php|cgi|aspx?|do|html?)$", "", api.path)
     return [segment for segment in path.split("/") if words(segment)]
 
 
 def _names_an_action(tool: ToolSchema, api: OpenApiOperation) -> bool:
-    """Whether a GET may write after all. `/runs/{id}/logs` and `/nutritionLabel` only hold words that can be verbs."""
+    """Returns whether a GET may write. A noun that can be a verb, as in `/runs/{id}/logs`, is not enough."""
     headline = _headline(tool)
     if orders_an_action(headline) or _joins_a_plain_write(headline) or _takes_a_command(tool):
         return True
     if describes_a_write(headline) or describes_a_write(plain(tool.description, _OPENING)):
         return True
-    segments = [*map(words, _fixed(api))] or [[""]]
+    segments = [*map(words, _literal_segments(api))] or [[""]]
     last = segments[-1]
     if len(last) == 1 and is_plain_write_verb(last[0]) and not _reads_about(headline, last[0]):
         return True
@@ -112,19 +112,19 @@ def _names_an_action(tool: ToolSchema, api: OpenApiOperation) -> bool:
 
 
 def _joins_a_plain_write(headline: str) -> bool:
-    """Whether its second verb writes, as in "Get or create a user" and "Search and replace text"."""
+    """Returns whether its second verb writes, as in "Get or create a user" and "Search and replace text"."""
     sentence = words(headline)
     return sentence[1:2] in (["and"], ["or"]) and any(map(is_plain_write_verb, sentence[2:3]))
 
 
 def _reads_about(headline: str, verb: str) -> bool:
-    """Whether the verb is only what is read about, as in "Get the status of a restore" but not "Get delete"."""
-    said = words(headline)
-    return (len(said) > 2 and is_read_verb(said[0]) and said[-1] != verb) or "status" in said
+    """Returns whether the verb is used as a noun, as in "Get the status of a restore" but not "Get delete"."""
+    tokens = words(headline)
+    return (len(tokens) > 2 and is_read_verb(tokens[0]) and tokens[-1] != verb) or "status" in tokens
 
 
 def _takes_a_command(tool: ToolSchema) -> bool:
-    """Whether a required parameter can order a write, as in `?action=delete`."""
+    """Returns whether a required parameter can request a write, as in `?action=delete`."""
     choices = []
     for name, schema in tool.inputs.items():
         if name.lower() in _COMMAND_PARAMETERS and name in tool.required:
@@ -133,7 +133,7 @@ def _takes_a_command(tool: ToolSchema) -> bool:
 
 
 def _is_contradicted(tool: ToolSchema, address: list[str]) -> bool:
-    """Whether any part of a tool that leads with a reading verb says that it writes."""
+    """Returns whether the path, parameters or description of an apparent read say that it writes."""
     if any(map(is_plain_write_verb, address)) or _takes_a_command(tool):
         return True
     if any(_DESTROYING_PARAMETER.fullmatch(" ".join(words(name))) for name in tool.inputs):
@@ -142,8 +142,8 @@ def _is_contradicted(tool: ToolSchema, address: list[str]) -> bool:
 
 
 def _post_effect(tool: ToolSchema, api: OpenApiOperation) -> Effect:
-    """Returns a POST's effect. It reads where it only carries a long question, as in `POST /runs/filter`."""
-    last = words("".join(_fixed(api)[-1:]))
+    """Returns a POST's effect. It is a read if the body is only a query, as in `POST /runs/filter`."""
+    last = words("".join(_literal_segments(api)[-1:]))
     verb = _opening_verb(tool) or next(iter(words(tool.name)), "")
     if (is_write_verb(verb) and verb not in lexicon.PERFORMING) or _also_writes(tool):
         return "write"
@@ -153,7 +153,7 @@ def _post_effect(tool: ToolSchema, api: OpenApiOperation) -> Effect:
         return "unknown"
     names_a_lookup = not lexicon.LOOKUPS.isdisjoint(last[:1] + last[-1:])
     # `POST /filter` and `POST /lists/{id}/history` may well add one, so some other word must agree.
-    if names_a_lookup and ("search" in last or _only_asks(tool, verb, api)):
+    if names_a_lookup and ("search" in last or _is_a_question(tool, verb, api)):
         return "read"
     if verb in lexicon.LOOKUPS and verb != "history":
         return "read"
@@ -162,8 +162,8 @@ def _post_effect(tool: ToolSchema, api: OpenApiOperation) -> Effect:
     return "read" if verb in lexicon.CALCULATIONS and "{" not in api.path else "write"
 
 
-def _only_asks(tool: ToolSchema, verb: str, api: OpenApiOperation) -> bool:
-    """Whether it opens with a reading verb, or with no verb but the path's own nouns: "Flow Run History"."""
+def _is_a_question(tool: ToolSchema, verb: str, api: OpenApiOperation) -> bool:
+    """Returns whether its summary starts with a read verb, or with the path's own nouns: "Flow Run History"."""
     opening = next(iter(nouns(tool.summary)), singular(verb))
     is_reading = verb in lexicon.LOOKUPS or ACTION_OF.get(verb) in READ_ACTIONS
     is_unnamed = (verb, tool.summary) == ("post", "")
@@ -183,7 +183,7 @@ def _function_effect(tool: ToolSchema, verb: str | None) -> Effect:
 
 
 def _name_writes(tool: ToolSchema, verb: str | None) -> bool:
-    """Whether its name is a write's, as `git_checkout` and `flag_as_read` are and `get_checkout` is not."""
+    """Returns whether its name implies a write, as `git_checkout` and `flag_as_read` do but `get_checkout` does not."""
     name = words(tool.name)
     if any(pair in (("check", "in"), ("check", "out"), ("as", "read")) for pair in pairwise(name)):
         return True
@@ -197,7 +197,7 @@ def _name_writes(tool: ToolSchema, verb: str | None) -> bool:
 
 
 def _may_do_more(tool: ToolSchema, verb: str) -> bool:
-    """Whether anything speaks against a reading verb."""
+    """Returns whether a function with a read verb shows any sign that it also writes."""
     name, opening = words(tool.name), _opening_verb(tool) or ""
     parameters = [nouns(parameter) for parameter in tool.inputs]
     if name[-1:] == ["query"] and verb == "query":  # in what language, it does not say
@@ -221,15 +221,15 @@ def _headline(tool: ToolSchema) -> str:
 
 
 def _converts_a_value(name: list[str], parameters: list[tuple[str, ...]]) -> bool:
-    """Whether it converts what it is given, as `convert_currency` does and `convert_lead` does not."""
+    """Returns whether it converts its argument, as `convert_currency` does but `convert_lead` does not."""
     if any(parameter[-1] in _STORED for parameter in parameters if parameter):
         return False
-    said = {*map(singular, name), *(word for parameter in parameters for word in parameter)}
-    return not said.isdisjoint(lexicon.CONVERTED)
+    tokens = {*map(singular, name), *(word for parameter in parameters for word in parameter)}
+    return not tokens.isdisjoint(lexicon.CONVERTED)
 
 
 def _takes_a_statement(tool: ToolSchema) -> bool:
-    """Whether it takes SQL or the like, so that the caller's text decides its effect."""
+    """Returns whether it takes SQL or the like, so that the caller's text decides its effect."""
     properties = tool.inputs
     if any(_STATEMENT.fullmatch(" ".join(nouns(name))) for name in properties):
         return True
@@ -239,7 +239,7 @@ def _takes_a_statement(tool: ToolSchema) -> bool:
 
 
 def _also_writes(tool: ToolSchema) -> bool:
-    """Whether a second verb writes, as in `get_or_create_user` and "Fetch the mail and delete it"."""
+    """Returns whether a second verb writes, as in `get_or_create_user` and "Fetch the mail and delete it"."""
     if any(first in ("or", "and") and is_write_verb(second) for first, second in pairwise(words(tool.name))):
         return True
     if _joins_a_plain_write(_headline(tool)):
@@ -264,7 +264,7 @@ def is_write_verb(word: str) -> bool:
 
 
 def is_plain_write_verb(word: str) -> bool:
-    """Whether it is a writing verb that is seldom a noun, and so counts wherever it stands."""
+    """Returns whether it is a write verb that is rarely a noun, and so counts in any position."""
     return word in lexicon.PLAIN_WRITES or (word in ACTION_OF and word not in NOUN_LIKE and is_write_verb(word))
 
 
@@ -273,15 +273,13 @@ def is_read_verb(word: str) -> bool:
 
 
 def _base(word: str) -> str:
-    """The known verb in "retrieves" or "queries". The rules for nouns make "retrief" of the first."""
+    """Returns the base form of a verb such as "retrieves". `singular` alone would give "retrief"."""
     forms = (word, word.removesuffix("s"), word.removesuffix("es"), singular(word))
-    return next(
-        (form for form in forms if form in ACTION_OF or form in lexicon.LOOKING or form in lexicon.WRITES), word
-    )
+    return next((form for form in forms if form in _VERBS), word)
 
 
 def orders_an_action(sentence: str) -> bool:
-    """Whether it opens with a verb that does more than look. Any word is a verb in "Defragment the disk"."""
+    """Returns whether a sentence starts with a verb that is no read. An unknown word before "the" counts as one."""
     verb, following, *_ = [*words(sentence), "", ""]
     if is_read_verb(verb) or verb in STOP_WORDS or verb in ("whether", "note") or _MAKES_A_VIEW.match(sentence):
         return False
@@ -291,12 +289,12 @@ def orders_an_action(sentence: str) -> bool:
 
 
 def has_two_word_verb(name: str) -> bool:
-    """Whether it starts with a verb of two words, as `/sign_out` and `mark-as-read` do."""
+    """Returns whether a name starts with a two-word verb, as `/sign_out` and `mark-as-read` do."""
     return bool(_TWO_WORDS.fullmatch(" ".join(words(name)[:2])))
 
 
 def describes_a_write(description: str) -> bool:
-    """Whether any sentence says that the tool changes something, as "Lists the mail. Then deletes it." does."""
+    """Returns whether any sentence says that the tool writes, as in "Lists the mail. Then deletes it"."""
     sentences = re.split(r"(?<=[.!?])\s", plain(description, _LONGEST_READ).lower())
     return any(_says_it_writes(each) for each in sentences if not _ABOUT_THE_API.search(each))
 
@@ -313,7 +311,7 @@ def _says_it_writes(sentence: str) -> bool:
 
 
 def _is_a_write_clause(clause: str) -> bool:
-    """Whether it says that the tool writes: "it also resets the counter", but not "set `limit` to 5"."""
+    """Returns whether a clause says that the tool writes: "it also resets the counter", but not "set `limit`"."""
     clause = _ADVERBS.sub("", clause)
     subject = _SUBJECT.match(clause)
     verb, following, *_ = [*words(clause[subject.end() :] if subject else clause), "", ""]

@@ -1,4 +1,4 @@
-"""The entities that are known so far, and the ways to look one up: by a word, a schema's name, or a row's shape."""
+"""The entities found so far, indexed by name, by schema title and by attributes."""
 
 import re
 from collections import Counter
@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.names import Noun, ends_alike, is_name, split_key, title_nouns, without_subset
+from toolpath_ingest.inference.names import Noun, ends_alike, is_entity_name, split_key, title_nouns, without_subset
 from toolpath_ingest.inference.routes import Collection
-from toolpath_ingest.inference.rows import Rows, is_scalar
+from toolpath_ingest.inference.rows import RowSet, is_scalar, members_in
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import nouns
 
 _MANY_COLLECTIONS = 120
-_ALIKE = 0.7  # the part of some rows' traits that an entity must have, if no name says that they are its own
+_ALIKE = 0.7  # the fraction of some rows' traits that an entity must have to be recognized without a name
 
 
 @dataclass(eq=False)
@@ -23,19 +23,19 @@ class EntityDraft:
     noun: Noun
     home: Collection | None = None  # the collection that it was first seen in
     name: str = ""
-    words: dict[str, Noun] = field(default_factory=dict)  # all that the API calls it, by canonical name
+    words: dict[str, Noun] = field(default_factory=dict)  # all its names, by their canonical form
     collections: list[Collection] = field(default_factory=list)
-    samples: list[Rows] = field(default_factory=list)
+    samples: list[RowSet] = field(default_factory=list)
     shape: set[str] = field(default_factory=set)
     traits: set[str] = field(default_factory=set)
-    keys: Counter[tuple[str, ...]] = field(default_factory=Counter)  # by how many parameters take each
+    keys: Counter[tuple[str, ...]] = field(default_factory=Counter)  # with how many parameters take each
     declared: dict[str, Json] = field(default_factory=dict)  # key fields that no row shows
-    scopes: list["EntityDraft"] = field(default_factory=list)  # parents that its address names beside its own key
+    scopes: list["EntityDraft"] = field(default_factory=list)  # parents whose keys share a path step with its own
     derived: dict[str, str] = field(default_factory=dict)  # fields that are the last segment of another
 
     @cached_property
     def members(self) -> dict[str, tuple[str, Json]]:
-        """The attributes of all its rows, as the first to have each spells it. Read it once all rows are in."""
+        """The attributes of all its samples. It is cached, so read it only after discovery."""
         return {name: member for rows in reversed(self.samples) for name, member in rows.members.items()}
 
     @property
@@ -48,7 +48,7 @@ class EntityDraft:
 
     @property
     def own_id(self) -> str | None:
-        """The path of its id."""
+        """The path of its id field."""
         return next(filter(None, (rows.id_path(*self.words.values()) for rows in self.samples)), None)
 
     @cached_property
@@ -57,17 +57,17 @@ class EntityDraft:
         if not re.search(r"\b(distinct|differ\w*) from", self.members.get("id", ("", {}))[1].get("description", "")):
             return None
         name = "".join(self.noun) + "id"
-        holders = ((path, Rows("", schema).members) for path, schema in self.members.values())
+        holders = ((path, members_in(schema)) for path, schema in self.members.values())
         return next((f"{path}.{inner[name][0]}" for path, inner in holders if name in inner), None)
 
     @property
     def usual_key(self) -> str | None:
-        """The single field by which most tools take it."""
+        """The single field by which most tools address it."""
         return next((key[0] for key, _ in self.keys.most_common() if len(key) == 1), None)
 
     @property
     def self_link(self) -> str | None:
-        """The field that holds a row's own address."""
+        """The field that holds a row's own URL."""
         is_hal = "_links" in self.members.get("link", ("",))[0]
         return "_links.self.href" if is_hal else self.plain_member("url", "self", "href", "uri", "selflink")
 
@@ -79,7 +79,7 @@ class EntityDraft:
         return "/{" in described or "/*" in described or "resource name" in described.lower()
 
     @property
-    def is_made(self) -> bool:
+    def is_creatable(self) -> bool:
         return any(each.creates for each in self.collections)
 
     def plain_member(self, *names: str) -> str | None:
@@ -88,35 +88,35 @@ class EntityDraft:
         return next((path for path, schema in found if is_scalar(schema)), None)
 
     def key_field(self, kind: str) -> str | None:
-        """Returns the field in which it keeps a kind of key, such as its number."""
+        """Returns the field that holds a kind of key, such as `number`."""
         if kind == "id":
             return self.own_id or ("id" if "id" in self.derived else None)
         spellings = lexicon.SPELLINGS.get(kind, (kind,))
         return self.plain_member(*(stem + each for each in spellings for stem in ("", *self.words)))
 
     def accepts(self, path: str, kind: str | None) -> bool:
-        """Whether a field and a value of this type are both text or both not, as far as is known."""
+        """Returns whether a field and a value of this type are both strings or both not. Unknown types pass."""
         schemas = (schema for at, schema in self.members.values() if at == path)
         own = main_type(self.declared.get(path) or next(schemas, {}))
         return own is None or kind is None or (own == "string") == (kind == "string")
 
-    def is_called(self, noun: Noun) -> bool:
+    def has_name(self, noun: Noun) -> bool:
         return "".join(noun) in self.words
 
-    def fits(self, rows: Rows) -> bool:
-        """Whether nothing in these rows speaks against their being its own."""
+    def is_compatible(self, rows: RowSet) -> bool:
+        """Returns whether these rows overlap its attributes enough that they could be its own."""
         if not self.shape:
             return True
         if min(len(rows.traits), len(self.traits)) >= 4 - bool(rows.title) and not self.shares(rows, 0.4):
             return False
         return 2 * len(rows.shape & self.shape) >= min(len(rows.shape), len(self.shape))
 
-    def shares(self, rows: Rows, part: float) -> bool:
-        """Whether it has this part of these rows' traits, or they of its own."""
+    def shares(self, rows: RowSet, part: float) -> bool:
+        """Returns whether it and these rows share this fraction of the smaller one's traits."""
         return len(rows.traits & self.traits) >= part * min(len(rows.traits), len(self.traits))
 
-    def likeness(self, rows: Rows) -> float:
-        """Returns a score that is above 0 if these rows are its own by their attributes alone."""
+    def similarity(self, rows: RowSet) -> float:
+        """Returns a score that is above 0 if attributes alone identify these rows as its own."""
         shared = len(rows.traits & self.traits)
         if shared < 2 or shared < _ALIKE * len(rows.traits):
             return 0
@@ -124,8 +124,8 @@ class EntityDraft:
             return 0
         return shared / len(rows.traits | self.traits)
 
-    def may_be_meant(self, noun: Noun, near: Collection | None) -> bool:
-        """Whether a noun can mean it near a collection: outside `/sms`, a template is no SMS template."""
+    def is_in_scope(self, noun: Noun, near: Collection | None) -> bool:
+        """Returns whether a noun can refer to it near a collection. Outside `/sms`, a template is no SMS template."""
         is_qualified = self.home is not None and noun == self.home.noun != self.noun
         return not is_qualified or (near is not None and self.noun[0] in (*near.prefix, near.area))
 
@@ -134,47 +134,47 @@ class EntityIndex:
     def __init__(self) -> None:
         self.all: list[EntityDraft] = []
         self.of_collection: dict[Collection, EntityDraft] = {}
-        self.of_rows: dict[Rows, EntityDraft] = {}
+        self.of_rows: dict[RowSet, EntityDraft] = {}
         self.me: EntityDraft | None = None  # what `/me` returns
         self._by_word: dict[str, list[EntityDraft]] = {}
         self._by_title: dict[str, list[EntityDraft]] = {}
         self._by_trait: dict[str, list[EntityDraft]] = {}
 
-    def called(self, noun: Noun, near: Collection | None = None) -> list[EntityDraft]:
-        """The entities of this name. Of several, those nearest to a collection."""
+    def by_name(self, noun: Noun, near: Collection | None = None) -> list[EntityDraft]:
+        """Returns the entities with this name. Of several, it keeps those nearest to a collection."""
         found = self._by_word.get("".join(noun), [])
         if len(found) < 2:
             return found
-        return self._nearest([each for each in found if each.may_be_meant(noun, near)] or found, near, noun)
+        return self._nearest([each for each in found if each.is_in_scope(noun, near)] or found, near, noun)
 
-    def titled(self, rows: Rows) -> list[EntityDraft]:
-        """The entities that have rows of this very schema."""
+    def by_title(self, rows: RowSet) -> list[EntityDraft]:
+        """Returns the entities that have a sample with the same schema title."""
         return self._by_title.get(rows.title, [])
 
     def person(self, near: Collection | None = None) -> EntityDraft | None:
-        """The entity of the API's own people, such as its users."""
-        if len(users := self.called(("user",), near)) == 1:
+        """Returns the entity of the API's people, such as its users."""
+        if len(users := self.by_name(("user",), near)) == 1:
             return users[0]
-        named = (self.called((word,), near) for word in lexicon.PEOPLE)
+        named = (self.by_name((word,), near) for word in lexicon.PEOPLE)
         roots = (found[0] for found in named if len(found) == 1 and not self.parents(found[0]))
         return self.me or next(roots, None)
 
     def owners(self, collection: Collection | None) -> list[EntityDraft]:
-        """A collection's entity and those of its parents, the nearest first."""
+        """Returns the entities of a collection and of its parents, nearest first."""
         if collection is None:
             return []
         return [*filter(None, [self.of_collection.get(collection)]), *self.owners(collection.parent)]
 
     def parents(self, entity: EntityDraft) -> list[EntityDraft]:
-        """The entities above its home, the nearest first."""
+        """Returns the entities above an entity's home collection, nearest first."""
         return self.owners(entity.home.parent) if entity.home else []
 
-    def original(self, entity: EntityDraft) -> EntityDraft:
-        """The top-level entity that a child of its name only puts under a parent, as a group's user does.
+    def top_level(self, entity: EntityDraft) -> EntityDraft:
+        """Returns the top-level entity that a nested namesake only links to a parent, such as user for a group's user.
 
-        No tool makes such a child, or its key is named for the other, as a `leave_type_id` is.
+        Such a link has no create tool, or has a key that is named after the other entity, such as `leave_type_id`.
         """
-        names = [split_key(key[0])[0] for key in entity.keys] if entity.is_made else [entity.noun]
+        names = [split_key(key[0])[0] for key in entity.keys] if entity.is_creatable else [entity.noun]
         names = [noun for noun in names if ends_alike(noun, entity.noun)]
         roots = [each for noun in names for each in self._by_word.get("".join(noun), ()) if self.parents(entity)]
         roots = [each for each in roots if each.keys and each.home and each.home.picks and not self.parents(each)]
@@ -182,17 +182,17 @@ class EntityIndex:
         return roots[0] if len(roots) == 1 else entity
 
     @property
-    def are_many(self) -> bool:
-        """In an API of many products one noun means several things, so a name alone shows less."""
+    def is_large(self) -> bool:
+        """Whether the API is so large that one noun may mean several things, which makes a name weaker evidence."""
         return len(self.of_collection) > _MANY_COLLECTIONS
 
-    def recognize(self, rows: Rows, noun: Noun, near: Collection | None) -> EntityDraft | None:
-        """The known entity that these rows are of: by their schema's name, their own name, or their attributes."""
+    def recognize(self, rows: RowSet, noun: Noun, near: Collection | None) -> EntityDraft | None:
+        """Returns the known entity of these rows, by their schema's title, their noun, or their attributes."""
         for candidates in self._candidates(rows, noun, near):
             if found := self._nearest(candidates, near, noun):
-                return found[0] if len(found) == 1 else _likest(found, rows)
+                return found[0] if len(found) == 1 else _most_similar(found, rows)
         sharing = Counter(each for trait in rows.traits for each in self._by_trait.get(trait, ()))
-        alike = _likest([each for each, shared in sharing.items() if shared >= _ALIKE * len(rows.traits)], rows)
+        alike = _most_similar([each for each, shared in sharing.items() if shared >= _ALIKE * len(rows.traits)], rows)
         owners = {*self.owners(near)}
         if alike and near and (alike.document != near.document or not owners.issuperset(self.parents(alike)[:1])):
             return None
@@ -202,10 +202,10 @@ class EntityIndex:
 
     def add(self, noun: Noun, home: Collection | None = None) -> EntityDraft:
         self.all.append(entity := EntityDraft(noun, home))
-        self.call(entity, noun)
+        self.add_name(entity, noun)
         return entity
 
-    def call(self, entity: EntityDraft, noun: Noun) -> None:
+    def add_name(self, entity: EntityDraft, noun: Noun) -> None:
         """Adds a name to an entity. Of `issuetype` and `issue_type`, the one with more words is kept."""
         word = "".join(noun)
         if word and word not in entity.words:
@@ -213,20 +213,20 @@ class EntityIndex:
         if word and len(noun) > len(entity.words.get(word, ())):
             entity.words[word] = noun
 
-    def settle(self, entity: EntityDraft, collection: Collection) -> None:
+    def add_collection(self, entity: EntityDraft, collection: Collection) -> None:
         if self.of_collection.setdefault(collection, entity) is entity and collection not in entity.collections:
             entity.collections.append(collection)
 
-    def learn(self, entity: EntityDraft, rows: Rows, *, is_home: bool = False) -> None:
-        """Take these rows as a sample of an entity. Those of its home may give it further names."""
+    def add_sample(self, entity: EntityDraft, rows: RowSet, *, is_home: bool = False) -> None:
+        """Records these rows as a sample of an entity. Rows from its home collection may add names to it."""
         self.of_rows[rows] = entity
-        if rows.title and entity not in self.titled(rows):
+        if rows.title and entity not in self.by_title(rows):
             self._by_title.setdefault(rows.title, []).append(entity)
-        for noun in filter(is_name, [*rows.titles, rows.label if rows.many else ()] if is_home else ()):
+        for noun in filter(is_entity_name, [*rows.titles, rows.label if rows.many else ()] if is_home else ()):
             is_longer = ends_alike(noun, entity.noun) and len(noun) >= len(entity.noun)
-            is_synonym = not ends_alike(noun, entity.noun) and not self.called(noun) and noun[-1] != "list"
+            is_synonym = not ends_alike(noun, entity.noun) and not self.by_name(noun) and noun[-1] != "list"
             if is_longer or (is_synonym and rows.id_path(entity.noun, noun) and "".join(noun) not in lexicon.STATES):
-                self.call(entity, noun)
+                self.add_name(entity, noun)
         if any(rows.shape == each.shape for each in entity.samples):
             return
         entity.samples.append(rows)
@@ -236,18 +236,20 @@ class EntityIndex:
                 self._by_trait.setdefault(trait, []).append(entity)
             entity.traits |= rows.traits
 
-    def _candidates(self, rows: Rows, noun: Noun, near: Collection | None) -> Iterator[list[EntityDraft]]:
-        """Yields the entities that these rows may be of, in groups, by the strongest evidence first."""
-        titled = self.titled(rows)
-        yield [each for each in titled if each.is_called(noun)]
-        if len(titled) == 1 and (rows.traits or any(map(titled[0].is_called, rows.titles))):
+    def _candidates(self, rows: RowSet, noun: Noun, near: Collection | None) -> Iterator[list[EntityDraft]]:
+        """Yields groups of entities that these rows may belong to, by the strongest evidence first."""
+        titled = self.by_title(rows)
+        yield [each for each in titled if each.has_name(noun)]
+        if len(titled) == 1 and (rows.traits or any(map(titled[0].has_name, rows.titles))):
             yield titled
         names = [*(title_nouns(rows.title) if len(rows.titles) == 1 else ())]
         if len(kinds := rows.kinds[1]) == 1:  # a constant such as `"type": "users"`
             names.append(nouns(kinds[0].removesuffix("_reference")))
         for name in (*names, noun, without_subset(noun)):
             named = self._by_word.get("".join(name), ())
-            yield [each for each in named if each.fits(rows) and (each.samples or each.may_be_meant(name, near))]
+            yield [
+                each for each in named if each.is_compatible(rows) and (each.samples or each.is_in_scope(name, near))
+            ]
 
     def _nearest(self, found: list[EntityDraft], near: Collection | None, noun: Noun) -> list[EntityDraft]:
         if len(found) < 2:
@@ -274,7 +276,7 @@ class EntityIndex:
         return [entity for entity, each in zip(found, ranks, strict=True) if each == max(ranks)]
 
 
-def _likest(candidates: list[EntityDraft], rows: Rows) -> EntityDraft | None:
-    scored = sorted(((each.likeness(rows), each) for each in candidates), key=lambda pair: -pair[0])
+def _most_similar(candidates: list[EntityDraft], rows: RowSet) -> EntityDraft | None:
+    scored = sorted(((each.similarity(rows), each) for each in candidates), key=lambda pair: -pair[0])
     is_clear = bool(scored) and scored[0][0] > 0 and (len(scored) == 1 or scored[0][0] > scored[1][0])
     return scored[0][1] if is_clear else None

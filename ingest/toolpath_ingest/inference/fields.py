@@ -1,4 +1,4 @@
-"""An entity's fields, with their types and foreign keys, and the fields that name and date a row."""
+"""Infers an entity's fields: their types, their foreign keys, and which ones are its name and timestamps."""
 
 import re
 from dataclasses import replace
@@ -10,7 +10,7 @@ from toolpath_ingest.inference.entities import EntityDraft
 from toolpath_ingest.inference.foreign_keys import KeyReference, References, is_wrapper
 from toolpath_ingest.inference.names import is_person, name_words, split_key
 from toolpath_ingest.inference.places import ValueSlot
-from toolpath_ingest.inference.rows import Rows, attributes_of, is_scalar
+from toolpath_ingest.inference.rows import attributes_of, is_scalar, members_in
 from toolpath_ingest.jsonschema.keywords import NUMERIC_FORMATS
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import EntityFacts, FieldFacts
@@ -24,8 +24,8 @@ _MOST_LEVELS = 2  # of objects around a foreign key
 _TYPES = ("string", "number", "integer", "boolean")
 
 
-def described(entity: EntityDraft, wanted: set[str]) -> EntityFacts:
-    """An entity's fields and their roles. The `wanted` fields are there however many others it has."""
+def entity_facts(entity: EntityDraft, wanted: set[str]) -> EntityFacts:
+    """Returns an entity's fields and their roles. The `wanted` paths are kept even past the limit on fields."""
     found: dict[str, Json] = {}
     for rows in entity.samples:
         for path, schema in islice(attributes_of(rows.schema), MOST_FIELDS):
@@ -39,31 +39,32 @@ def described(entity: EntityDraft, wanted: set[str]) -> EntityFacts:
     for path, source in entity.derived.items():
         fields[path] = FieldFacts(type="string", last_segment_of=source)
         fields.setdefault(source, FieldFacts(type="string"))
-    created, updated = _dated(fields, lexicon.CREATED), _dated(fields, lexicon.UPDATED)
+    created, updated = _time_field(fields, lexicon.CREATED), _time_field(fields, lexicon.UPDATED)
     times = [path for path, each in fields.items() if each.type == "time" and not _depth(path)]
     if len(times) == 1 and canonical(leaf_of(times[0])) == "timestamp":
         created = times[0]
-    return EntityFacts(name=_names(entity, fields) or None, created=created, updated=updated, fields=fields)
+    return EntityFacts(name=_name_fields(entity, fields) or None, created=created, updated=updated, fields=fields)
 
 
 def foreign_keys(entity: EntityDraft, references: References) -> dict[str, KeyReference]:
-    """What each field refers to. An embedded row refers by one key, and its other fields are not followed."""
+    """Returns each foreign key by its path. An embedded row gives one key, and its other fields are skipped."""
     found: dict[str, KeyReference] = {}
     seen: set[str] = set()
     # A filter of the same name may describe a field that does not describe itself.
     tools = [route.tool for collection in entity.collections for route in collection.routes if route.reads]
     hints = {name: each.get("description", "") for tool in tools for name, each in tool.inputs.items()}
 
-    def walk(schema: Json, within: ValueSlot | None, level: int) -> None:
+    def walk(schema: Json, parent: ValueSlot | None, level: int) -> None:
         members = schema.get("properties", {})
         for name, child in members.items():
-            path = join(within.place if within else "", name) + "[]" * ("items" in child)
+            path = join(parent.place if parent else "", name) + "[]" * ("items" in child)
             inner = child.get("items", child)
             is_preview = "items" in child and not lexicon.SHORTENED.isdisjoint(nouns(name)[:-1])  # `sample_orders`
             if path in seen or is_preview:
                 continue
-            said = child.get("description") or inner.get("description") or ("" if within else hints.get(name, ""))
-            slot = ValueSlot(path, name, inner, said, False, members, within)
+            hint = "" if parent else hints.get(name, "")
+            description = child.get("description") or inner.get("description") or hint
+            slot = ValueSlot(path, name, inner, description, False, members, parent)
             if "properties" not in inner:
                 seen.add(path)
                 found.update(_plain_key(slot, entity, references))
@@ -80,16 +81,16 @@ def foreign_keys(entity: EntityDraft, references: References) -> dict[str, KeyRe
 
 def _plain_key(slot: ValueSlot, owner: EntityDraft, references: References) -> dict[str, KeyReference]:
     named, kind = split_key(slot.name)
-    reference = references.of(slot, owner, owner.home) if named or (kind in ("id", "ref") and slot.within) else None
-    if reference is None or (slot.name.lower().endswith("ids") and slot.kind == "string" and not slot.is_list):
+    reference = references.of(slot, owner, owner.home) if named or (kind in ("id", "ref") and slot.parent) else None
+    if reference is None or (slot.name.lower().endswith("ids") and slot.type == "string" and not slot.is_list):
         return {}  # one text with several keys joins no row
     entity, key = reference.targets[0]
-    if reference.form and slot.within:
-        owner.derived[path := f"{slot.within.place}.id"] = slot.place
+    if reference.form and slot.parent:
+        owner.derived[path := f"{slot.parent.place}.id"] = slot.place
         return {path: reference}
-    if entity is owner and ((slot.place,) in owner.keys or key == slot.place or owner.is_called(named)):
+    if entity is owner and ((slot.place,) in owner.keys or key == slot.place or owner.has_name(named)):
         return {}
-    if canonical(slot.name) in ("username", "login") and not slot.within and not owner.shape.isdisjoint(lexicon.NAMES):
+    if canonical(slot.name) in ("username", "login") and not slot.parent and not owner.shape.isdisjoint(lexicon.NAMES):
         return {}  # a row with a name has a handle of its own
     if kind in ("name", "username") and not entity.keys[key,]:
         return {}  # a copy, for display
@@ -100,14 +101,14 @@ def _plain_key(slot: ValueSlot, owner: EntityDraft, references: References) -> d
 
 
 def _embedded_keys(slot: ValueSlot, owner: EntityDraft, references: References) -> dict[str, KeyReference]:
-    if is_wrapper(slot.name) and (slot.within is None or slot.name.lower() in lexicon.WRAPPERS):
+    if is_wrapper(slot.name) and (slot.parent is None or slot.name.lower() in lexicon.WRAPPERS):
         return {}
-    members = Rows("", slot.schema).members
+    members = members_in(slot.schema)
     if "reference" in members or not any(name in lexicon.KEY_WORDS or name.endswith("id") for name in members):
         return {}
-    holder = slot.within if is_wrapper(slot.name) and slot.within else slot
+    holder = slot.parent if is_wrapper(slot.name) and slot.parent else slot
     entity = references.embedded(replace(holder, schema=slot.schema), owner, owner.home)
-    if entity is None or (entity is owner and owner.is_called(name_words(slot.name))):
+    if entity is None or (entity is owner and owner.has_name(name_words(slot.name))):
         return {}
     found: dict[str, KeyReference] = {}
     # The key of a child, such as an episode's number, says too little without its parent's.
@@ -129,29 +130,29 @@ def _depth(path: str) -> int:
 
 def field_facts(path: str, schema: Json) -> FieldFacts:
     """Returns what a field's name and schema say of its values."""
-    said, declared, kind = nouns(path.rpartition(".")[2]) or ("",), schema.get("type"), main_type(schema)
+    tokens, declared, kind = nouns(path.rpartition(".")[2]) or ("",), schema.get("type"), main_type(schema)
     form, described = schema.get("format"), schema.get("description", "")
     facts: Json = {"type": kind if kind in _TYPES else None}
-    if form == "email" or said in (("email",), ("email", "address")):
+    if form == "email" or tokens in (("email",), ("email", "address")):
         facts["format"] = "email"
     if isinstance(declared, list) and "null" in declared:
         facts["nullable"] = True
     elif kind == "boolean" and isinstance(schema.get("default"), bool):
         facts["default"] = schema["default"]
-    is_any_json = kind is None and said[-1] in ("data", "meta", "metadata", "payload", "attribute", "property")
+    is_any_json = kind is None and tokens[-1] in ("data", "meta", "metadata", "payload", "attribute", "property")
     if is_any_json or (kind == "object" and (schema.get("additionalProperties") or "title" not in schema)):
         facts["open"] = True
     elif "enum" in schema and (values := [value for value in schema["enum"] if value is not None]):
         facts |= {"values": values, "order": _order_of(values)}
-    elif kind != "boolean" and _is_time(said, kind, form, described):
+    elif kind != "boolean" and _is_time(tokens, kind, form, described):
         facts["type"] = "time"
         if kind in ("integer", "number"):
-            is_ms = "millis" in described.lower() or said[-1] in ("ms", "milli")
+            is_ms = "millis" in described.lower() or tokens[-1] in ("ms", "milli")
             is_s = "second" in described.lower() or "unix" in described.lower() or form == "unix-time"
             facts["unit"] = "ms" if is_ms else "s" if is_s else None
-    elif kind == "string" and form in NUMERIC_FORMATS and said[-1] not in lexicon.KEY_WORDS:
+    elif kind == "string" and form in NUMERIC_FORMATS and tokens[-1] not in lexicon.KEY_WORDS:
         facts["type"] = NUMERIC_FORMATS[form]
-    elif kind == "string" and said[-1] in ("version", "semver"):
+    elif kind == "string" and tokens[-1] in ("version", "semver"):
         facts["type"] = "version"
     return FieldFacts(**facts)
 
@@ -164,25 +165,25 @@ def _order_of(values: list[object]) -> list[object] | None:
 
 
 @lru_cache(maxsize=16384)
-def _is_time(said: tuple[str, ...], kind: str | None, form: str | None, described: str) -> bool:
+def _is_time(tokens: tuple[str, ...], kind: str | None, form: str | None, described: str) -> bool:
     if form in ("date", "date-time", "unix-time") or re.search("(?i)epoch|unix time", described):
         return True
-    is_offset = (said[0], said[-1]) == ("start", "at") and kind != "string"
-    if said[-1] in ("at", "timestamp", "date", "datetime") and not is_offset:
-        return said != ("up", "to", "date")
-    is_event = not (lexicon.CREATED | lexicon.UPDATED).isdisjoint(said)
-    if kind == "string" and (said[0] == "date" or (said[-1] == "on" and said[0].endswith(("ed", "due")))):
-        return said[-1] not in ("format", "type", "range")
-    is_bare = said[-1] in ("created", "updated", "modified") and said[0] in (said[-1], "last", "time")
-    return is_event and (said[-1] in lexicon.TIME_WORDS or is_bare)
+    is_offset = (tokens[0], tokens[-1]) == ("start", "at") and kind != "string"
+    if tokens[-1] in ("at", "timestamp", "date", "datetime") and not is_offset:
+        return tokens != ("up", "to", "date")
+    is_event = not (lexicon.CREATED | lexicon.UPDATED).isdisjoint(tokens)
+    if kind == "string" and (tokens[0] == "date" or (tokens[-1] == "on" and tokens[0].endswith(("ed", "due")))):
+        return tokens[-1] not in ("format", "type", "range")
+    is_bare = tokens[-1] in ("created", "updated", "modified") and tokens[0] in (tokens[-1], "last", "time")
+    return is_event and (tokens[-1] in lexicon.TIME_WORDS or is_bare)
 
 
-def _dated(fields: dict[str, FieldFacts], events: frozenset[str]) -> str | None:
-    """The field that says when a row was made, or changed."""
+def _time_field(fields: dict[str, FieldFacts], events: frozenset[str]) -> str | None:
+    """Returns the top-level time field that is named after one of these events, such as `created`."""
     for path, facts in fields.items():
         if facts.type == "time" and (_depth(path) == 0 or path.startswith("meta.")):
-            said = set(nouns(path.rpartition(".")[2])) - lexicon.TIME_WORDS - {"last", "ms"}
-            if said and said <= events:
+            tokens = set(nouns(path.rpartition(".")[2])) - lexicon.TIME_WORDS - {"last", "ms"}
+            if tokens and tokens <= events:
                 return path
     return None
 
@@ -196,15 +197,15 @@ def sole_name(members: dict[str, tuple[str, Json]]) -> list[str]:
     return own if len(stems) == 1 else []
 
 
-def _names(entity: EntityDraft, fields: dict[str, FieldFacts]) -> list[str]:
-    """What people call a row: its name or heading, and for a person also the login and the address."""
+def _name_fields(entity: EntityDraft, fields: dict[str, FieldFacts]) -> list[str]:
+    """Returns the fields that name a row: its name or title, and for a person also the login and email."""
     holder = next((key[0].rpartition(".")[0] for key in entity.keys if "." in key[0] and _depth(key[0])), "")
-    inner = Rows("", entity.members.get(canonical(holder), ("", {}))[1]).members  # a member is called as its user is
+    inner = members_in(entity.members.get(canonical(holder), ("", {}))[1])  # a member is called as its user is
     members = {name: f"{holder}.{path}" for name, (path, _) in inner.items() if len(entity.keys) == 1}
     members |= {name: path for name, (path, _) in entity.members.items()}
     for name in (*(word + "information" for word in entity.words), "snippet"):  # a volume's `volumeInfo.title`
         at, schema = entity.members.get(name, ("", {}))
-        members = {each: f"{at}.{path}" for each, (path, _) in Rows("", schema).members.items()} | members
+        members = {each: f"{at}.{path}" for each, (path, _) in members_in(schema).items()} | members
     at, whole_name = entity.members.get("name", ("", {}))  # `{"name": {"first": "Ada", "last": "Byron"}}`
     for part in whole_name.get("properties", ()):
         members.setdefault(canonical(part).removesuffix("name") + "name", f"{at}.{part}")
@@ -235,7 +236,7 @@ def _names(entity: EntityDraft, fields: dict[str, FieldFacts]) -> list[str]:
 
 
 def mark_unjoined_keys(entity: EntityFacts) -> None:
-    """Marks fields such as `project_id` as keys, even where nothing shows whose."""
+    """Gives fields such as `project_id` the format `key`, where their target is unknown."""
     for path, facts in entity.fields.items():
         thing, kind = split_key(path.rpartition(".")[2])
         if thing and kind in ("id", "ref") and facts.type in ("string", None) and not facts.is_:

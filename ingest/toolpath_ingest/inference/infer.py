@@ -1,10 +1,18 @@
-"""From a source's tools to its map, in passes: routes, entities, keys, coverage, parents, paging, filters."""
+"""Builds a source's map from its tools, in passes: routes, entities, keys, coverage, parents, paging and filters."""
 
-from toolpath_ingest.inference.arguments import Arguments, Keys, Taken, add_namesakes, argument_keys, own_keys, slots_in
-from toolpath_ingest.inference.coverage import covered, signed_in_user
+from toolpath_ingest.inference.arguments import (
+    Arguments,
+    Keys,
+    NeededKeys,
+    add_namesakes,
+    argument_keys,
+    own_keys,
+    slots_in,
+)
+from toolpath_ingest.inference.coverage import signed_in_user, with_coverage
 from toolpath_ingest.inference.discovery import entities_of_paths, name_entities, place_rows
 from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
-from toolpath_ingest.inference.fields import described, foreign_keys, mark_unjoined_keys
+from toolpath_ingest.inference.fields import entity_facts, foreign_keys, mark_unjoined_keys
 from toolpath_ingest.inference.foreign_keys import KeyReference, References, is_wrapper, relation_of
 from toolpath_ingest.inference.identifiers import PathKeys, Target, path_keys
 from toolpath_ingest.inference.listings import Listing, add_spellings, keep_listed_names, listings_in
@@ -21,7 +29,7 @@ from toolpath_ingest.model.paths import join, leaf_of
 
 
 def infer(tools: list[ToolSchema]) -> Knowledge:
-    """What the tools' definitions show of their API. It also sets each tool's effect and `ai_metadata`."""
+    """Returns the map that the tools' definitions imply. Also sets each tool's effect and `ai_metadata`."""
     for tool in tools:
         annotate(tool)
     routes = routes_of([tool for tool in tools if not tool.metadata.workflow])
@@ -37,25 +45,25 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
     name_entities(entities)
     keys = {entity: foreign_keys(entity, references) for entity in entities.all}
     add_namesakes(arguments, slots, entities, keys)
-    taken = {route: _required_entities(route, entities, arguments) for route in routes}
-    add_other_owners(paths, entities, taken)
-    listings = covered([each for route in routes for each in listings_in(route, entities)], taken, own)
+    needed = {route: _required_entities(route, entities, arguments) for route in routes}
+    add_other_owners(paths, entities, needed)
+    listings = with_coverage([each for route in routes for each in listings_in(route, entities)], needed, own)
 
     knowledge = Knowledge()
     knowledge.map.tools = {tool.name: ToolFacts() for tool in tools}
     _add_entities(knowledge, entities, keys, paths, arguments, listings)
-    for entity, (within, belongs_to) in parents_of(entities, listings, taken, arguments, keys).items():
+    for entity, (within, belongs_to) in parents_of(entities, listings, needed, arguments, keys).items():
         if facts := knowledge.map.entities.get(entity.name):
-            facts.within, facts.belongs_to = _names(within, knowledge), _names(belongs_to, knowledge)
+            facts.within, facts.belongs_to = _known_names(within, knowledge), _known_names(belongs_to, knowledge)
     for route in routes:
         _add_keys(knowledge, route, paths[route], arguments[route])
-        _name_resource(route, entities)
-    for listing, slot, tenant in tenant_parameters(entities, listings, taken, arguments, keys):
+        _set_resource(route, entities)
+    for listing, slot, tenant in tenant_parameters(entities, listings, needed, arguments, keys):
         knowledge.map.tools[listing.route.tool.name].parameters[slot.place].required = True
-        _add_tenant(knowledge.map.entities[listing.entity.name], listing.entity, tenant, taken, arguments)
+        _add_tenant(knowledge.map.entities[listing.entity.name], listing.entity, tenant, needed, arguments)
     _add_returns(knowledge, listings)
     keep_listed_names(listings, knowledge.map.entities)
-    _doubt_unseen_lists(knowledge, routes, entities)
+    _doubt_undescribed_lists(knowledge, routes, entities)
     _add_links(knowledge, tools)
     if caller := signed_in_user(listings, entities):
         knowledge.map.me = caller[0].name
@@ -67,6 +75,7 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
 
 
 def _required_entities(route: Endpoint, entities: EntityIndex, arguments: Arguments) -> list[EntityDraft]:
+    """Returns the entities whose keys a tool requires, with those in its path last."""
     picked = [entities.of_collection[pick.collection] for pick in route.picks]
     given = [each.entity for slot, each in arguments[route].items() if slot.required and not each.doubt]
     return list(dict.fromkeys([each for each in given if each not in picked] + picked))
@@ -87,17 +96,17 @@ def _add_entities(
     for entity, path in targets:
         wanted[entity].add(path)
         noun, kind = split_key(leaf_of(path))
-        if kind == "id" and entity.is_called(noun):  # a second id by which others refer to it
+        if kind == "id" and entity.has_name(noun):  # a second id by which others refer to it
             entity.keys[path,] += 0
     used = {entity for entity, _ in targets} | {each.entity for each in listings}
     names = {entity.name.replace("_", "") for entity in used}
     for entity in filter(used.__contains__, entities.all):
-        facts = knowledge.map.entities[entity.name] = described(entity, wanted[entity])
+        facts = knowledge.map.entities[entity.name] = entity_facts(entity, wanted[entity])
         ranked = sorted((key for key, _ in entity.keys.most_common()), key=len)
         facts.key = [key[0] if len(key) == 1 else list(key) for key in ranked] or None
         facts.also = ["_".join(noun) for word, noun in entity.words.items() if word not in names] or None
         for path, reference in keys[entity].items():
-            if _is_claimed(knowledge, ("entities", entity.name, "fields", path, "is"), reference):
+            if _claim(knowledge, ("entities", entity.name, "fields", path, "is"), reference):
                 facts.fields[path].is_ = reference.names
                 if any(map(is_wrapper, path.replace("[]", "").split("."))):
                     facts.fields[path].as_ = "_".join(relation_of(path)) or None
@@ -106,10 +115,10 @@ def _add_entities(
 
 
 def _add_tenant(
-    facts: EntityFacts, entity: EntityDraft, tenant: EntityDraft, taken: Taken, arguments: Arguments
+    facts: EntityFacts, entity: EntityDraft, tenant: EntityDraft, needed: NeededKeys, arguments: Arguments
 ) -> None:
     """Makes a tenant the entity's parent. The key is unique only within it if every tool takes both keys."""
-    addressing = [route for route in taken if entity in taken[route]]
+    addressing = [route for route in needed if entity in needed[route]]
     if addressing and all(any(key.entity is tenant for key in arguments[route].values()) for route in addressing):
         facts.within = facts.within or [tenant.name]
     else:
@@ -131,22 +140,22 @@ def _add_keys(
             parameters.setdefault(pick.parameters[-1], ParameterFacts()).slashes = True
     for slot, reference in given.items():
         place = slot.place.removesuffix("[]")
-        if _is_claimed(knowledge, ("tools", tool.name, "parameters", place, "is"), reference):
+        if _claim(knowledge, ("tools", tool.name, "parameters", place, "is"), reference):
             parameters[place] = ParameterFacts(is_=reference.names, joins=slot.separator, form=reference.form)
             if place.replace("[]", "") in (tool.metadata.graphql or {}).get("kinds", ()):
                 knowledge.evidence.append((("tools", tool.name, "parameters", place, "is"), "declared"))
 
 
-def _name_resource(route: Endpoint, entities: EntityIndex) -> None:
+def _set_resource(route: Endpoint, entities: EntityIndex) -> None:
     """Sets a tool's resource to its entity: `/pulls/comments/{id}` acts on a pull's comment."""
     entity = entities.of_collection.get(route.collection)
-    if entity and route.tool.metadata.openapi and route.collection.picks and entity.is_called(route.collection.noun):
+    if entity and route.tool.metadata.openapi and route.collection.picks and entity.has_name(route.collection.noun):
         route.tool.metadata.ai_metadata.resource = entity.name
 
 
 def _add_returns(knowledge: Knowledge, listings: list[Listing]) -> None:
-    add_spellings(listings, knowledge.map.entities)
     for each in listings:
+        add_spellings(each, knowledge.map.entities[each.entity.name])
         facts = knowledge.map.tools[each.route.tool.name]
         facts.returns = [*(facts.returns or ()), each.returns]
     for each in listings:
@@ -160,14 +169,14 @@ def _add_returns(knowledge: Knowledge, listings: list[Listing]) -> None:
             knowledge.doubts.append(DoubtedFact(path=path, guess=dumped, reason=reason, entity=each.entity.name))
 
 
-def _doubt_unseen_lists(knowledge: Knowledge, routes: list[Endpoint], entities: EntityIndex) -> None:
+def _doubt_undescribed_lists(knowledge: Knowledge, routes: list[Endpoint], entities: EntityIndex) -> None:
     """Adds a doubt for each tool that seems to list an entity, but has no result schema."""
     for route in routes:
         tool = route.tool
         is_listing = route.reads and not route.at_item and tool.metadata.ai_metadata.result_shape != "single"
-        if is_listing and not route.rows and (found := entities.called(route.collection.noun, route.collection)):
+        if is_listing and not route.rows and (found := entities.by_name(route.collection.noun, route.collection)):
             name, path = found[0].name, ("tools", tool.name, "returns")
-            if name in knowledge.map.entities and ("".join(route.said).endswith("s") or "list" in route.said):
+            if name in knowledge.map.entities and ("".join(route.tokens).endswith("s") or "list" in route.tokens):
                 reason = f"{tool.name} may list every {name}, but its result has no schema"
                 guess = [{"entity": name, "at": "[]", "covers": "all"}]
                 knowledge.doubts.append(DoubtedFact(path=path, guess=guess, reason=reason, entity=name))
@@ -195,13 +204,13 @@ def _add_links(knowledge: Knowledge, tools: list[ToolSchema]) -> None:
                     knowledge.doubts = [doubt for doubt in knowledge.doubts if doubt.path != fact]
 
 
-def _is_claimed(knowledge: Knowledge, path: FactPath, reference: KeyReference) -> bool:
-    """Whether a reference is sure. Otherwise it is stored as a doubt, unless it lies too deep to matter."""
+def _claim(knowledge: Knowledge, path: FactPath, reference: KeyReference) -> bool:
+    """Returns whether a reference is certain. If not, stores it as a doubt, unless it is deeply nested."""
     if reference.doubt and path[-2].count(".") < 2:
         guess, entity = reference.names, reference.entity.name
         knowledge.doubts.append(DoubtedFact(path=path, guess=guess, reason=reference.doubt, entity=entity))
     return not reference.doubt
 
 
-def _names(entities: list[EntityDraft], knowledge: Knowledge) -> list[str] | None:
+def _known_names(entities: list[EntityDraft], knowledge: Knowledge) -> list[str] | None:
     return [entity.name for entity in entities if entity.name in knowledge.map.entities] or None

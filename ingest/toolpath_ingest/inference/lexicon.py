@@ -1,4 +1,4 @@
-"""The English words that inference knows. Each is singular and written out, as `text.words.nouns` gives it."""
+"""The English words that inference knows. Each is singular and unabbreviated, as `text.words.nouns` gives it."""
 
 from toolpath_ingest.text.secrets import SECRET_WORDS
 
@@ -10,7 +10,7 @@ def _set(text: str) -> frozenset[str]:
 # Keys
 ID_WORDS = ("id", "uuid", "sid", "gid", "guid", "uid", "identifier", "pk")
 HANDLE_WORDS = ("login", "username", "slug", "handle", "name")
-# Where a row keeps each kind of key, best first.
+# The field names of each kind of key, best first.
 SPELLINGS: dict[str, tuple[str, ...]] = {
     "id": ID_WORDS,
     "username": ("username", "login", "handle", "name"),
@@ -27,7 +27,7 @@ KEY_WORDS = {
     **dict.fromkeys(("login", "handle"), "username"),
 }
 NATURAL_KEYS = _set("sku isbn ean upc gtin vin iban imei barcode serial symbol email")
-# `request_id` and `external_user_id` identify nothing that the API holds.
+# `request_id` and `external_user_id` refer to none of the API's entities.
 NOT_ENTITIES = _set(
     "request correlation trace idempotency mutation client unique tracking tax national type display reference global"
 )
@@ -51,7 +51,7 @@ ENVELOPES = _set(
 )
 # These hold a row's own attributes, as in `metadata.name` and `attributes.title`.
 WRAPPERS = ("attributes", "metadata", "fields", "properties", "profile", "spec", "relationships", "body")
-FIELD_HOLDERS = ("attributes", "fields", "properties", "relationships", "data", "body")  # no filter names these
+FIELD_HOLDERS = ("attributes", "fields", "properties", "relationships", "data", "body")  # filters' names omit these
 BOOKKEEPING = _set(
     """meta metadata link pagination paging page error warning included raw cursor count total size limit offset
     next previous prev more token ok success status message code kind object url uri href self version etag type
@@ -78,7 +78,7 @@ PREPOSITIONS = _set("by for from with in of to on under")
 PRIVILEGED = _set("admin administration internal")
 NEUTRAL = _set("admin administration management manage core public internal service")
 VIEWS = _set("report metric statistic analytic usage watch preview")  # `/reports/users` is about users
-# A list with one of these words holds only a part of its entity. Those of the first set also give its order.
+# A list with one of these words holds only some rows. RANKED words also give its order.
 RANKED = _set("top popular trending best bestseller bestselling hot featured recommended suggested similar")
 SUBSETS = RANKED | _set(
     """recent recently latest newest last upcoming past active inactive open closed archived deleted removed trash
@@ -91,7 +91,7 @@ SHORTENED = _set("preview recent latest first last top truncated sample few most
 SEARCH_TEXT = _set("q query text term keyword search searchterm searchtext searchquery querystring phrase")
 QUERY_WORDS = _set("q query search keyword term text name title")
 
-# Things that partition a whole API. Where a call names none, the server may pick a default one.
+# Entities that partition a whole API. If a call names none, the server may use a default one.
 TENANTS = _set(
     """project workspace tenant organization namespace team space environment realm site cluster region
     branch"""
@@ -115,7 +115,7 @@ PERSON_ROLES = _set(
     """owner assignee author creator reporter manager follower watcher reviewer approver requester collaborator
     host lead member organizer supervisor cast crew"""
 )
-# Members of an argument that say nothing of what is in them, and operators whose value is the member's above them.
+# Wrapper members of an argument, and operators such as the `in` of `id.in`.
 ARGUMENT_WRAPPERS = _set("data body payload filter input where attribute param parameter request query relationship")
 MATCHING = _set("any in eq is equal all anyof oneof include notany notin nin ne neq not notequal noneof exclude")
 NEGATIONS = _set("not nin ne neq none without exclude excluded except")
@@ -135,7 +135,7 @@ SETTINGS = _set(
     "language lang locale currency format encoding version timezone tz unit size count order page timeout width height"
 )
 
-# Verbs, beyond those that search knows. The writes that are not plain are as often nouns.
+# Verbs, in addition to those of `text.verbs`. PLAIN_WRITES are rarely nouns, and the other WRITES often are.
 PLAIN_WRITES = _set(
     """abort acknowledge acquire allocate consume deallocate decommission decrement deregister dequeue disconnect
     dismiss enqueue escalate evict expire expunge flush halt increment initialize initiate invalidate logoff
@@ -155,7 +155,7 @@ LOOKING = _set(
 LOOKUPS = _set("search filter query find lookup list count paginate history aggregate autocomplete suggest")
 GETTERS = _set("get retrieve fetch read describe show display")
 CALCULATIONS = _set("analyze analyse compare compute estimate evaluate geocode parse preview render")
-# As the last word of an address, these are commands far more often than things.
+# As the last word of a path, these are commands far more often than things.
 COMMANDS = _set("clear close deploy drop install leave lock login merge start stop sync trigger void")
 PERFORMING = _set("run execute post request")  # "Run a search" does no more than its object says
 HARMLESS_OPENINGS = PERFORMING | _set("generate make enable")  # "Enables users to find their bags"

@@ -1,4 +1,4 @@
-"""Which entities each tool returns, where in its result, and which of their fields its rows lack or spell otherwise."""
+"""Finds the entities in each tool's result, and the fields that its rows lack or spell differently."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
 from toolpath_ingest.inference.fields import sole_name
 from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.inference.routes import Endpoint
-from toolpath_ingest.inference.rows import Rows
+from toolpath_ingest.inference.rows import RowSet
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.graphql import reaching
 from toolpath_ingest.model.map import EntityFacts, Returns
@@ -16,17 +16,17 @@ from toolpath_ingest.text.words import canonical, nouns, words
 
 @dataclass(eq=False)
 class Listing:
-    """One `Returns`, with what it was made from. `doubt` says why it is not claimed to cover all."""
+    """One `Returns` with its route and rows. `doubt` is the reason why it may not cover all."""
 
     route: Endpoint
-    rows: Rows
+    rows: RowSet
     entity: EntityDraft
     returns: Returns
     doubt: str | None = None
 
     @property
-    def holder(self) -> Rows | None:
-        """The single row that this list is a part of."""
+    def holder(self) -> RowSet | None:
+        """The single row in which this list is embedded, if any."""
         others = (each for each in self.route.rows if each.is_main and each is not self.rows)
         return next((each for each in others if not each.many or self.route.at_item), None)
 
@@ -35,7 +35,7 @@ def listings_in(route: Endpoint, entities: EntityIndex) -> list[Listing]:
     """Returns a tool's listings. Each covers `some` until its coverage is worked out."""
     found = []
     for rows in route.rows:
-        if mixed := _mixed(route, rows, entities):
+        if mixed := _mixed_listings(route, rows, entities):
             found += mixed
         elif (entity := entities.of_rows.get(rows)) and rows.at.count("[]") < 2 + (route.at_item and not rows.is_main):
             given = reaching(route.tool, rows.at) or (None if rows.is_main else _selector(route, entity))
@@ -44,18 +44,18 @@ def listings_in(route: Endpoint, entities: EntityIndex) -> list[Listing]:
     return found
 
 
-def _mixed(route: Endpoint, rows: Rows, entities: EntityIndex) -> list[Listing]:
-    """Returns a listing for each entity in a mixed list, which a member of each row or an argument tells apart."""
+def _mixed_listings(route: Endpoint, rows: RowSet, entities: EntityIndex) -> list[Listing]:
+    """Returns a listing for each entity in a mixed list, where a discriminator or an argument tells them apart."""
     known = entities.of_rows.get(rows)
     is_addressed = bool(known and known.home and known.home.picks)
     (path, values), choices = rows.kinds, _type_choices(route)
     # A list of files may hold folders too, while a comment's `type` may only say what it is on.
-    is_among = known is not None and rows.many and any(known.is_called(nouns(value)) for value in values)
+    is_among = known is not None and rows.many and any(known.has_name(nouns(value)) for value in values)
     if not route.reads or (is_addressed and not is_among):
         return []
-    is_general = not is_addressed and (known is None or not known.is_called(route.collection.noun))
+    is_general = not is_addressed and (known is None or not known.has_name(route.collection.noun))
     for kinds in [values, *(choices.values() if is_general and rows.is_main else ())]:
-        called = {kind: entities.called(nouns(kind), route.collection) for kind in kinds}
+        called = {kind: entities.by_name(nouns(kind), route.collection) for kind in kinds}
         named = {kind: found[0] for kind, found in called.items() if len(found) == 1 and (is_among or found != [known])}
         if is_among and len(named) < len(kinds):  # beside kinds of its own, those that have no other list
             named = {kind: each for kind, each in named.items() if each is known or not each.is_listed}
@@ -73,20 +73,20 @@ def _mixed(route: Endpoint, rows: Rows, entities: EntityIndex) -> list[Listing]:
     return []
 
 
-def _own_type(rows: Rows, entity: EntityDraft) -> Json | None:
+def _own_type(rows: RowSet, entity: EntityDraft) -> Json | None:
     """Returns the test for an entity's rows in a FHIR bundle, which may also hold warnings and included rows."""
     path, values = rows.kinds if rows.at.endswith("entry[].resource") else ("", [])
-    return next(({path: value} for value in values if entity.is_called(nouns(value))), None)
+    return next(({path: value} for value in values if entity.has_name(nouns(value))), None)
 
 
 def _selector(route: Endpoint, entity: EntityDraft) -> Json | None:
-    """The argument that makes a search with a list for each entity fill this one."""
+    """Returns the argument that selects this entity in a search with one list for each entity."""
     kinds = ((name, kind) for name, offered in _type_choices(route).items() for kind in offered)
-    return next((_given(route, name, kind) for name, kind in kinds if entity.is_called(nouns(kind))), None)
+    return next((_given(route, name, kind) for name, kind in kinds if entity.has_name(nouns(kind))), None)
 
 
 def _type_choices(route: Endpoint) -> dict[str, list[str]]:
-    """The values of each parameter such as `type`."""
+    """Returns the enum values of each parameter such as `type`."""
     return {
         name: [value for value in schema.get("items", schema).get("enum", ()) if isinstance(value, str)]
         for name, schema in route.tool.inputs.items()
@@ -98,25 +98,14 @@ def _given(route: Endpoint, name: str, kind: str) -> Json:
     return {name: [kind] if "items" in route.tool.inputs[name] else kind}
 
 
-def add_spellings(listings: list[Listing], entities: dict[str, EntityFacts]) -> None:
-    """Say which of its entity's fields each listing's rows lack, and which they spell otherwise."""
-    last: dict[tuple[str, frozenset[str]], Listing] = {}
-    for each in listings:
-        same = last.setdefault((each.entity.name, each.rows.shape), each)
-        if same is not each and same.rows.schema["properties"] == each.rows.schema["properties"]:
-            fields, lacks = same.returns.fields, same.returns.lacks
-            each.returns.fields, each.returns.lacks = fields and dict(fields), lacks and list(lacks)
-        else:
-            _add_spellings(each, entities[each.entity.name])
-
-
-def _add_spellings(listing: Listing, facts: EntityFacts) -> None:
+def add_spellings(listing: Listing, facts: EntityFacts) -> None:
+    """Sets the `lacks` and `fields` of a listing, by comparing its rows with its entity's fields."""
     entity, rows = listing.entity, listing.rows
     spelled: dict[str, str] = {}
     lacks: dict[str, None] = {}
     shown, own = rows.schema["properties"], entity.own_id
     for path, field in facts.fields.items():
-        if path in shown or field.last_segment_of or not (missing := _missing(rows.schema, path)):
+        if path in shown or field.last_segment_of or not (missing := _missing_prefix(rows.schema, path)):
             continue
         other = rows.members.get(canonical(path), ("",))[0]
         other = other if (other and words(other) == words(path)) or path in (facts.name or ()) else ""
@@ -130,9 +119,9 @@ def _add_spellings(listing: Listing, facts: EntityFacts) -> None:
 
 
 def keep_listed_names(listings: list[Listing], entities: dict[str, EntityFacts]) -> None:
-    """Keep the names that an entity's best rows show: its own lists', else its reads', else other lists'.
+    """Keeps only the name fields that an entity's own lists show, else its reads, else other lists.
 
-    A name that no list shows costs a read of each row, so the list's own `table_name` serves before it.
+    A name that no list shows costs one read for each row, so a listed field such as `table_name` is preferred.
     """
     whole = [each for each in listings if each.returns.covers == "all" and not each.returns.as_]
     at_home = {each.entity for each in whole if each.route.collection is each.entity.home}
@@ -142,7 +131,7 @@ def keep_listed_names(listings: list[Listing], entities: dict[str, EntityFacts])
         is_list = returns.covers in ("all", "matches") and each.rows.is_main
         if is_list or (returns.covers == "one" and each.route.reads):
             names = {name for name in facts.name or () if _shows(each, name)}
-            is_aside = bool(returns.as_) or not each.entity.is_called(each.route.collection.noun)
+            is_aside = bool(returns.as_) or not each.entity.has_name(each.route.collection.noun)
             is_aside = is_aside or (each.entity in at_home and each.route.collection is not each.entity.home)
             rank = 2 * is_aside if is_list else 1
             if rank == 0 and not names:
@@ -158,11 +147,11 @@ def keep_listed_names(listings: list[Listing], entities: dict[str, EntityFacts])
 
 def _shows(listing: Listing, name: str) -> bool:
     paths = (path for path in re.findall(r"\{(.+?)\}", name) or [name] if path not in (listing.returns.fields or ()))
-    return not any(_missing(listing.rows.schema, path) for path in paths)
+    return not any(_missing_prefix(listing.rows.schema, path) for path in paths)
 
 
-def _missing(schema: Json, path: str) -> str | None:
-    """The start of a path, up to the first member that the schema lacks. An object of unknown shape lacks none."""
+def _missing_prefix(schema: Json, path: str) -> str | None:
+    """Returns a path up to the first member that the schema lacks, or None. An undescribed object lacks none."""
     at = 0
     while members := schema.get("properties"):
         if path[at:].removesuffix("[]") in members:  # a name may hold a dot

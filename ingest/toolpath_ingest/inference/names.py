@@ -1,4 +1,4 @@
-"""Pure functions from the names in an API to nouns and kinds of key."""
+"""Parses the names in an API into nouns and kinds of key."""
 
 import re
 from functools import lru_cache
@@ -14,7 +14,7 @@ _ABOUT_IDS = ("prefix", "suffix", "type", "format", "length", "list", "card", "d
 
 @lru_cache(maxsize=65536)
 def name_words(name: str) -> Noun:
-    """A name's nouns, with `schoolid` read as school and id, and `id2` as id."""
+    """Returns a name's singular words. `schoolid` gives school and id, and `id2` gives id."""
     parts = [word for word in nouns(name) if not word.isdigit()] or list(nouns(name))
     if not parts:
         return ()
@@ -27,9 +27,7 @@ def name_words(name: str) -> Noun:
 @lru_cache(maxsize=65536)
 def split_key(name: str) -> tuple[Noun, str | None]:
     """Returns a name's noun and kind of key: (track,) and id for `track_ids`, (customer,) and None for `customer`."""
-    parts = name_words(name)
-    if "or" in parts[1:]:  # `issueIdOrKey`
-        parts = parts[: parts.index("or", 1)]
+    parts = alternatives(name)[0]
     if parts[-1:] == ("username",) or parts == ("user", "name"):
         return ("user",), "username"
     if parts and parts[-1] in lexicon.KEY_WORDS:
@@ -39,10 +37,9 @@ def split_key(name: str) -> tuple[Noun, str | None]:
     return parts, None
 
 
-def alternatives(name: str) -> list[str]:
-    """The further keys that a name offers: `issueIdOrKey` gives key."""
-    _, *others = "_".join(name_words(name)).split("_or_")
-    return [lexicon.KEY_WORDS.get(other, other) for other in others]
+def alternatives(name: str) -> list[Noun]:
+    """Returns the words of each alternative in a name: (issue, id) and (key,) for `issueIdOrKey`."""
+    return [tuple(filter(None, each.split("_"))) for each in "_".join(name_words(name)).split("_or_")]
 
 
 def without_role(noun: Noun) -> Noun:
@@ -65,18 +62,18 @@ def without_subset(noun: Noun) -> Noun:
 
 
 def is_person(role: Noun) -> bool:
-    """Whether a role is a person's, as `assignee`, `project_lead` and `created_by` are."""
+    """Returns whether a role is held by a person, as `assignee`, `project_lead` and `created_by` are."""
     is_agent = len(role) == 2 and role[0].endswith("ed") and role[1] in ("by", "to")
     return bool(role) and (role[-1] in lexicon.PERSON_ROLES or (is_agent and role[0] not in lexicon.OF_THINGS))
 
 
 @lru_cache(maxsize=65536)
 def title_nouns(title: str) -> tuple[Noun, ...]:
-    """What a schema's name may mean, the fullest first: `ProjectBriefDto` is a project brief before it is a project."""
+    """Returns the nouns in a schema's name, longest first: project brief, then project, for `ProjectBriefDto`."""
     pieces = re.sub(r"\.v\d+$", "", title).split(".")
     name = "_".join(pieces) if len(pieces) == 2 and canonical(pieces[0]) not in lexicon.PACKAGES else pieces[-1]
-    said = tuple(word for word in nouns(name) if not re.fullmatch(r"v?\d+", word))
-    found = [said[: said.index("with", 1)] if "with" in said[1:] else said]  # a `ScreenWithTab` is a screen
+    tokens = tuple(word for word in nouns(name) if not re.fullmatch(r"v?\d+", word))
+    found = [tokens[: tokens.index("with", 1)] if "with" in tokens[1:] else tokens]  # a `ScreenWithTab` is a screen
     while len(last := found[-1]) > 1 and not lexicon.DECORATION.isdisjoint((last[0], last[-1])):
         found.append(last[:-1] if last[-1] in lexicon.DECORATION else last[1:])
     return tuple(found)
@@ -101,12 +98,12 @@ def path_nouns(path: str) -> list[Noun]:
 
 @lru_cache(maxsize=65536)
 def ends_alike(first: Noun, second: Noun) -> bool:
-    """Whether one noun ends the other, as with `intent` and `payment_intent`, or `apikey` and `api_key`."""
+    """Returns whether one noun ends with the other, as `payment_intent` does with `intent`. Separators are ignored."""
     shared = min(len(first), len(second))
     return shared > 0 and (first[-shared:] == second[-shared:] or "".join(first) == "".join(second))
 
 
-def is_name(noun: Noun) -> bool:
-    """Whether a noun can name an entity, as that of `InlineResponse200` cannot."""
+def is_entity_name(noun: Noun) -> bool:
+    """Returns whether a noun can name an entity. That of `InlineResponse200` cannot."""
     is_vague = all(word in lexicon.ENVELOPES | lexicon.DECORATION for word in noun)
     return 0 < len(noun) <= 4 and not is_vague and noun[0] not in ("inline", "list", "deleted") and noun[-1] != "id"

@@ -1,11 +1,11 @@
-"""Each entity's parents: those inside which its key is unique, and those whose lists of it add up to all."""
+"""Infers each entity's parents: `within`, where its key is unique, and `belongs_to`, whose lists hold all its rows."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.arguments import Arguments, Keys, Taken, subject_of
+from toolpath_ingest.inference.arguments import Arguments, Keys, NeededKeys, subject_of
 from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
 from toolpath_ingest.inference.foreign_keys import relation_of
 from toolpath_ingest.inference.identifiers import PathKeys, Target
@@ -24,15 +24,15 @@ _LEAST_TENANTED = 3  # entities that must be made under a parent before it is ta
 
 
 def parents_of(
-    entities: EntityIndex, listings: list[Listing], taken: Taken, arguments: Arguments, keys: Keys
+    entities: EntityIndex, listings: list[Listing], needed: NeededKeys, arguments: Arguments, keys: Keys
 ) -> dict[EntityDraft, tuple[list[EntityDraft], list[EntityDraft]]]:
-    """Each entity's `within` and `belongs_to`, where it has either."""
+    """Returns the `within` and `belongs_to` parents of each entity that has either."""
     lists: dict[EntityDraft, list[list[EntityDraft]]] = {}  # the keys that each plain list of an entity requires
     for each in listings:
         if each.rows.many and each.returns.covers == "all" and not each.returns.as_:
-            lists.setdefault(each.entity, []).append([one for one in taken[each.route] if one is not each.entity])
+            lists.setdefault(each.entity, []).append([one for one in needed[each.route] if one is not each.entity])
     tools: dict[EntityDraft, list[Endpoint]] = {}
-    for route in taken:
+    for route in needed:
         if subject := subject_of(route, entities):
             tools.setdefault(subject, []).append(route)
     found: dict[EntityDraft, tuple[list[EntityDraft], list[EntityDraft]]] = {}
@@ -40,19 +40,19 @@ def parents_of(
         own_lists, routes = lists.get(entity, []), tools.get(entity, [])
         sure = {path: each.entity for path, each in keys[entity].items() if not each.doubt}
         referred = {other for path, other in sure.items() if _is_always_there(path, entity)}
-        within = _within(entity, entities, own_lists, taken)
+        within = _within(entity, entities, own_lists, needed)
         if [] in own_lists and entity.usual_key == entity.own_id:  # a list of them all must say whose each is
             within = [parent for parent in within if parent in referred]
         within = [parent for parent in within if not _is_below(parent, entity, found)]
         listers = list(dict.fromkeys(each[-1] for each in own_lists if each))
-        makers = [taken[route] for route in routes if route.creates and not _attaches(route, entity)]
+        makers = [needed[route] for route in routes if route.creates and not _attaches(route, entity)]
         belongs_to = [parent for parent in listers if makers and not within and all(parent in each for each in makers)]
         # Of a project and its milestones, it belongs to the project.
         if not within and not belongs_to and len(listers) > 1 and [] not in own_lists:
             named = {"".join(relation_of(path)) for path in keys[entity]}  # an `owner` need not be a user
             tops = [top for top in listers if top in referred and not named.isdisjoint(top.words)]
             belongs_to = [top for top in tops if all(_is_listed_under(each, top, lists, 3) for each in listers)][:1]
-        is_seen_elsewhere = [] in own_lists or any(entity in each for each in taken.values())
+        is_seen_elsewhere = [] in own_lists or any(entity in each for each in needed.values())
         if not (within or belongs_to or is_seen_elsewhere) and len(listers) == 1:
             belongs_to = listers
         if within or belongs_to:
@@ -61,9 +61,9 @@ def parents_of(
 
 
 def _within(
-    entity: EntityDraft, entities: EntityIndex, lists: list[list[EntityDraft]], taken: Taken
+    entity: EntityDraft, entities: EntityIndex, lists: list[list[EntityDraft]], needed: NeededKeys
 ) -> list[EntityDraft]:
-    """The parents whose keys every tool needs beside the entity's own."""
+    """Returns the parents whose keys every tool requires together with the entity's own."""
     if entity.scopes:
         return entity.scopes
     if picked := [each for each in entity.collections if each.picks]:
@@ -75,17 +75,17 @@ def _within(
         parents = [chain[0] for chain in homes]
         return list(dict.fromkeys(chain[0] for chain in homes if {*parents}.isdisjoint(chain[1:])))
     listers = list(dict.fromkeys(each[-1] for each in lists if each))
-    if addressed := [each for each in taken.values() if entity in each]:
+    if addressed := [each for each in needed.values() if entity in each]:
         return [parent for parent in listers if all(parent in each for each in addressed)][-1:]
     return listers if len(listers) == 1 and not entity.own_id and [] not in lists else []
 
 
 def _attaches(route: Endpoint, entity: EntityDraft) -> bool:
-    """Whether an "add" only puts a row under a parent: it takes the row's key, and returns no row."""
+    """Returns whether an "add" only links an existing row to a parent: it takes the row's key and returns no row."""
     required = map(split_key, route.tool.required)
     takes_keys = any(name.lower() in ("ids", "uris") for name in route.tool.inputs)
     shows_one = route.items is not None and route.items.id_path(entity.noun)
-    return not shows_one and (takes_keys or any(kind == "id" and entity.is_called(named) for named, kind in required))
+    return not shows_one and (takes_keys or any(kind == "id" and entity.has_name(named) for named, kind in required))
 
 
 def _is_below(
@@ -97,7 +97,7 @@ def _is_below(
 def _is_listed_under(
     entity: EntityDraft, top: EntityDraft, lists: dict[EntityDraft, list[list[EntityDraft]]], levels: int
 ) -> bool:
-    """Whether an entity is listed below `top`, or has no list at all and so is no rival."""
+    """Returns whether an entity is listed below `top`, or has no list at all."""
     above = {parent for each in lists.get(entity, ()) for parent in each if parent in lists}
     is_below = levels > 0 and any(_is_listed_under(parent, top, lists, levels - 1) for parent in above)
     return entity is top or entity not in lists or is_below
@@ -108,10 +108,10 @@ def _is_always_there(path: str, entity: EntityDraft) -> bool:
     return "[]" not in path and "null" not in schema.get("type", ())
 
 
-def add_other_owners(paths: PathKeys, entities: EntityIndex, taken: Taken) -> None:
-    """Lets `owner` in `/repos/{owner}/{repo}` take an organization's name, if those make repositories too."""
+def add_other_owners(paths: PathKeys, entities: EntityIndex, needed: NeededKeys) -> None:
+    """Lets `owner` in `/repos/{owner}/{repo}` take an organization's name, if organizations create repositories."""
     owners: dict[EntityDraft, dict[Target, None]] = {}
-    for route, required in taken.items():
+    for route, required in needed.items():
         entity = entities.of_collection.get(route.collection)
         if entity and route.creates and len(required) == 1 and not entities.parents(required[0]):
             key = required[0].usual_key
@@ -124,16 +124,16 @@ def add_other_owners(paths: PathKeys, entities: EntityIndex, taken: Taken) -> No
 
 
 def tenant_parameters(
-    entities: EntityIndex, listings: list[Listing], taken: Taken, arguments: Arguments, keys: Keys
+    entities: EntityIndex, listings: list[Listing], needed: NeededKeys, arguments: Arguments, keys: Keys
 ) -> Iterator[tuple[Listing, ValueSlot, EntityDraft]]:
     """Yields each list's optional tenant parameter, such as `project`, and the entity whose key it takes.
 
     Without it the server may list only a default tenant's rows. One scan for each tenant is complete either way.
     """
     lists = [each for each in listings if each.returns.covers == "all" and each.rows.is_main]
-    offers = [(each, *offer) for each in lists for offer in _optional_tenants(each, taken, arguments).items()]
+    offers = [(each, *offer) for each in lists for offer in _optional_tenants(each, needed, arguments).items()]
     listed = {each.entity for each in lists if not each.returns.as_}
-    made = {(subject_of(route, entities), parent) for route in taken if route.creates for parent in taken[route]}
+    made = {(subject_of(route, entities), parent) for route in needed if route.creates for parent in needed[route]}
     tenanted = {(each.entity, tenant) for each, tenant, _ in offers if tenant in listed} & made
     children = Counter(tenant for _, tenant in tenanted)
     for each, tenant, slot in offers:
@@ -143,14 +143,14 @@ def tenant_parameters(
             yield each, slot, tenant
 
 
-def _optional_tenants(listing: Listing, taken: Taken, arguments: Arguments) -> dict[EntityDraft, ValueSlot]:
+def _optional_tenants(listing: Listing, needed: NeededKeys, arguments: Arguments) -> dict[EntityDraft, ValueSlot]:
     """Returns, for each tenant that a list may be given, the parameter with the plainest name."""
     found: dict[EntityDraft, ValueSlot] = {}
     for slot, key in sorted(arguments[listing.route].items(), key=lambda pair: len(pair[0].place)):
         parent = key.entity
         is_defaulted = _names_a_default(slot) and parent.noun[-1] not in lexicon.PEOPLE
         is_tenant = is_defaulted or parent.noun[-1] in lexicon.TENANTS
-        is_open = parent not in (listing.entity, *taken[listing.route]) and parent.is_called(split_key(slot.name)[0])
+        is_open = parent not in (listing.entity, *needed[listing.route]) and parent.has_name(split_key(slot.name)[0])
         if is_tenant and is_open and not (slot.is_list or slot.separator or key.doubt):
             found.setdefault(parent, slot)
     return found

@@ -1,4 +1,4 @@
-"""What the description of a value says that it identifies, and by which keys."""
+"""Reads from a value's description which entity it identifies, and by which keys."""
 
 import re
 from dataclasses import dataclass
@@ -28,12 +28,12 @@ class KeyMention:
     key: str
     qualifier: Noun
     kinds: tuple[Noun, ...]
-    is_elsewhere: bool  # "in the billing system"
+    is_external: bool  # "in the billing system"
 
 
 @lru_cache(maxsize=16384)
-def mention(description: str) -> KeyMention | None:
-    """The key that a description opens with."""
+def key_mention(description: str) -> KeyMention | None:
+    """Returns the key that a description names in its first words, or None."""
     tokens = next(iter(_sentences(description)), ()) if _ANY_KEY.search(description[:_READ].lower()) else ()
     for at, token in enumerate(tokens[:_OPENING]):
         is_count = token == "number" and tokens[at + 2 : at + 3] not in (("a",), ("an",))
@@ -44,8 +44,8 @@ def mention(description: str) -> KeyMention | None:
             after = tokens[at:]
             place = after[after.index("in") :][:5] if "in" in after else ()
             is_foreign = not lexicon.FOREIGN.isdisjoint(place + qualifier)
-            is_elsewhere = is_foreign or not lexicon.SYSTEMS.isdisjoint(place[3:])
-            return KeyMention(_KEYS[token], qualifier, kinds, is_elsewhere)
+            is_external = is_foreign or not lexicon.SYSTEMS.isdisjoint(place[3:])
+            return KeyMention(_KEYS[token], qualifier, kinds, is_external)
     return None
 
 
@@ -57,26 +57,26 @@ def opening_noun(description: str) -> Noun:
 
 @lru_cache(maxsize=16384)
 def described_keys(description: str) -> tuple[str, ...]:
-    """The keys that the first sentence names: "realm name (not id!)" gives name."""
+    """Returns the kinds of key in the first sentence: name, for "realm name (not id!)"."""
     return next((_keys_in(tokens) for tokens in _sentences(description)), ())
 
 
 @lru_cache(maxsize=16384)
 def offered_keys(description: str) -> tuple[str, ...]:
-    """The keys that are offered as a choice, as in "The ID or name of the container"."""
+    """Returns the kinds of key that are offered as alternatives, as in "The ID or name of the container"."""
     sentences = _sentences(description) if " or " in description else ()
     choices = (_keys_in(tokens) for tokens in sentences if "or" in tokens)
     return next((keys for keys in choices if len(keys) > 1), ())
 
 
 def is_ignored(description: str) -> bool:
-    """Whether only the server sets this member, as happens where a body shares its schema with the result."""
+    """Returns whether a member is described as read-only, as where a body shares its schema with the result."""
     opening = description[:_READ].lower()
     return ("only" in opening or "longer" in opening) and bool(_IGNORED.search(opening))
 
 
 def listed_members(description: str) -> dict[str, str]:
-    """The members of a JSON-encoded text, which only its description lists, as in "`node=<node id or name>`"."""
+    """Returns the members that the description of a JSON-encoded value lists, as in "`node=<node id>`"."""
     return dict(_LISTED_MEMBER.findall(description)) if "JSON" in description[:40] else {}
 
 
@@ -107,7 +107,7 @@ def _kinds_after(tokens: Noun, at: int) -> tuple[Noun, ...]:
 
 
 def _phrases(tokens: Noun) -> tuple[Noun, ...]:
-    """The noun phrases that these words begin with, as far as commas and "or" join them."""
+    """Returns the leading noun phrases that commas or "or" join."""
     phrases: list[list[str]] = [[]]
     for token in tokens:
         if token in _SEPARATORS:

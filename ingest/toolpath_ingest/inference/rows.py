@@ -1,4 +1,4 @@
-"""The rows in a result, seen through its envelopes, and the values in a row."""
+"""Finds the rows inside a result's envelopes, and the attributes of a row."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -18,13 +18,13 @@ _ENVELOPE_SIZE = 8  # members: a list, its count and its paging
 
 
 @dataclass(eq=False)
-class Rows:
+class RowSet:
     """The objects at one path of a result."""
 
     at: str
     schema: Json
     label: Noun = ()  # the name of the member that holds them, unless that is a word like `data`
-    is_main: bool = True  # they are what the tool is about, and not one of several things in its result
+    is_main: bool = True  # the tool's main result, and not one of several parts of it
 
     @property
     def many(self) -> bool:
@@ -36,18 +36,12 @@ class Rows:
 
     @cached_property
     def titles(self) -> list[Noun]:
-        """What its schema's name calls it, or each variant's."""
+        """The noun in its schema's name, or in each variant's."""
         return [noun for title in self.title.split(" | ") if (noun := title_noun(title))]
 
     @cached_property
     def members(self) -> dict[str, tuple[str, Json]]:
-        """The path and schema of each attribute, by its canonical name."""
-        properties = self.schema.get("properties", {})
-        found = {key: (name, properties[name]) for key, name in _by_canonical_name(tuple(properties)).items()}
-        for path, holder in [found[wrapper] for wrapper in _WRAPPERS if wrapper in found]:
-            for name, child in holder.get("properties", {}).items():
-                found.setdefault(canonical(name), (f"{path}.{name}", child))
-        return found
+        return members_in(self.schema)
 
     @cached_property
     def shape(self) -> frozenset[str]:
@@ -55,12 +49,12 @@ class Rows:
 
     @cached_property
     def traits(self) -> frozenset[str]:
-        """The attributes that tell one entity from another, as `name` and `created_at` do not."""
+        """Its distinctive attributes. Those that most entities have, such as `name` and `created_at`, are left out."""
         return frozenset(name for name, (path, _) in self.members.items() if _is_trait(path))
 
     @cached_property
     def kinds(self) -> tuple[str, list[str]]:
-        """The member that names each row's type, and its values."""
+        """The path of its discriminator, such as `type`, and that member's values."""
         for name in ("typename", "resourcetype", "object", "type", "kind", "mediatype", "entitytype", "objecttype"):
             path, schema = self.members.get(name, ("", {}))
             if values := [value for value in schema.get("enum", ()) if isinstance(value, str)]:
@@ -68,35 +62,45 @@ class Rows:
         return "", []
 
     def id_path(self, *names: Noun) -> str | None:
-        """Where it keeps its own id, if it is called one of these names."""
+        """Returns the path of its own id: `id`, or one of `names` followed by `id`."""
         found = (self.members[name] for name in _id_names(names) if name in self.members)
         return next((path for path, schema in found if is_scalar(schema)), None)
 
-    def embedded(self) -> Iterator["Rows"]:
-        """The objects that its attributes hold, with paths from the result's root."""
+    def embedded(self) -> Iterator["RowSet"]:
+        """Yields the objects in its attributes, with paths from the result's root."""
         for path, child in (dict(self.members.values()) | self.schema.get("properties", {})).items():
             if "properties" in child.get("items", child) and path.lower() not in lexicon.WRAPPERS:
                 yield from _rows(child, join(self.at, path), nouns(path.rpartition(".")[2]), (), False, False)
+
+
+def members_in(schema: Json) -> dict[str, tuple[str, Json]]:
+    """Returns the path and schema of each attribute by its canonical name, including those inside a wrapper."""
+    properties = schema.get("properties", {})
+    found = {key: (name, properties[name]) for key, name in _by_canonical_name(tuple(properties)).items()}
+    for path, holder in [found[wrapper] for wrapper in _WRAPPERS if wrapper in found]:
+        for name, child in holder.get("properties", {}).items():
+            found.setdefault(canonical(name), (f"{path}.{name}", child))
+    return found
 
 
 def is_scalar(schema: Json) -> bool:
     return "properties" not in schema and "items" not in schema and main_type(schema) not in ("object", "boolean")
 
 
-def rows_in(schema: Json | None, subject: Noun, *, picks_one: bool = False) -> list[Rows]:
-    """The rows of a tool that is about `subject`."""
+def rows_in(schema: Json | None, subject: Noun, *, picks_one: bool = False) -> list[RowSet]:
+    """Returns the rows in the result of a tool about `subject`. `picks_one`: the tool addresses a single row."""
     return list(_rows(schema or {}, "", (), subject, picks_one, True))
 
 
 def main_path(tool: ToolSchema, subject: Noun) -> str:
-    """The path of what a tool's result is about, such as `data.items[]`."""
+    """Returns the path of the main rows in a tool's result, such as `data.items[]`."""
     api, schema = tool.metadata.openapi, tool.output_schema or {}
     found = rows_in(schema, subject, picks_one=api is not None and api.path.endswith("}"))
     return next((rows.at for rows in found if rows.is_main), "[]" if "items" in schema else "")
 
 
 def attributes_of(schema: Json) -> Iterator[tuple[str, Json]]:
-    """Each value in a row that holds no further one, breadth first. A wrapper's members count as the row's own."""
+    """Yields each leaf value of a row, breadth first. A wrapper's members count as top-level."""
     queue = deque([("", schema)])
     while queue:
         path, holder = queue.popleft()
@@ -115,14 +119,14 @@ def attributes_of(schema: Json) -> Iterator[tuple[str, Json]]:
                 queue.append((at, child))
 
 
-def _rows(schema: Json, at: str, label: Noun, subject: Noun, picks_one: bool, is_main: bool) -> Iterator[Rows]:
+def _rows(schema: Json, at: str, label: Noun, subject: Noun, picks_one: bool, is_main: bool) -> Iterator[RowSet]:
     while "items" in schema:
         at, schema = at + "[]", schema["items"]
     if "properties" not in schema:
         return
-    rows = Rows(at, schema, label, is_main)
-    inner = _enveloped(rows, subject, picks_one)
-    if not inner and not _hides_its_rows(rows):
+    rows = RowSet(at, schema, label, is_main)
+    inner = _payload_members(rows, subject, picks_one)
+    if not inner and not _has_undescribed_rows(rows):
         yield rows
     for name in inner:
         noun = label if canonical(name) in lexicon.ENVELOPES else nouns(name)
@@ -130,8 +134,8 @@ def _rows(schema: Json, at: str, label: Noun, subject: Noun, picks_one: bool, is
         yield from _rows(child, join(at, name), noun, subject, picks_one, is_main and len(inner) == 1)
 
 
-def _enveloped(rows: Rows, subject: Noun, picks_one: bool) -> list[str]:
-    """The members that an envelope is for. A row has none."""
+def _payload_members(rows: RowSet, subject: Noun, picks_one: bool) -> list[str]:
+    """Returns the members that hold an envelope's rows, or nothing if the object is itself a row."""
     properties = rows.schema["properties"]
     objects = [name for name, child in properties.items() if "properties" in child.get("items", child)]
     if not objects:
@@ -167,15 +171,15 @@ def _enveloped(rows: Rows, subject: Noun, picks_one: bool) -> list[str]:
     return [name for name in holders if _holds_rows(properties[name])] if len(plain) <= 1 and not picks_one else []
 
 
-def _is_echoed(name: str, rows: Rows) -> bool:
-    """Whether a reply only repeats the id of the row in its `result`. A job with a result has a state too."""
+def _is_echoed(name: str, rows: RowSet) -> bool:
+    """Returns whether a reply only repeats the id of the row in its `result`. A job, unlike that, has a state."""
     inner = rows.schema["properties"][name].get("properties", {})
     is_job = not rows.shape.isdisjoint(("status", "state", "type", "name", "createdat"))
     return canonical(name) in _PAYLOADS and "id" in inner and len(inner) > len(rows.shape) and not is_job
 
 
-def _hides_its_rows(rows: Rows) -> bool:
-    """Whether it is an envelope around a list of objects that the document does not describe."""
+def _has_undescribed_rows(rows: RowSet) -> bool:
+    """Returns whether it is an envelope around a list of objects that have no schema."""
     lists = (rows.members[name][1].get("items", {}) for name in (*_PAYLOADS, "item") if name in rows.members)
     is_envelope = not rows.many and "id" not in rows.schema["properties"]
     return is_envelope and any(main_type(each) == "object" for each in lists) and not rows.traits
@@ -203,21 +207,21 @@ def _id_names(names: tuple[Noun, ...]) -> list[str]:
 
 @lru_cache(maxsize=16384)
 def _is_bookkeeping(name: str) -> bool:
-    said = nouns(name)
-    if len(said) > 1 and said[0] in ("total", "next", "has", "page", "max", "per", "odata"):
+    tokens = nouns(name)
+    if len(tokens) > 1 and tokens[0] in ("total", "next", "has", "page", "max", "per", "odata"):
         return True
-    return not said or said[-1] in lexicon.BOOKKEEPING or canonical(name) in ("pageinformation", "requestid")
+    return not tokens or tokens[-1] in lexicon.BOOKKEEPING or canonical(name) in ("pageinformation", "requestid")
 
 
 @lru_cache(maxsize=65536)
 def _is_trait(path: str) -> bool:
-    said = name_words(path.rpartition(".")[2])
-    if not said or said[-1] in ("at", "url") or said[0] in lexicon.CREATED | lexicon.UPDATED:
+    tokens = name_words(path.rpartition(".")[2])
+    if not tokens or tokens[-1] in ("at", "url") or tokens[0] in lexicon.CREATED | lexicon.UPDATED:
         return False
-    is_common = said[0] in lexicon.GENERIC or said[0] in lexicon.BOOKKEEPING or split_key(path) == ((), "id")
-    return len(said) > 1 or not (is_common or path.lower() in lexicon.WRAPPERS)
+    is_common = tokens[0] in lexicon.GENERIC or tokens[0] in lexicon.BOOKKEEPING or split_key(path) == ((), "id")
+    return len(tokens) > 1 or not (is_common or path.lower() in lexicon.WRAPPERS)
 
 
 def _is_payload(name: str, properties: Json) -> bool:
-    """Whether it is a `data` that holds a list, or a row with an id."""
+    """Returns whether a member is a `data` or `result` that holds a list, or a row with an id."""
     return canonical(name) in _PAYLOADS and _holds_rows(properties[name])

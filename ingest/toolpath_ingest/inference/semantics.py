@@ -1,4 +1,4 @@
-"""What a tool does, to what, and the part that each of its inputs plays."""
+"""Works out each tool's action and resource, and the role of each input."""
 
 from typing import Literal
 
@@ -15,7 +15,7 @@ _HEADERS_OF_ONE_REQUEST = ("idempotency-key", "if-", "content-", "accept", "rang
 
 
 def annotate(tool: ToolSchema) -> None:
-    """Set the tool's effect, `ai_metadata`, and the parts that its inputs play."""
+    """Sets the tool's effect and `ai_metadata`, and the flags of its inputs."""
     api = tool.metadata.openapi
     verb = _verb(tool)
     resource = _resource(tool, verb)

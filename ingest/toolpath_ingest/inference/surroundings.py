@@ -1,6 +1,6 @@
-"""The words around a tool: those deep in its schemas, and those of its neighbours.
+"""Collects a tool's context terms: those deep in its schemas, and those of related tools.
 
-They tell "overdue" or "locked out" to a tool whose own description never says it.
+They let "overdue" or "locked out" find a tool whose own description never uses the word.
 """
 
 from collections import Counter, defaultdict
@@ -41,7 +41,7 @@ def _details(tool: ToolSchema) -> list[str]:
 
 
 def _pieces(schema: Json, depth: int, *, described: bool) -> Iterator[str]:
-    """Names and choices, and with `described` the descriptions. Each level comes before the next."""
+    """Yields property names and enum values, level by level. With `described`, also the descriptions."""
     yield from (choice for choice in schema.get("enum", ())[:_CHOICES] if isinstance(choice, str))
     properties = schema.get("properties", {})
     yield from properties

@@ -1,4 +1,4 @@
-"""Fields for values that identify nothing, such as a latitude or an exchange rate."""
+"""Assigns fields to plain values that are no keys, such as a latitude, so that one function can feed another."""
 
 from toolpath_ingest.inference.lexicon import GENERIC
 from toolpath_ingest.inference.names import without_role
@@ -10,7 +10,7 @@ _SAME_NAME = 0.55
 
 
 def bind_values(tools: list[ToolSchema]) -> None:
-    """Gives plain values their fields. A specific name is one for the whole API, and `status` is per resource."""
+    """Sets the field of each plain input and output. A generic name such as `status` is qualified by its resource."""
     tools = [tool for tool in tools if not tool.metadata.openapi and not tool.metadata.graphql]
     wanted = set()
     for tool in tools:

@@ -14,7 +14,7 @@ _MARKS = {stem(word) for word in (*BULK_WORDS, *DRY_RUN_WORDS, "run")}
 
 
 def variants(tools: list[ToolSchema]) -> list[str | None]:
-    """For each of a source's tools, its kind of variant. It has one only if a plain tool writes the same things."""
+    """Returns BULK, DRY_RUN or None for each tool. A tool is a variant only if a plain one writes the same things."""
     kinds = [_kind(tool) for tool in tools]
     effects = [(frozenset(subject_terms(tool)) - _MARKS, _deletes(tool)) for tool in tools]
     plain = {effects[at] for at, tool in enumerate(tools) if kinds[at] is None and tool.effect != "read"}
@@ -24,14 +24,14 @@ def variants(tools: list[ToolSchema]) -> list[str | None]:
 def _kind(tool: ToolSchema) -> str | None:
     api = tool.metadata.openapi
     address = path_words(api.path) if api else words(tool.operation)
-    said = {*address, *words(tool.name), *words(first_sentence(tool.summary, 60))[:3]}
-    if said & DRY_RUN_WORDS:
+    tokens = {*address, *words(tool.name), *words(first_sentence(tool.summary, 60))[:3]}
+    if tokens & DRY_RUN_WORDS:
         return DRY_RUN
     names_one = api is not None and api.path.rstrip("/").endswith("}")
     if tool.effect == "read" or names_one:
         return None
     is_plural = bool(address) and singular(address[-1]) != address[-1] and address[-1].endswith("s")
-    return BULK if said & BULK_WORDS or (_deletes(tool) and is_plural) else None
+    return BULK if tokens & BULK_WORDS or (_deletes(tool) and is_plural) else None
 
 
 def _deletes(tool: ToolSchema) -> bool:

@@ -1,4 +1,4 @@
-"""The words by which a tool is found."""
+"""Builds the texts by which search finds a tool."""
 
 import re
 import zlib
@@ -18,7 +18,7 @@ def name_the_server(tool: ToolSchema, server: str) -> None:
 
 
 def headline_terms(tool: ToolSchema) -> str:
-    """The words that say what the tool is."""
+    """Returns the terms of a tool's title and its path or name."""
     api = tool.metadata.openapi
     title = first_sentence(tool.summary or (tool.description if api else ""), 120)
     text = f"{title} {' '.join(path_words(api.path))} {api.operation_id or ''}" if api else f"{tool.operation} {title}"
@@ -26,17 +26,17 @@ def headline_terms(tool: ToolSchema) -> str:
 
 
 def action_term(action: str | None) -> str:
-    """A word of the full-text index that stands for a kind of action, whichever verb a tool has for it."""
+    """Returns the full-text term for a kind of action, whichever verb a tool uses for it."""
     return f"does{action}"
 
 
 def tag_term(tag: str) -> str:
-    """A word of the full-text index that stands for a whole tag, so that a filter can look its tools up."""
+    """Returns the full-text term for a whole tag, so that a tag filter can use the index."""
     return f"tag{zlib.crc32(tag.encode(errors='replace'))}"
 
 
 def subject_terms(tool: ToolSchema) -> list[str]:
-    """The nouns of its path or name. A prompt that wants this tool tends to mention them all."""
+    """Returns the nouns in a tool's path or name. A prompt that wants the tool usually has them all."""
     api = tool.metadata.openapi
     name = words(tool.name)
     # Kubernetes runs words together in its paths, as in `configmaps`, and parts them in its operation ids.
@@ -46,7 +46,7 @@ def subject_terms(tool: ToolSchema) -> list[str]:
 
 
 def body_terms(tool: ToolSchema, source: str) -> str:
-    """All that it is searched by: its headline, description, inputs and results. One field ranks better than two."""
+    """Returns the terms of its headline, description, inputs and results. One indexed field ranks better than two."""
     contract = tool.metadata.api_contract
     parts = [plain(tool.description or tool.summary, 600), *tool.tags, source]
     extras = []
@@ -63,7 +63,7 @@ def body_terms(tool: ToolSchema, source: str) -> str:
 
 
 def output_terms(tool: ToolSchema) -> str:
-    """The names in a function's result, by which a repair finds the call that a reference lacks."""
+    """Returns the names in a function's result. Repair uses them to find the producer of a missing value."""
     paths = [] if tool.metadata.openapi else [each.path for each in tool.metadata.api_contract.produces]
     return " ".join(dict.fromkeys(output_term(name) for path in paths for name in path.split(".")))
 
@@ -74,7 +74,7 @@ def path_words(path: str) -> list[str]:
 
 
 def search_summary(tool: ToolSchema) -> str:
-    """The short text that is embedded. A tool's first words rank as well as all of them, and far faster."""
+    """Returns the text to embed. A tool's first words rank as well as all of them, and embed far faster."""
     api = tool.metadata.openapi
     details = plain(tool.description.removeprefix(tool.summary), 200)
     if api is None:

@@ -1,1 +1,1 @@
-"""Schemas, cleaned on the way in and fitted to each provider on the way out."""
+"""Normalizes JSON Schemas, and derives them from sample values."""

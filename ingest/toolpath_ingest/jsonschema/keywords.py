@@ -1,4 +1,4 @@
-"""One schema's own keywords, cleaned so that they are valid in both Draft 7 and 2020-12."""
+"""Normalizes one schema's own keywords, so that they are valid in both Draft 7 and 2020-12."""
 
 import json
 import re
@@ -26,7 +26,7 @@ _CONSTRAINTS = frozenset((*_BOUNDS, *_COUNTS, "const", "enum", "default", "patte
 
 
 def declared_types(schema: Json) -> list[str]:
-    """The schema's JSON types. Spellings such as `float` or `Date (yyyy-mm-dd)` count."""
+    """Returns the schema's JSON types. Nonstandard ones such as `float` or `Date (yyyy-mm-dd)` are translated."""
     declared = schema.get("type", [])
     if isinstance(declared, str) and declared in _TYPES:
         return [_TYPES[declared]]
@@ -36,7 +36,7 @@ def declared_types(schema: Json) -> list[str]:
 
 
 def as_declared(value: Any, types: list[str]) -> Any:
-    """A default or an enum's value in its schema's type: people quote `"10"`, and leave `2` bare among strings."""
+    """Returns a default or enum value in its schema's type, since documents often quote `"10"` or leave `2` bare."""
     if isinstance(value, str) and types and "string" not in types:
         if "boolean" in types and value.strip().lower() in ("true", "false"):
             return is_true(value)
@@ -48,7 +48,7 @@ def as_declared(value: Any, types: list[str]) -> Any:
 
 
 def own_keywords(schema: Json) -> Json:
-    """The keywords that hold no further schema."""
+    """Returns the valid keywords that contain no further schema."""
     if schema.keys().isdisjoint(_CONSTRAINTS):  # most schemas only name a type and describe themselves
         return _described(schema)
     if quoted := [key for key in (*_BOUNDS, *_COUNTS) if isinstance(schema.get(key), str)]:

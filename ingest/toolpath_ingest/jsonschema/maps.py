@@ -1,4 +1,4 @@
-"""A map of records, such as `{"h1": {"name": "North"}}`, as the list of its entries, where `[].name` is a path."""
+"""Reads a map of records, such as `{"h1": {"name": "North"}}`, as a list, so that `[].name` is a path in it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,14 +12,14 @@ _KEY_WORDS = ("id", "uuid", "key", "code", "slug")
 
 
 def entries_of(value: Any) -> Any:
-    """A map of records as a list, with each key as `id` unless the record has one. Other values are unchanged."""
+    """Returns a map of records as a list, with each key as `id` unless the record has one. Other values pass."""
     if isinstance(value, Mapping) and all(isinstance(record, Mapping) for record in value.values()):
         return [{"id": key, **record} for key, record in value.items()]
     return value
 
 
 def with_entries(schema: Json) -> Json:
-    """A learned schema in which each map of records is also, and first of all, a list."""
+    """Returns a learned schema in which each map of records is also typed as a list."""
     opened = dict(schema)
     if "properties" in schema:
         opened["properties"] = {name: with_entries(child) for name, child in schema["properties"].items()}
@@ -34,7 +34,7 @@ def with_entries(schema: Json) -> Json:
 
 
 def as_entries(value: Any, schema: Json) -> Any:
-    """The value with a list in place of each map of records that its learned schema has."""
+    """Returns the value with a list in place of each map of records in its learned schema."""
     if isinstance(value, list):
         return [as_entries(item, schema.get("items", {})) for item in value]
     if not isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""Integers that were written as floats, as Gemini and JavaScript write them."""
+"""Restores integers that were written as floats, as Gemini and JavaScript write them."""
 
 from decimal import Decimal
 from typing import Any
@@ -9,7 +9,7 @@ from toolpath_ingest.model import Json
 
 
 def with_integers(value: Any, schema: Json) -> Any:
-    """The value with an int for each whole float where the schema takes an integer."""
+    """Returns the value with an int for each whole float where the schema takes an integer."""
     for variant in schema.get("anyOf", ()):
         value = with_integers(value, variant)
     if isinstance(value, float) and value.is_integer() and "integer" in declared_types(schema):

@@ -1,4 +1,4 @@
-"""JSON Schemas of any dialect into finite, self-contained ones.
+"""Converts JSON Schemas of any dialect into finite, self-contained ones.
 
 Each schema is flattened once, one level deep. Inlining then goes breadth first and pays for each property
 that it reaches through a `$ref`, so recursive and shared schemas cost a bounded amount for each tool.
@@ -67,11 +67,11 @@ class Schemas:
         self._unions: dict[_Flat, _Flat] = {}
 
     def inline(self, schema: Any, direction: Direction, *, merge_root: bool = True) -> Json:
-        """A cleaned copy with no `$ref`. With `merge_root`, the root's variants become one object."""
+        """Returns a normalized copy with no `$ref`. With `merge_root`, the root's variants become one object."""
         return self._inline(schema, direction, merge_root, partial(_describe, direction=direction))
 
     def xml_layout(self, schema: Any) -> Json:
-        """An input's tree of properties and items, with the `xml` object and the title of each."""
+        """Returns an input's tree of properties and items, with only the `xml` object and title of each."""
         return self._inline(schema, "input", True, _describe_xml)
 
     def _inline(self, schema: Any, direction: Direction, merge_root: bool, describe: Callable[[_Flat], Json]) -> Json:
@@ -151,7 +151,7 @@ class Schemas:
         return "null" in flat.flags and not flat.types
 
     def _union(self, flat: _Flat, direction: Direction) -> _Flat:
-        """One schema with every variant's fields. Only what all of them require stays required."""
+        """Returns one schema with every variant's properties. Only those that all variants require stay required."""
         if flat in self._unions:
             return self._unions[flat]
         leaves = list(self._leaves(flat, set()))
@@ -189,7 +189,7 @@ class Schemas:
                 yield from self._leaves(variant, seen)
 
     def _with_subtypes(self, schema: Any, flat: _Flat) -> _Flat:
-        """The schema, with the subtypes of its discriminator as variants."""
+        """Returns the schema with the subtypes of its discriminator as variants."""
         subtypes = self._subtypes.get(flat.referent) if flat.referent and not flat.variants else None
         if not subtypes or "discriminator" not in self._resolver.follow(schema):
             return flat
@@ -212,7 +212,7 @@ class Schemas:
 
 
 def standalone(schema: Any, direction: Direction, *, merge_root: bool = True) -> tuple[Json, Resolver]:
-    """The inlined form of a schema that is its own document, and the resolver with its warnings."""
+    """Returns the inlined form of a schema that is its own document, and the resolver with its warnings."""
     resolver = Resolver(mapping_of(schema))
     return Schemas(resolver).inline(schema, direction, merge_root=merge_root), resolver
 
@@ -280,7 +280,7 @@ def _describe_xml(flat: _Flat) -> Json:
 
 
 def _name_in(reference: str) -> str:
-    """The schema name in `#/components/schemas/Pet` or `models/pet.yml`."""
+    """Returns the schema name in `#/components/schemas/Pet` or `models/pet.yml`."""
     address, _, pointer = reference.partition("#")
     if "/properties/" in pointer or pointer.endswith(("/schema", "/items")):
         return ""

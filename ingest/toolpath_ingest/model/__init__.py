@@ -1,4 +1,4 @@
-"""A tool as the catalog knows it, whatever its source."""
+"""`ToolSchema`: one tool, in the same form for every kind of source."""
 
 import copy
 from typing import Literal, cast
@@ -12,8 +12,8 @@ from toolpath_ingest.model.map import EntityFacts, ToolFacts
 from toolpath_ingest.model.paths import Json as Json
 from toolpath_ingest.model.workflow import Workflow
 
-KEY_CONFIDENCE = 0.6  # an input bound at least this surely identifies an entity
-SURE_OUTPUT = 0.7  # an output bound less surely is another thing's mention of the entity, or a guess
+KEY_CONFIDENCE = 0.6  # an input whose binding has at least this confidence is a key
+SURE_OUTPUT = 0.7  # an output whose binding has less confidence is a foreign key or a guess
 
 
 class Input(BaseModel):
@@ -36,10 +36,10 @@ class Input(BaseModel):
     other_fields: list[str] = Field(default_factory=list)  # what it takes in place of `field`, such as a name for an id
     excludes: bool = False  # it names what is not wanted, as `without_genres` does
     evidence: str | None = None
-    is_undocumented: bool = False  # only the map knows of it
-    is_query: bool = False  # a read takes free text here, to look something up by
-    is_setting: bool = False  # a header that holds for a call's lookups too, as a tenant does and `If-Match` does not
-    is_generic: bool = False  # as `id` and `status`: its name does not say whose it is
+    is_undocumented: bool = False  # the map has it, and the document does not
+    is_query: bool = False  # it takes search text
+    is_setting: bool = False  # a header that a call's lookups send too, such as a tenant, but not `If-Match`
+    is_generic: bool = False  # its name, such as `id` or `status`, names no entity
     side: Literal["from", "to"] | None = None  # it describes an origin, or a destination
 
     @property
@@ -49,7 +49,7 @@ class Input(BaseModel):
 
     @property
     def fields(self) -> list[str]:
-        """Every field that it accepts, the best first."""
+        """Every field that it accepts, best first."""
         return [self.field, *self.other_fields] if self.field else []
 
 
@@ -68,7 +68,7 @@ class NestedInput(BaseModel):
 
     @property
     def fields(self) -> list[str]:
-        """Every field that it accepts, the best first."""
+        """Every field that it accepts, best first."""
         return [self.field, *self.other_fields]
 
 
@@ -105,7 +105,7 @@ class AuthScheme(BaseModel):
 
 
 class ApiContract(BaseModel):
-    """What a tool takes and gives. `auth` lists alternatives, each of which needs all of its schemes."""
+    """A tool's inputs and outputs. `auth` lists alternatives, each of which needs all of its schemes."""
 
     consumes: list[Input] = Field(default_factory=list)
     nested: list[NestedInput] = Field(default_factory=list)
@@ -156,7 +156,7 @@ class Metadata(BaseModel):
     workflow: Workflow | None = None
     observed: Observed | None = None
     facts: ToolFacts = Field(default_factory=ToolFacts)  # its part of the map, with its source's defaults applied
-    entities: dict[str, EntityFacts] = {}  # of each that it returns, the facts that name its rows and tell them apart
+    entities: dict[str, EntityFacts] = {}  # the keys and names of each entity that it returns
     api_contract: ApiContract = Field(default_factory=ApiContract)
     ai_metadata: AiMetadata = Field(default_factory=AiMetadata)
 
@@ -192,21 +192,21 @@ class ToolSchema(BaseModel):
 
     @property
     def declared_output(self) -> Json | None:
-        """The output schema that the source promises, without what was only observed."""
+        """The output schema that the source declares, without what was only observed."""
         return self.metadata.observed.declared if self.metadata.observed else self.output_schema
 
     def export(self, provider: Provider, *, strict: bool = False) -> Json:
-        """This tool's definition in a provider's format. `strict` is for OpenAI's strict mode."""
+        """Returns this tool's definition in a provider's format. `strict` is for OpenAI's strict mode."""
         about = self.description or self.summary or self.operation
         found = definition(provider, self.name, about, self.parameters, self._never_null(), strict=strict)
         return found | self._mcp_extras() if provider == "mcp" else found
 
     def restore_arguments(self, arguments: Json) -> Json:
-        """Turn a model's arguments for an exported definition into arguments for this tool."""
+        """Returns a model's arguments for the exported definition as this tool takes them."""
         return restored_arguments(arguments, self.parameters, self._never_null())
 
     def _never_null(self) -> set[str]:
-        """The parameters that cannot carry a null."""
+        """Returns the parameters that cannot be sent as null, such as those in a URL."""
         carriers = ("body", "argument")
         outside = {each.name for each in self.metadata.api_contract.consumes if each.location not in carriers}
         return outside.intersection(self.parameters["properties"])
@@ -225,7 +225,7 @@ class ToolSchema(BaseModel):
 
 
 class Finding(BaseModel):
-    """Something wrong with a source: a stable code, where it applies, and what to do."""
+    """A problem in a source: a stable code, where it is, and what to do about it."""
 
     code: str
     where: str

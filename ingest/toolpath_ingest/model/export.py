@@ -1,4 +1,4 @@
-"""A tool in each provider's format, and a model's arguments back in the tool's own."""
+"""Exports a tool in each provider's format, and converts a model's arguments back to the tool's own."""
 
 import copy
 import hashlib
@@ -20,7 +20,7 @@ _OPENAI_DESCRIPTION = 1024
 def definition(
     provider: Provider, name: str, description: str, parameters: Json, never_null: set[str], *, strict: bool
 ) -> Json:
-    """A tool in a provider's format. `never_null` names the parameters that cannot carry a null."""
+    """Returns a tool in a provider's format. `never_null` names the parameters that cannot be sent as null."""
     if provider not in get_args(Provider):
         raise InputError(f"Unknown provider {provider!r}. Choose from {', '.join(get_args(Provider))}.")
     if strict and not provider.startswith("openai"):
@@ -49,7 +49,7 @@ def definition(
 
 
 def exported_names(parameters: Json) -> dict[str, str]:
-    """A key that every provider accepts, for each parameter."""
+    """Returns, for each parameter, a name that every provider accepts."""
     names = {name: name for name in parameters["properties"] if _SAFE_KEY.fullmatch(name)}
     for name in parameters["properties"]:
         if name not in names:
@@ -61,7 +61,7 @@ def exported_names(parameters: Json) -> dict[str, str]:
 
 
 def restored_arguments(arguments: Json, parameters: Json, never_null: set[str]) -> Json:
-    """Arguments that a model wrote for a `definition`, as the tool itself takes them."""
+    """Returns the arguments that a model wrote for a `definition`, as the tool itself takes them."""
     own = {safe: name for name, safe in exported_names(parameters).items() if name not in arguments}
     renamed = {own.get(key, key): value for key, value in arguments.items()}
     if (key := null_list_key(parameters)) in renamed:
@@ -82,7 +82,7 @@ def _restored(value: Any, schema: Json) -> Any:
 
 
 def _restored_members(value: Json, schema: Json, never_null: set[str]) -> Json:
-    """The object without the nulls that only mean "left out". A null that is a value stays."""
+    """Returns the object without the nulls that only mean "omitted". A null that clears a field stays."""
     members, properties = dict(value), schema["properties"]
     meant = {name for name in members if name in properties and allows_null(properties[name])}
     if (key := null_list_key(schema)) in members:  # written in strict mode
@@ -114,7 +114,7 @@ def _variant_for(value: Any, variants: list[Json]) -> Json:
 
 
 def _decoded(text: str) -> Any:
-    """The object or list in a JSON text, which is how strict mode takes free-form ones. Else the text."""
+    """Returns the object or list in a JSON string, which is how strict mode passes free-form ones, else the string."""
     try:
         decoded = json.loads(text)
     except (ValueError, RecursionError):

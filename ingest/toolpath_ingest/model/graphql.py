@@ -43,11 +43,11 @@ class GraphQlField(BaseModel):
     inner: dict[str, dict[str, str]] | None = None
 
     def inner_type(self, field: str, path: str) -> str | None:
-        """The type of an argument of a field in a selection, or None if no field of that name takes it."""
+        """Returns the type of an argument of a selected field, or None if no field of that name takes it."""
         return (self.inner or {}).get(field, {}).get(".".join(path.split(".")[:2]))
 
 
 def reaching(tool: ToolSchema, path: str) -> Json:
-    """The arguments that make a tool return the list at a path such as `issues.nodes`, a page at a time."""
+    """Returns the arguments that make a tool page through the nested list at a path such as `issues.nodes`."""
     head = re.split(r"[.\[]", path.removeprefix("."), maxsplit=1)[0]
     return {"connection": head} if head in (tool.metadata.graphql or {}).get("connections", {}) else {}

@@ -15,8 +15,9 @@ _BRACKETS = re.compile(r"\[(?:([^\[\]=]+)=([^\[\]]*))?\]")
 
 
 def values_at(value: Any, path: str) -> list[Any]:
-    """Every value at a path, which is empty where the data has no such place. A list on the way is entered
-    with or without `[]`, and a null or an empty list on the way gives None.
+    """Returns every value at a path, or `[]` if the data has no such place.
+
+    A list on the way is entered with or without `[]`. A null or an empty list on the way gives None.
     """
     if type(value) is dict and path in value:
         return [value[path]]
@@ -24,7 +25,7 @@ def values_at(value: Any, path: str) -> list[Any]:
 
 
 def rows_at(value: Any, at: str) -> list[Any] | None:
-    """The rows at a path such as `items[]`, or None if the data has no such place or no list there."""
+    """Returns the rows at a path such as `items[]`, or None if the data has no such place or no list there."""
     found = values_at(value, at.removesuffix("[]"))
     if not found or (at.endswith("[]") and not all(isinstance(each, list | tuple | None) for each in found)):
         return None
@@ -32,7 +33,7 @@ def rows_at(value: Any, at: str) -> list[Any] | None:
 
 
 def paths_held(value: Any, levels: int, path: str = "") -> Iterator[str]:
-    """The path of every member that is not null, down to a depth. A list's first item stands for all."""
+    """Yields the path of every member that is not null, down to a depth. Only a list's first item is read."""
     if levels and isinstance(value, list) and value:
         yield from paths_held(value[0], levels - 1, path + "[]")
     for name, member in value.items() if levels and isinstance(value, Mapping) else ():
@@ -42,7 +43,7 @@ def paths_held(value: Any, levels: int, path: str = "") -> Iterator[str]:
 
 
 def with_value(arguments: Mapping[str, Any], place: str, value: Any, schema: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy of a call's arguments with a value at a place such as `page.cursor`. A name may hold a dot."""
+    """Returns a copy of a call's arguments with a value set at a path such as `page.cursor`."""
     known = schema.get("properties", {})
     key, rest = first_step(place, known)
     name = str(key)
@@ -65,17 +66,17 @@ def join(outer: str, inner: str) -> str:
 
 
 def path_of(place: Place) -> str:
-    """The path of a place. A list of keys goes by its own name, so a last index is left out."""
+    """Returns the path of a place. A trailing index is left out, since a list of keys is named without `[]`."""
     return "".join("[]" if isinstance(key, int) else f".{key}" for key in place).removeprefix(".").removesuffix("[]")
 
 
 def leaf_of(path: str) -> str:
-    """The last name of a path: `id` for `items[].id`."""
+    """Returns the last name of a path: `id` for `items[].id`."""
     return path.replace("[]", "").rpartition(".")[2]
 
 
 def members_of(value: Any) -> Mapping[str, Any]:
-    """A mapping's items, or an object's attributes."""
+    """Returns a mapping's items, or an object's attributes."""
     return value if isinstance(value, Mapping) else getattr(value, "__dict__", {})
 
 
@@ -100,6 +101,6 @@ def _walk(value: Any, path: str) -> Iterator[Any]:
 
 @lru_cache(maxsize=4096)
 def _splits(path: str) -> list[tuple[str, str]]:
-    """Each way to take a first name off a path, the longest first, since a name may hold a dot."""
+    """Returns each way to split a path after its first name, longest first, since a name may contain a dot."""
     ends = [len(path), *(at for at in reversed(range(1, len(path))) if path[at] in ".[")]
     return [(path[:end], path[end:].removeprefix(".")) for end in ends]

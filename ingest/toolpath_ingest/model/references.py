@@ -31,16 +31,16 @@ class Ref:
 
 
 def escaped(text: str) -> str:
-    """The text, written so that nothing in it reads as a reference."""
+    """Returns the text with its `$` escaped, if it would otherwise read as a reference."""
     return text.replace("$", "\\$") if REFERENCE.search(text) else text
 
 
 def bracketed_json(value: object) -> str:
-    """A value as it stands in a reference's brackets, where a `$` would end the reference."""
+    """Returns a value as JSON for a reference's brackets, where a `$` would end the reference."""
     return json.dumps(value, ensure_ascii=False).replace("$", "\\u0024")
 
 
 def fresh_name(wanted: str, taken: Collection[str]) -> str:
-    """A name like `wanted` that can be a label, and is not among `taken`."""
+    """Returns a valid label like `wanted` that is not among `taken`."""
     safe = re.sub(r"^(?=\d)", "_", re.sub(r"\W+", "_", wanted).strip("_")) or "value"
     return next(name for number in count(1) if (name := safe + f"_{number}" * (number > 1)) not in taken)

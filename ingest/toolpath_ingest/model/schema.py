@@ -1,4 +1,4 @@
-"""Reading and walking a tool's schemas, which ingest has cleaned and freed of `$ref`."""
+"""Reads and walks a tool's schemas, which ingest has normalized and inlined."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ from toolpath_ingest.model.paths import Json, Place, first_step, join
 
 
 def main_type(schema: Json) -> str | None:
-    """A schema's first type other than null."""
+    """Returns a schema's first type other than null."""
     declared = schema.get("type")
     if isinstance(declared, list):
         return next((name for name in declared if name != "null"), None)
@@ -14,7 +14,7 @@ def main_type(schema: Json) -> str | None:
 
 
 def allows_null(schema: Json) -> bool:
-    """Whether a schema takes null."""
+    """Returns whether a schema accepts null."""
     if "anyOf" in schema:
         return any(map(allows_null, schema["anyOf"]))
     declared = schema.get("type", "null")
@@ -23,17 +23,17 @@ def allows_null(schema: Json) -> bool:
 
 
 def is_file(schema: Json) -> bool:
-    """Whether a schema takes a file, or a list of them."""
+    """Returns whether a schema accepts a file, or a list of them."""
     return schema.get("items", schema).get("format") == "binary" or any(map(is_file, schema.get("anyOf", ())))
 
 
 def is_listed_map(schema: Json) -> bool:
-    """Whether it is a map of records that is also read as the list of its entries."""
+    """Returns whether it is a map of records that can also be read as a list of its entries."""
     return "items" in schema and "additionalProperties" in schema
 
 
 def properties_of(schema: Json) -> Json:
-    """The properties of an object, with those of its variants."""
+    """Returns an object's properties, including those of its variants."""
     own: Json = schema.get("properties", {})
     for variant in schema.get("anyOf", ()):
         own = variant.get("properties", {}) | own
@@ -41,7 +41,7 @@ def properties_of(schema: Json) -> Json:
 
 
 def item_schema(schema: Json) -> Json | None:
-    """What a list holds, or None if the schema wants no list."""
+    """Returns the schema of a list's items, or None if it is no list."""
     for variant in (schema, *schema.get("anyOf", ())[:1]):
         if "anyOf" not in variant and main_type(variant) == "array":
             return dict(variant.get("items", {}))

@@ -24,12 +24,12 @@ _NULL: Json = {"type": "null"}
 
 
 def strict_schema(schema: Json, never_null: Collection[str] = ()) -> Json:
-    """The schema for strict mode. `never_null` names properties where null means absent, as in a URL."""
+    """Returns the schema for strict mode. `never_null` names properties where null means absent, as in a URL."""
     return _Strict().object(schema, 1, never_null)
 
 
 def null_list_key(schema: Json) -> str:
-    """The name of the property that lists an object's nulls that are meant."""
+    """Returns the name of the extra property that lists the fields to set to null."""
     key = "set_to_null"
     while key in schema.get("properties", ()):
         key += "_"
@@ -115,5 +115,5 @@ class _Strict:
 
 
 def _is_refused(literal: Any) -> bool:
-    """Whether OpenAI would refuse a name or an enum's value, as it does for a quote or a line break."""
+    """Returns whether OpenAI rejects a name or enum value, as it does one with a quote or a line break."""
     return isinstance(literal, dict | list) or bool(_REFUSED_IN_LITERALS.search(str(literal)))

@@ -1,4 +1,4 @@
-"""A saved plan: the calls that one tool stands for."""
+"""A saved plan: the calls that run as one tool."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""How each list pages: from its parameters and its result's schema, or as an extension of the document declares."""
+"""Infers how each list is paginated, from its parameters, its result's schema and any pagination extension."""
 
 import re
 from collections import ChainMap
@@ -44,7 +44,7 @@ _CURSORS = ("cursorPath", "nextCursor", "next_cursor")
 
 
 def add_paging(tools: list[ToolSchema], knowledge: Knowledge) -> None:
-    """Gives each list its paging, unless it has one. What the document does not settle becomes a doubt."""
+    """Sets the paging of each list that has none. An uncertain guess becomes a doubt."""
     for tool in tools:
         facts = knowledge.map.tools.get(tool.name) or ToolFacts()
         is_one_row = bool(facts.returns) and all(each.covers == "one" for each in facts.returns or ())
@@ -52,12 +52,12 @@ def add_paging(tools: list[ToolSchema], knowledge: Knowledge) -> None:
         if tool.effect == "write" or facts.paging or (is_one_row and is_bare):
             continue
         at, arguments = _rows_path(tool, facts), arguments_of(tool)
-        paging, guess = _inferred(tool, at, arguments)
+        paging, guess = _infer_paging(tool, at, arguments)
         path = ("tools", tool.name, "paging")
         if declared := declared_paging(tool, arguments):
-            paging, guess = _completed(declared, paging, arguments), None
-            said = [key for key, value in declared if value is not None and value == getattr(paging, key)]
-            knowledge.evidence += [((*path, key), "declared") for key in said]
+            paging, guess = _merge_declared(declared, paging, arguments), None
+            keys = [key for key, value in declared if value is not None and value == getattr(paging, key)]
+            knowledge.evidence += [((*path, key), "declared") for key in keys]
         elif not paging.parameter and not _is_list(tool, facts, at, paging):
             continue
         if guess:
@@ -68,14 +68,14 @@ def add_paging(tools: list[ToolSchema], knowledge: Knowledge) -> None:
 
 
 def _is_list(tool: ToolSchema, facts: ToolFacts, at: str | None, paging: Paging) -> bool:
-    """Whether a tool lists rows. A record with lists inside does not, and an undescribed result may."""
+    """Returns whether a tool lists rows. A record that embeds lists does not, and an undescribed result may."""
     if facts.returns:
         return all(each.covers != "one" for each in facts.returns)
     return at is not None or (bool(paging.size) and "properties" not in (tool.output_schema or {}))
 
 
-def _inferred(tool: ToolSchema, at: str | None, arguments: list[Argument]) -> tuple[Paging, Paging | None]:
-    """The paging that structure shows, and a guess where it shows too little."""
+def _infer_paging(tool: ToolSchema, at: str | None, arguments: list[Argument]) -> tuple[Paging, Paging | None]:
+    """Returns the paging that the schemas show, and a guess to store as a doubt if they show too little."""
     marks = _marks(tool, at)
     roles = roles_of(arguments, is_paged=any(not mark.is_weak or mark.role == "next" for mark in marks))
     row = (at_path(tool.output_schema, at) if at else None) or {}
@@ -103,7 +103,7 @@ def _inferred(tool: ToolSchema, at: str | None, arguments: list[Argument]) -> tu
     elif offset:
         is_scim = offset.words == ["start", "index"] and paging.total == "totalResults"
         paging.by, paging.parameter, paging.first = "offset", offset.place, _first(offset) or int(is_scim)
-    elif roles.before and at_path(tool.output_schema or {}, "pageInfo"):  # a connection with no `after`
+    elif roles.before and at_path(tool.output_schema, "pageInfo"):  # a connection with no `after`
         paging.by, paging.parameter, paging.backward = "cursor", roles.before.place, True
         paging.next = _row_cursor(tool, at, roles.before) or "pageInfo.startCursor"
         paging.more = "pageInfo.hasPreviousPage"
@@ -139,24 +139,24 @@ def _shown_by_reply(tool: ToolSchema, marks: list[Mark], *, has_cursor: bool) ->
     for mark in sorted(marks, key=lambda mark: (_is_vague(tool, mark), _is_address(mark.place))):
         if getattr(paging, mark.role) is None and (not _is_vague(tool, mark) or (mark.role == "next" and has_cursor)):
             setattr(paging, mark.role, mark.place)
-    if paging.total and not paging.pages and re.search(r"\b(total|number of) pages", _about(tool, paging.total)):
+    if paging.total and not paging.pages and _describes(tool, paging.total, r"\b(total|number of) pages"):
         paging.total, paging.pages = NO_KEY, paging.total
     return paging
 
 
 def _is_handed_back(tool: ToolSchema, offset: Argument, size: Argument | None, marks: list[Mark]) -> bool:
-    """Whether a text called `offset` is a cursor. A reply that only repeats a position has the size or a total too."""
+    """Returns whether a string `offset` is really a cursor. A reply that echoes a position has a size or total too."""
     repeats_size = size is not None and size.place in (tool.output_schema or {}).get("properties", ())
     return offset.type == "string" and [mark.place for mark in marks] == [offset.place] and not repeats_size
 
 
-def _about(tool: ToolSchema, place: str) -> str:
-    return str((at_path(tool.output_schema, place) or {}).get("description", "")).lower()
+def _describes(tool: ToolSchema, place: str, pattern: str) -> bool:
+    return bool(re.search(pattern, (at_path(tool.output_schema, place) or {}).get("description", "").lower()))
 
 
 def _is_vague(tool: ToolSchema, mark: Mark) -> bool:
-    is_said = mark.role == "next" and re.search(r"\b(next|following|subsequent)\b", _about(tool, mark.place))
-    return mark.is_weak and not is_said
+    is_described = mark.role == "next" and _describes(tool, mark.place, r"\b(next|following|subsequent)\b")
+    return mark.is_weak and not is_described
 
 
 def _is_address(place: str) -> bool:
@@ -168,25 +168,25 @@ def _is_position(place: str) -> bool:
 
 
 def _first(argument: Argument) -> int | None:
-    """Whether a position counts from 0 or from 1, if the document says."""
-    said = _STATED_FIRST.search(argument.about)
-    stated = [argument.default, said and (said[1] or said[2]), argument.item.get("minimum")]
+    """Returns 0 or 1 if the document says where a position starts, else None."""
+    match = _STATED_FIRST.search(argument.about)
+    stated = [argument.default, match and (match[1] or match[2]), argument.item.get("minimum")]
     return next((int(str(each) in ("1", "one")) for each in stated if str(each) in ("0", "zero", "1", "one")), None)
 
 
 def _with_size(paging: Paging, size: Argument | None) -> Paging:
     if size is None:
         return paging
-    said = _STATED_MAX.search(size.about)
-    largest = size.item.get("maximum") or (said and int(said[1].replace(",", "")))
+    match = _STATED_MAX.search(size.about)
+    largest = size.item.get("maximum") or (match and int(match[1].replace(",", "")))
     paging.size = size.place
     if largest and 1 < largest < _NO_LIMIT and largest >= (size.default if isinstance(size.default, int) else 0):
         paging.max = int(largest if paging.by == "none" else min(largest, _LARGEST_PAGE))
     return paging
 
 
-def _completed(declared: Paging, inferred: Paging, arguments: list[Argument]) -> Paging:
-    """What an extension declares, with what it leaves out."""
+def _merge_declared(declared: Paging, inferred: Paging, arguments: list[Argument]) -> Paging:
+    """Returns the paging that an extension declares, with its gaps filled from the inferred one."""
     if declared.by == "none":
         return inferred.model_copy(update={"next": None}) if inferred.by != "link" else declared
     if declared.by == "link" and inferred.parameter:
@@ -200,18 +200,18 @@ def _completed(declared: Paging, inferred: Paging, arguments: list[Argument]) ->
 
 
 def _row_cursor(tool: ToolSchema, at: str | None, cursor: Argument) -> str | None:
-    """The place of the last row's key or cursor, where that is what the parameter takes."""
+    """Returns the path of the last row's key or cursor, if that is what the parameter takes."""
     if at is None:
         return None
     row = at[: at.index("[]") + 2]
-    takes_key = cursor.says(TAKES_KEY) or cursor.item.get("format") == "snowflake" or is_bare_start(cursor)
+    takes_key = cursor.mentions(TAKES_KEY) or cursor.item.get("format") == "snowflake" or is_bare_start(cursor)
     takes_key = takes_key or bool(re.search("start(ing)? after|(after|since|max) id", phrase_of(cursor)))
     places = [join(row, "cursor"), *([join(at, "id")] if takes_key else [])]
-    return next((place for place in places if at_path(tool.output_schema or {}, place)), None)
+    return next((place for place in places if at_path(tool.output_schema, place)), None)
 
 
 def _rows_path(tool: ToolSchema, facts: ToolFacts) -> str | None:
-    """The list that a tool's pages are of: that of an entity, or else the outermost in its result."""
+    """Returns the path of the paginated list: an entity's, or else the outermost one in the result."""
     lists = sorted((each for each in facts.returns or () if "[]" in each.at), key=lambda each: each.covers == "some")
     if lists:
         return lists[0].at
@@ -226,7 +226,7 @@ def _rows_path(tool: ToolSchema, facts: ToolFacts) -> str | None:
 
 
 def _sample(schema: Json, depth: int = 0) -> Any:
-    """A value of a schema's shape, without the insides of its rows."""
+    """Returns a value with a schema's shape. Its rows have names but no values."""
     kind = main_type(schema)
     if kind == "array":
         return [dict.fromkeys(schema.get("items", {}).get("properties", ()))]
@@ -236,8 +236,8 @@ def _sample(schema: Json, depth: int = 0) -> Any:
 
 
 def declared_paging(tool: ToolSchema, arguments: list[Argument]) -> Paging | None:
-    """What `x-pagination`, `x-speakeasy-pagination`, `x-fern-pagination` or `x-ms-pageable` says of the tool."""
-    if not (keys := _keys(tool.metadata.openapi.original if tool.metadata.openapi else {})):
+    """Returns what `x-pagination`, `x-speakeasy-pagination`, `x-fern-pagination` or `x-ms-pageable` declares."""
+    if not (keys := _extension_keys(tool.metadata.openapi.original if tool.metadata.openapi else {})):
         return None
 
     def parameter(names: tuple[str, ...]) -> str | None:
@@ -265,7 +265,7 @@ def declared_paging(tool: ToolSchema, arguments: list[Argument]) -> Paging | Non
     return Paging(by="none") if "nextLinkName" in keys else None  # Azure's null: one page holds everything
 
 
-def _keys(operation: Json) -> dict[str, Any]:
+def _extension_keys(operation: Json) -> dict[str, Any]:
     speakeasy = mapping_of(operation.get("x-speakeasy-pagination"))
     inputs = {text_of(each.get("type")): each.get("name") for each in map(mapping_of, list_of(speakeasy.get("inputs")))}
     others = [mapping_of(operation.get(name)) for name in ("x-pagination", "x-fern-pagination", "x-ms-pageable")]

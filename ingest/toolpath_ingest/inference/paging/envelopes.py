@@ -1,6 +1,6 @@
-"""The members and headers of a reply that tell whether its list goes on.
+"""Finds the members and headers of a reply that show whether its list continues.
 
-Ingest looks for them in a result's schema. A scan looks again in each real reply, since documents leave them out.
+Ingest looks for them in a result's schema. A scan looks again in each real reply, since documents often omit them.
 """
 
 import re
@@ -44,19 +44,21 @@ _MAX_DEPTH = 4
 
 
 class Mark(NamedTuple):
+    """A pagination field of a reply, such as its total or its next cursor."""
+
     role: Role
     place: str
     is_weak: bool = False
 
 
 def marks_in(reply: Any, at: str) -> list[Mark]:
-    """The marks that bear on the rows at a path, the surest first."""
+    """Returns the marks of the list at a path, the most certain first."""
     found = list(_marks(reply, "", at.partition("[]")[0], 0))
     return sorted(found, key=lambda mark: (mark.is_weak, "filtered" not in mark.place.lower()))
 
 
 def header_marks(names: Iterable[str]) -> list[Mark]:
-    """The marks among a reply's headers."""
+    """Returns the marks among a reply's headers."""
     marks = []
     for name in names:
         phrase = re.sub("^(x )?((pagination|paging) )?", "", " ".join(words(name)))

@@ -1,4 +1,4 @@
-"""Which of a list's parameters is its page's size, its page number, its offset or its cursor."""
+"""Finds which of a list's parameters are its page size, page number, offset and cursor."""
 
 import re
 from dataclasses import dataclass
@@ -86,11 +86,11 @@ def roles_of(arguments: list[Argument], *, is_paged: bool) -> PagingParameters:
             offset, size = take(OFFSET, is_likely=True), take(SIZE, is_likely=True)
     if not (number or offset or cursor or size):
         offset, size = _prefixed_pair(free)
-    if offset and not number and offset.says(r"^\W*(the )?page (number|index)"):
+    if offset and not number and offset.mentions(r"^\W*(the )?page (number|index)"):
         number, offset = offset, None
     backward = [each for each in free if _BACKWARD.search(phrase_of(each))]
     optional = (each for each in free if each not in backward and not each.is_required)
-    hinted = (each for each in optional if each.says(r"^[^.]*(\bpagina|\bpaging|next page)") or is_bare_start(each))
+    hinted = (each for each in optional if each.mentions(r"^[^.]*(\bpagina|\bpaging|next page)") or is_bare_start(each))
     return PagingParameters(size, number, offset, cursor, next(iter(backward), None), next(hinted, None))
 
 
@@ -122,7 +122,7 @@ def assign_by_structure(roles: PagingParameters, unknown: list[Argument], row: J
 def _may_page(argument: Argument) -> bool:
     if argument.is_list or argument.type == "boolean":
         return False
-    is_described = argument.location != "path" and (argument.type == "integer" or argument.says("cursor|token|pag"))
+    is_described = argument.location != "path" and (argument.type == "integer" or argument.mentions("cursor|token|pag"))
     return (is_described or _is_named(phrase_of(argument))) and not _is_time(argument)
 
 
@@ -141,12 +141,12 @@ def _prefixed_pair(arguments: list[Argument]) -> tuple[Argument | None, Argument
 
 
 def is_bare_start(argument: Argument) -> bool:
-    """Whether it is a number that says where a list starts, and not by what measure."""
+    """Returns whether it is an undescribed integer such as `start`, which may be an offset, an id or a time."""
     return argument.type == "integer" and not argument.about and phrase_of(argument) in ("start", "since", "after")
 
 
 def _may_be_offset(arguments: list[Argument]) -> bool:
-    """Whether a `start` or `from` is an offset: it stands beside a size, or nothing makes it one end of a range."""
+    """Returns whether a `start` or `from` is an offset: it has a size beside it, or no matching end of a range."""
     offsets = {each.place for each in arguments if _rank(each, OFFSET, is_likely=True)}
     sizes = {each.place for each in arguments if _rank(each, SIZE, is_likely=True)}
     has_end = any(phrase_of(each) in _ENDS for each in arguments)
@@ -155,7 +155,7 @@ def _may_be_offset(arguments: list[Argument]) -> bool:
 
 
 def phrase_of(argument: Argument) -> str:
-    """A parameter's words, without those of the objects that only wrap it. Any object may hold a `page_size`."""
+    """Returns a parameter's words without those of its wrapper objects. Any object may hold a `page_size`."""
     return _phrase(argument.names)
 
 
@@ -167,7 +167,7 @@ def _phrase(names: tuple[str, ...]) -> str:
 
 
 def _rank(argument: Argument, role: Spelling, *, is_likely: bool) -> int | None:
-    """How surely a parameter plays a role, from 1 on, or None if it does not."""
+    """Returns how well a parameter fits a role, with 1 the best, or None if it does not."""
     name = phrase_of(argument)
     if role is CURSOR:
         if _BACKWARD.search(name) or argument.choices:
@@ -177,7 +177,7 @@ def _rank(argument: Argument, role: Spelling, *, is_likely: bool) -> int | None:
     if re.fullmatch(role.sure, name) or (role is not CURSOR and re.fullmatch(f"{_PAGE} ({role.vague})", name)):
         return 1
     if re.fullmatch(role.vague, name):
-        if argument.says(role.described) or (role is CURSOR and argument.says(TAKES_KEY)):
+        if argument.mentions(role.described) or (role is CURSOR and argument.mentions(TAKES_KEY)):
             return 2
         is_fit = role is SIZE or (role is CURSOR) == (argument.type == "string")
         return 3 if is_likely and is_fit and (role is not CURSOR or name not in ("since", "from", "start")) else None
@@ -185,7 +185,7 @@ def _rank(argument: Argument, role: Spelling, *, is_likely: bool) -> int | None:
 
 
 def _is_described(argument: Argument, name: str, role: Spelling) -> bool:
-    """Whether the start of its description alone gives a parameter this role."""
+    """Returns whether the start of its description alone gives a parameter this role."""
     if _is_named(name) or len(argument.names) > 1 or argument.location == "path":
         return False
     start = argument.about[:80]
@@ -196,13 +196,13 @@ def _is_described(argument: Argument, name: str, role: Spelling) -> bool:
 
 
 def _is_token(argument: Argument) -> bool:
-    """Whether it takes an opaque text. Documents often type a number as a string, so only the description tells."""
-    return argument.type in ("string", None) and argument.says("cursor|token|opaque|next_page|previous")
+    """Returns whether it takes an opaque token. Documents often type numbers as strings, so only prose can tell."""
+    return argument.type in ("string", None) and argument.mentions("cursor|token|opaque|next_page|previous")
 
 
 def _is_time(argument: Argument) -> bool:
     if argument.item.get("format") in _TIME_FORMATS:
         return True
     is_vague = re.fullmatch(f"{OFFSET.vague}|after|since|before|until|start at", phrase_of(argument))
-    is_said = argument.says(r"\b(timestamp|date|time|iso.?8601|epoch|unix|created|updated)\b")
-    return bool(is_vague) and is_said and not argument.says(f"cursor|pag|skip|{TAKES_KEY}")
+    is_described = argument.mentions(r"\b(timestamp|date|time|iso.?8601|epoch|unix|created|updated)\b")
+    return bool(is_vague) and is_described and not argument.mentions(f"cursor|pag|skip|{TAKES_KEY}")

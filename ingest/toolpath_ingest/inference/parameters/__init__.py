@@ -1,4 +1,4 @@
-"""What each parameter of a list does: it filters, searches, sorts, picks fields, or lifts a default filter."""
+"""Infers the role of each list parameter: filter, search, sort, field selection, or default filter."""
 
 import re
 from collections import Counter
@@ -6,15 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.parameters.defaults import (
-    DefaultFilter,
-    in_full,
-    is_window,
-    lowest,
-    narrows_by_default,
-    widest,
-)
-from toolpath_ingest.inference.parameters.filters import RowFields, field_words, fits, refined, sorts_of, tested
+from toolpath_ingest.inference.parameters import defaults, filters
+from toolpath_ingest.inference.parameters.filters import RowFields, field_words
 from toolpath_ingest.inference.places import Argument, arguments_of
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import (
@@ -22,6 +15,7 @@ from toolpath_ingest.model.map import (
     EntityFacts,
     FieldFacts,
     Knowledge,
+    Operator,
     ParameterFacts,
     Returns,
     ToolFacts,
@@ -69,10 +63,11 @@ class ListTool:
         settled |= {paging.parameter or "", paging.size or ""} if paging else set()
         arguments = [each for each in arguments_of(self.tool) if each.location != "header"]
         arguments = [each for each in arguments if each.place not in settled]
-        sorts = sorts_of(arguments, self.rows)
+        sorts = filters.sorts_of(arguments, self.rows)
         for argument in arguments:
             known = self.facts.parameters.get(argument.place, ParameterFacts())
-            if argument.place not in self.facts.parameters and (full := in_full(argument, self.rows)) is not None:
+            full = None if argument.place in self.facts.parameters else defaults.full_view_value(argument, self.rows)
+            if full is not None:
                 for returns in self.lists:
                     returns.given = {**(returns.given or {}), argument.place: full}
                 continue
@@ -82,37 +77,43 @@ class ListTool:
                 self.facts.parameters[argument.place] = known.model_copy(update=new)
 
     def _role(self, argument: Argument, known: ParameterFacts) -> ParameterFacts:
-        said = _said(argument)
-        joins = "," if argument.type == "string" and not argument.is_list and argument.says(_COMMAS) else None
-        if argument.location != "path" and (special := self._special(argument, " ".join(said), joins)):
+        tokens = _own_words(argument)
+        joins = "," if argument.type == "string" and not argument.is_list and argument.mentions(_COMMAS) else None
+        if argument.location != "path" and (special := self._special(argument, " ".join(tokens), joins)):
             return special
-        found, field = ParameterFacts(joins=joins), None
-        path, op = tested(argument, said, known.is_[0] if known.is_ else None, self.rows)
-        if path and (argument.location != "path" or not known.is_) and " ".join(said) not in _SHAPES:
-            shown = at_path(self.tool.output_schema or {}, join(self.lists[0].at, path)) or {}
-            if fits(argument, self.rows.entity.fields[path], shown, op):
+        found = ParameterFacts(joins=joins, value=self._root(argument, known))
+        path, op = filters.filter_of(argument, tokens, known.is_[0] if known.is_ else None, self.rows)
+        if path and (argument.location != "path" or not known.is_) and " ".join(tokens) not in _SHAPES:
+            shown = at_path(self.tool.output_schema, join(self.lists[0].at, path)) or {}
+            if filters.can_filter(argument, self.rows.entity.fields[path], shown, op):
                 found.joins = "," if op == "in" and not argument.is_list else joins
-                op = refined(argument, path, op, takes_several=argument.is_list or bool(joins))
+                op = filters.refine_operator(argument, path, op, takes_several=argument.is_list or bool(joins))
                 found.filters, found.op = path, None if op == "eq" else op
-                field = self.rows.entity.fields[path] if op in ("eq", "in") else None
-        if known.is_ and not found.filters and not lexicon.NEGATIONS.isdisjoint(said):
+        if known.is_ and not found.filters and not lexicon.NEGATIONS.isdisjoint(tokens):
             found.op = "ne"  # so that it is not taken to scope the list
-        found.value = self._root(argument, known)
-        found.required = is_window(argument, op) or bool(found.value and not argument.is_required) or None
+        found.required = defaults.is_window(argument, op) or bool(found.value and not argument.is_required) or None
         if not found.required and known.widest is None and known.value is None:
-            try:
-                found.widest = widest(self.tool, argument, said, field, self.rows, is_key=bool(known.is_))
-                if found.widest is None and op in ("gt", "gte"):
-                    found.widest = lowest(self.tool, argument, is_filter=bool(found.filters))
-                is_plain = op in ("eq", "in") and found.filters not in (self.rows.entity.key or ())
-                if found.widest is None and is_plain and not argument.is_required:
-                    found.required = narrows_by_default(self.tool, argument, said, found) or None
-            except DefaultFilter as default:
-                self._narrow(argument, default.value)
+            self._lift_default(argument, tokens, op, found, is_key=bool(known.is_))
         is_open = not (found.filters or known.is_ or argument.default is not None or len(argument.choices) == 1)
         if (argument.is_required and is_open and found.widest is None) or (found.required and not found.filters):
-            found.filters = self._unshown_field(argument, said)
+            found.filters = self._unshown_field(argument, tokens)
         return found
+
+    def _lift_default(
+        self, argument: Argument, tokens: list[str], op: Operator, found: ParameterFacts, *, is_key: bool
+    ) -> None:
+        """Sets the value that turns off a default filter. With none, the parameter is required or the list narrowed."""
+        field = self.rows.entity.fields[found.filters] if found.filters and op in ("eq", "in") else None
+        try:
+            found.widest = defaults.widest_value(self.tool, argument, tokens, field, self.rows, is_key=is_key)
+        except defaults.DefaultFilter as default:
+            self._narrow(argument, default.value)
+            return
+        is_unlifted = found.widest is None and not argument.is_required
+        if is_unlifted and op in ("gt", "gte"):
+            found.widest = defaults.lowest_bound(self.tool, argument, is_filter=bool(found.filters))
+        elif is_unlifted and op in ("eq", "in") and found.filters not in (self.rows.entity.key or ()):
+            found.required = defaults.may_hide_rows(self.tool, argument, tokens, is_filter=field is not None) or None
 
     def _root(self, argument: Argument, known: ParameterFacts) -> str | None:
         """Returns the key of a tree's root, if the list holds a node's children and the description gives that key."""
@@ -121,43 +122,43 @@ class ListTool:
         return named and (named[1] or named[2])
 
     def _special(self, argument: Argument, name: str, joins: str | None) -> ParameterFacts | None:
-        """The facts of a parameter that takes an expression, a list of fields, or text to search for."""
+        """Returns the facts of a parameter that takes an expression, a list of fields, or search text."""
         if argument.type not in ("string", None):
             return None
         if name == "filter" and not argument.choices:
-            if argument.names[-1] == "$filter" or argument.says(r"\bodata\b"):
+            if argument.names[-1] == "$filter" or argument.mentions(r"\bodata\b"):
                 return ParameterFacts(speaks="odata")
-            if argument.says(r"\bscim\b") or self.lists[0].at == "Resources[]":
+            if argument.mentions(r"\bscim\b") or self.lists[0].at == "Resources[]":
                 return ParameterFacts(speaks="scim")
         if _SELECTS.fullmatch(name) or argument.names[0].startswith("fields["):
             # With no value to send, the planner writes a list of names, so that syntax must be sure.
             value = self._every_field(argument)
             is_sure = argument.names[-1] == "$select" or (name == "attributes" and self.lists[0].at == "Resources[]")
-            is_sure = is_sure or (argument.names == ("fields",) and bool(joins) and argument.says(r"\bdefault"))
+            is_sure = is_sure or (argument.names == ("fields",) and bool(joins) and argument.mentions(r"\bdefault"))
             return ParameterFacts(selects=is_sure or value is not None or None, joins=joins, value=value)
         if canonical(name) in lexicon.SEARCH_TEXT and not argument.choices:
-            return ParameterFacts(searches=None if argument.says(_LANGUAGE) else self._searched(argument))
+            return ParameterFacts(searches=None if argument.mentions(_LANGUAGE) else self._searched(argument))
         return None
 
     def _searched(self, argument: Argument) -> list[str] | None:
-        """The fields that the description names. A search that names none looks at least in a row's first name."""
+        """Returns the searched fields that the description names. If it names none, a search covers the name field."""
         is_search, names = self.lists[0].covers == "matches", self.rows.names
         about_tool = f"{self.tool.summary} {self.tool.description}"[:300] if is_search else ""
         about = argument.schema.get("description") or about_tool
-        said = f" {' '.join(nouns(about))} "
+        text = f" {' '.join(nouns(about))} "
         named = [
             path
             for path, field in self.rows.entity.fields.items()
             if field.type == "string" and not (field.values or field.is_) and canonical(path) not in lexicon.SEARCH_TEXT
-            if f" {' '.join(map(singular, field_words(path)))} " in said
-            or (" name " in said and path in names and field_words(path)[-1] == "name")
+            if f" {' '.join(map(singular, field_words(path)))} " in text
+            or (" name " in text and path in names and field_words(path)[-1] == "name")
         ]
-        is_vague = is_search or len(said.split()) <= _VAGUE_WORDS
+        is_vague = is_search or len(text.split()) <= _VAGUE_WORDS
         return named or (names[: None if is_search and self.is_only_route else 1] if is_vague else None) or None
 
     def _every_field(self, argument: Argument) -> Any:
-        """The value that returns the entity's fields, where a list returns few without it."""
-        if not argument.is_required and not argument.says(r"compact|by default|if (omitted|not|un)"):
+        """Returns the value that selects all of the entity's fields, if the list returns few without it."""
+        if not argument.is_required and not argument.mentions(r"compact|by default|if (omitted|not|un)"):
             return None
         if star := re.search(r"[`'\"](\*(?:all)?)[`'\"]", argument.about):
             return [star[1]] if argument.is_list else star[1]
@@ -167,11 +168,11 @@ class ListTool:
             return [each for each in argument.choices if each in (*paths, *heads)] or None if argument.is_list else None
         return (heads if argument.is_list else ",".join(heads)) if argument.is_required and heads else None
 
-    def _unshown_field(self, argument: Argument, said: list[str]) -> str | None:
+    def _unshown_field(self, argument: Argument, tokens: list[str]) -> str | None:
         """Declares a field for a required value that no row shows, so that a find's `where` can give it."""
-        name, kind = "_".join(said), argument.type
+        name, kind = "_".join(tokens), argument.type
         is_typed = kind in ("string", "integer", "number", "boolean")
-        if not (self.rows.name and name and is_typed) or self.rows.field(said):
+        if not (self.rows.name and name and is_typed) or self.rows.field(tokens):
             return name if name in (self.lists[0].lacks or ()) else None
         self.rows.entity.fields[name] = FieldFacts.model_validate({"type": kind, "values": argument.choices or None})
         for facts in self.knowledge.map.tools.values():
@@ -199,9 +200,9 @@ def _is_whole(returns: Returns) -> bool:
     return returns.covers == "all" and not (returns.as_ or returns.own)
 
 
-def _said(argument: Argument) -> list[str]:
-    """A parameter's words, without those that only wrap it, as in `filter[status]`."""
-    said, is_nested = argument.words, len(argument.names) > 1 or "[" in argument.names[0]
-    while len(said) > 1 and singular(said[0]) in (lexicon.ARGUMENT_WRAPPERS if is_nested else ("filter",)):
-        said = said[2:] if said[1] == "by" and len(said) > 2 else said[1:]
-    return said
+def _own_words(argument: Argument) -> list[str]:
+    """Returns a parameter's words without its wrappers: status, for `filter[status]`."""
+    tokens, is_nested = argument.words, len(argument.names) > 1 or "[" in argument.names[0]
+    while len(tokens) > 1 and singular(tokens[0]) in (lexicon.ARGUMENT_WRAPPERS if is_nested else ("filter",)):
+        tokens = tokens[2:] if tokens[1] == "by" and len(tokens) > 2 else tokens[1:]
+    return tokens

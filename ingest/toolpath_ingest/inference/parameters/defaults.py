@@ -1,4 +1,4 @@
-"""The filters that a list applies unasked, and the values that lift them. One that is missed loses rows."""
+"""Finds the filters that a list applies by default, and the values that turn them off. A missed one loses rows."""
 
 import re
 from functools import lru_cache
@@ -9,7 +9,7 @@ from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.inference.parameters.filters import RowFields
 from toolpath_ingest.inference.places import Argument
 from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.model.map import FieldFacts, Operator, ParameterFacts
+from toolpath_ingest.model.map import FieldFacts, Operator
 from toolpath_ingest.text.words import canonical, nouns, singular, words
 
 _OFF, _ON = ("false", "no", "0"), ("true", "yes", "1")
@@ -20,7 +20,9 @@ _ADDITION = re.compile("inherit|nest|relat|detail|embed|extend|expand|link|assoc
 _SHAPE = re.compile("expand|embed|view|format|projection|detail|fields|match|mode|operator|sort|order")
 _COMBINED = re.compile(r"(?i)(?:(?:combination|one or more|any) of:?|comma.separated:) ((?:\w+, )+(?:(?:or|and) )?\w+)")
 _WILDCARD = re.compile(r"[`'\"]([~*-])[`'\"]|\b(?:use|specify|pass|or) ([~*-]) ")
-_UNASKED = r"\bdefaults?\b|\bunless\b|(if|when) (omitted|absent|unset|left out|(you do )?not? \w+)|\bwithout (it|this)"
+_ABOUT_DEFAULT = (
+    r"\bdefaults?\b|\bunless\b|(if|when) (omitted|absent|unset|left out|(you do )?not? \w+)|\bwithout (it|this)"
+)
 _WINDOW = r"\bago\b|\b(\d+`?|one|last|past|previous) (minute|hour|day|week|month|year)|now ?-|today"
 _UNFILTERED = re.compile(
     r"\b(all|any|every\w*|both|none|null|unset|empty|no filter\w*|not (be )?(filter|restrict|limit)\w*|now)\b"
@@ -31,33 +33,33 @@ _LONGEST_SPAN = r"(max\w*|at most|exceed|up to|within) (\w+ ){0,4}(\d+|one|a) (h
 
 
 class DefaultFilter(Exception):
-    """A list has a default filter, and no value is known to lift it."""
+    """A list has a default filter, and no known value turns it off."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
 
 
-def widest(
-    tool: ToolSchema, argument: Argument, said: list[str], field: FieldFacts | None, rows: RowFields, *, is_key: bool
+def widest_value(
+    tool: ToolSchema, argument: Argument, tokens: list[str], field: FieldFacts | None, rows: RowFields, *, is_key: bool
 ) -> Any:
-    """The value with which a parameter hides no row, or a list of values that hide none together.
+    """Returns the value with which a parameter hides no row, or a list of values that together hide none.
 
-    None if it hides none anyway. `field` is the one that it tests for equality.
+    Returns None if it hides none by default. `field` is the one that it tests for equality.
     """
-    if not said or argument.says(r"^\W*deprecated") or (field is None and _SHAPE.search(" ".join(said))):
+    if not tokens or argument.mentions(r"^\W*deprecated") or (field is None and _SHAPE.search(" ".join(tokens))):
         return None
     if is_key or (argument.location == "path" and not argument.choices):
-        is_wild = argument.is_required and argument.says(r"\b(all|every|across|wildcard)\b")
+        is_wild = argument.is_required and argument.mentions(r"\b(all|every|across|wildcard)\b")
         wildcard = _WILDCARD.search(argument.about) if is_wild else None
         return wildcard and (wildcard[1] or wildcard[2])
-    if switch := _switch(argument):
+    if switch := _flag_values(argument):
         is_on = dict.fromkeys(_OFF, False) | dict.fromkeys(_ON, True)
-        flag = _widest_flag(tool, argument, said, is_on.get(str(argument.default).lower()), field, rows)
+        flag = _widest_flag(tool, argument, tokens, is_on.get(str(argument.default).lower()), field, rows)
         return [*switch] if isinstance(flag, list) else None if flag is None else switch[flag]
-    if argument.default and " ".join(said) in lexicon.CUTTING:
+    if argument.default and " ".join(tokens) in lexicon.CUTTING:
         raise DefaultFilter(argument.default)
     choices = argument.choices or _described_choices(argument) or (field and field.values) or []
-    is_state = singular(said[-1]) in lexicon.STATES
+    is_state = singular(tokens[-1]) in lexicon.STATES
     if is_state and not choices and re.fullmatch(r"\w+(, ?\w+)+", argument.about):  # its description only lists them
         choices = re.findall(r"\w+", argument.description)
     default = _default(tool, argument, choices)
@@ -67,12 +69,12 @@ def widest(
     if everything := next((each for each in choices if str(each).lower() in _EVERYTHING), None):
         is_needed = is_state or default is not None or argument.is_required
         is_needed = is_needed or bool(field and "all" in argument.choices)
-        is_needed = is_needed or (everything in argument.choices and argument.says("if omitted"))
+        is_needed = is_needed or (everything in argument.choices and argument.mentions("if omitted"))
         return None if not is_needed else [[everything]] if argument.is_list else everything
-    is_kind = singular(said[-1]) in lexicon.KINDS
+    is_kind = singular(tokens[-1]) in lexicon.KINDS
     if (is_state or is_kind or default is not None) and not choices and (mixed := _mixed_kinds(argument)):
         return [mixed] if argument.is_list else ",".join(mixed)
-    is_kind = bool(choices) and "eq" not in choices and (is_kind or _selects_rows(argument, said))
+    is_kind = bool(choices) and "eq" not in choices and (is_kind or _selects_rows(argument, tokens))
     if not (field or is_state or is_kind) or (default is None and not argument.is_required):
         return None
     if len(choices) > 1 and all(each in choices for each in (field and field.values) or ()):
@@ -82,25 +84,25 @@ def widest(
     raise DefaultFilter(default)
 
 
-def in_full(argument: Argument, rows: RowFields) -> Any:
+def full_view_value(argument: Argument, rows: RowFields) -> Any:
     """Returns the value with which a parameter fills in fields that a list leaves empty by default, or None.
 
     A condition on an empty field would match nothing. Secrets are never asked for.
     """
-    said = [singular(word) for word in argument.words]
-    if not said or rows.field(argument.words) or not lexicon.SECRETS.isdisjoint((*said, *nouns(rows.name))):
+    tokens = [singular(word) for word in argument.words]
+    if not tokens or rows.field(argument.words) or not lexicon.SECRETS.isdisjoint((*tokens, *nouns(rows.name))):
         return None
     if argument.type != "boolean":  # as in `view=FULL`
         full = (each for each in argument.choices if words(str(each))[-1:] == ["full"] and each != argument.default)
-        return next(full, None) if said[-1] in ("view", "field", "projection", "detail") else None
-    if said[0] in lexicon.BRIEF:
+        return next(full, None) if tokens[-1] in ("view", "field", "projection", "detail") else None
+    if tokens[0] in lexicon.BRIEF:
         return False if argument.default is not False else None
-    named = said[1:] if said[0] in ("include", "with") else []
+    named = tokens[1:] if tokens[0] in ("include", "with") else []
     is_field = canonical(" ".join(named)) in rows.attributes and not _adds_rows(named, rows)
-    return True if (is_field or lexicon.FULL.issuperset(named or said)) and argument.default is not True else None
+    return True if (is_field or lexicon.FULL.issuperset(named or tokens)) and argument.default is not True else None
 
 
-def lowest(tool: ToolSchema, argument: Argument, *, is_filter: bool) -> Any:
+def lowest_bound(tool: ToolSchema, argument: Argument, *, is_filter: bool) -> Any:
     """Returns a value below all rows for a lower bound that has a default, or None if it needs none or has no such.
 
     For a time, the tool must go back only so far by default, and name no longest span.
@@ -109,31 +111,31 @@ def lowest(tool: ToolSchema, argument: Argument, *, is_filter: bool) -> Any:
         return argument.item.get("minimum", 0)
     texts = _about_defaults(tool, argument) if argument.type == "string" else ()
     is_cut = any(re.search(_WINDOW, each) for each in texts if each not in argument.about)
-    if not is_cut or argument.is_required or re.search(_LONGEST_SPAN, f"{argument.about} {tool.description}".lower()):
+    if not is_cut or re.search(_LONGEST_SPAN, f"{argument.about} {tool.description}".lower()):
         return None
     if argument.item.get("format") == "date-time":
         return "1970-01-01T00:00:00Z"
-    return "1970-01-01" if argument.item.get("format") == "date" or argument.says(r"yyyy-mm-dd\b(?! ?hh)") else None
+    return "1970-01-01" if argument.item.get("format") == "date" or argument.mentions(r"yyyy-mm-dd\b(?! ?hh)") else None
 
 
 def is_window(argument: Argument, op: Operator) -> bool:
-    """Whether a list goes back only so far unless this parameter says otherwise."""
-    texts = [*_unasked(argument.about), str(argument.default).lower()]
+    """Returns whether a list covers only a recent time window unless this parameter is given."""
+    texts = [*_default_sentences(argument.about), str(argument.default).lower()]
     return op in ("gt", "gte") and not argument.is_required and any(re.search(_WINDOW, each) for each in texts)
 
 
-def narrows_by_default(tool: ToolSchema, argument: Argument, said: list[str], facts: ParameterFacts) -> bool:
+def may_hide_rows(tool: ToolSchema, argument: Argument, tokens: list[str], *, is_filter: bool) -> bool:
     """Returns whether an optional parameter's default may hide rows, as a default branch or depth does.
 
-    `facts` is what else is known of it. An unexplained default counts if it is a number, or has no description.
+    The default of a parameter that filters no known field counts if it is a number, or has no description.
     """
-    if not said or argument.type == "boolean" or len(argument.choices) == 1 or _modifies_another(tool, argument):
+    if not tokens or argument.type == "boolean" or len(argument.choices) == 1 or _modifies_another(tool, argument):
         return False
-    if not facts.filters and (_SHAPE.search(" ".join(said)) or not lexicon.SETTINGS.isdisjoint(map(singular, said))):
+    if not is_filter and (_SHAPE.search(" ".join(tokens)) or not lexicon.SETTINGS.isdisjoint(map(singular, tokens))):
         return False
-    is_selective = bool(facts.filters) or _selects_rows(argument, said)
+    is_selective = is_filter or _selects_rows(argument, tokens)
     if argument.default is None:  # the description may name one, as in "Defaults to the main branch"
-        sentences = _unasked(argument.about)
+        sentences = _default_sentences(argument.about)
         return is_selective and bool(sentences) and not any(map(_UNFILTERED.search, sentences))
     if _NO_FILTER.search(str(argument.default).lower()):
         return False
@@ -142,11 +144,11 @@ def narrows_by_default(tool: ToolSchema, argument: Argument, said: list[str], fa
     return is_selective or not argument.about
 
 
-def _selects_rows(argument: Argument, said: list[str]) -> bool:
+def _selects_rows(argument: Argument, tokens: list[str]) -> bool:
     """Returns whether a parameter's name, place or description shows that it selects rows."""
-    is_in_filter = len(said) < len(argument.words) and singular(argument.words[0]) in ("filter", "where")
-    is_tenant = not lexicon.TENANTS.isdisjoint(split_key("_".join(said))[0][-1:])
-    return is_in_filter or is_tenant or argument.says(_SELECTING)
+    is_in_filter = len(tokens) < len(argument.words) and singular(argument.words[0]) in ("filter", "where")
+    is_tenant = not lexicon.TENANTS.isdisjoint(split_key("_".join(tokens))[0][-1:])
+    return is_in_filter or is_tenant or argument.mentions(_SELECTING)
 
 
 def _modifies_another(tool: ToolSchema, argument: Argument) -> bool:
@@ -156,7 +158,7 @@ def _modifies_another(tool: ToolSchema, argument: Argument) -> bool:
     return any(other.startswith(name) for other in others for name in quoted)
 
 
-def _switch(argument: Argument) -> list[Any]:
+def _flag_values(argument: Argument) -> list[Any]:
     """Returns the values for off and on, if the parameter is a flag, however it is typed."""
     spelled = {str(each).lower(): each for each in argument.choices}
     pair = next((pair for pair in zip(_OFF, _ON, strict=True) if spelled.keys() == {*pair}), ())
@@ -166,35 +168,38 @@ def _switch(argument: Argument) -> list[Any]:
 def _widest_flag(
     tool: ToolSchema,
     argument: Argument,
-    said: list[str],
+    tokens: list[str],
     default: bool | None,
     field: FieldFacts | None,
     rows: RowFields,
 ) -> bool | list[bool] | None:
-    if said[0] in lexicon.NARROWING or said[-1] == "only":
+    """Returns the value of a flag that hides no row, both values if neither is enough, or None if it needs none."""
+    if tokens[0] in lexicon.NARROWING or tokens[-1] == "only":
         return False if default else None
-    is_adding = said[0] in ("include", "show", "with", "list", "return") and _adds_rows(said[1:], rows)
-    if is_adding or said in (["all"], ["recursive"]):
+    is_adding = tokens[0] in ("include", "show", "with", "list", "return") and _adds_rows(tokens[1:], rows)
+    if is_adding or tokens in (["all"], ["recursive"]):
         return None if default else True
-    if field is None and singular(" ".join(said).removeprefix("is ")) not in lexicon.HIDDEN:
+    if field is None and singular(" ".join(tokens).removeprefix("is ")) not in lexicon.HIDDEN:
         return None
     # True may add these rows or keep only them. Both values together serve either way.
-    sentences = [each for each in _about_defaults(tool, argument) if said[-1] in each or each in argument.about]
-    is_said = "default" not in said and any(not re.search(r"\b(both|all)\b", each) for each in sentences)
-    is_said = is_said or (argument.says(r"\b(includ|also\b|as well)") and not argument.says(r"\b(only|filter)"))
-    return [False, True] if default is not None or argument.is_required or is_said else None
+    sentences = [each for each in _about_defaults(tool, argument) if tokens[-1] in each or each in argument.about]
+    is_described = "default" not in tokens and any(not re.search(r"\b(both|all)\b", each) for each in sentences)
+    is_described = is_described or (
+        argument.mentions(r"\b(includ|also\b|as well)") and not argument.mentions(r"\b(only|filter)")
+    )
+    return [False, True] if default is not None or argument.is_required or is_described else None
 
 
-def _adds_rows(said: list[str], rows: RowFields) -> bool:
-    """Whether these words name rows, as in `include_archived`, and not fields, as in `include_details`."""
-    if not said or any(_ADDITION.match(word) for word in said):
+def _adds_rows(tokens: list[str], rows: RowFields) -> bool:
+    """Returns whether these words name rows, as in `include_archived`, and not fields, as in `include_details`."""
+    if not tokens or any(_ADDITION.match(word) for word in tokens):
         return False
-    is_state = any(singular(word) in lexicon.HIDDEN or word.endswith("ed") for word in said)
-    return is_state or canonical(" ".join(said)) in rows.states or (singular(said[-1]),) == nouns(rows.name)[-1:]
+    is_state = any(singular(word) in lexicon.HIDDEN or word.endswith("ed") for word in tokens)
+    return is_state or canonical(" ".join(tokens)) in rows.states or (singular(tokens[-1]),) == nouns(rows.name)[-1:]
 
 
 def _default(tool: ToolSchema, argument: Argument, choices: list[Any]) -> Any:
-    """The default, also where only a sentence about the parameter or the tool names one of its values as such."""
+    """Returns the default, also where only a sentence about the parameter or its tool names it."""
     by_words = {f" {' '.join(words(str(each)))} ": each for each in choices}
     if argument.default is not None:
         return by_words.get(f" {' '.join(words(str(argument.default)))} ", argument.default)
@@ -207,16 +212,16 @@ def _default(tool: ToolSchema, argument: Argument, choices: list[Any]) -> Any:
 
 
 def _about_defaults(tool: ToolSchema, argument: Argument) -> list[str]:
-    return _unasked(argument.about) + _unasked(tool.description[:1000].lower())
+    return _default_sentences(argument.about) + _default_sentences(tool.description[:1000].lower())
 
 
 @lru_cache(maxsize=1024)  # each parameter of a tool reads its description
-def _unasked(text: str) -> list[str]:
-    return [each for each in re.split(r"(?<=[.;])\s|\n", text) if re.search(_UNASKED, each)]
+def _default_sentences(text: str) -> list[str]:
+    return [each for each in re.split(r"(?<=[.;])\s|\n", text) if re.search(_ABOUT_DEFAULT, each)]
 
 
 def _described_choices(argument: Argument) -> list[str]:
-    """The values that a description lists in place of an enum, if one of them stands for all."""
+    """Returns the values that a description lists in place of an enum, if one of them means all."""
     text = argument.description if argument.type == "string" else ""
     lists = re.finditer(r"(\w+(?:(?:, | ?[|/] ?)\w+)+)(?:,? (?:or|and) (\w+))?", text)
     quoted = re.findall(r"[`'\"]([\w*-]+)[`'\"]", text)
@@ -225,8 +230,8 @@ def _described_choices(argument: Argument) -> list[str]:
 
 
 def _mixed_kinds(argument: Argument) -> list[str]:
-    """Returns the values that a description offers to combine. Unless it is a filter, the default is only some."""
+    """Returns the values that a description offers to combine, unless it describes a plain filter."""
     listed = _COMBINED.search(argument.description.replace("`", ""))
     takes_several = argument.is_list or "comma" in argument.about
-    is_filter = argument.default is None and argument.says(r"\b(filter|only)")
+    is_filter = argument.default is None and argument.mentions(r"\b(filter|only)")
     return re.findall(r"(?!or\b|and\b)\b\w+", listed[1]) if listed and takes_several and not is_filter else []

@@ -16,7 +16,7 @@ from toolpath.planning.routing.scope import CallScope
 from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.loading import Entities
 from toolpath.planning.schema.signatures import Key
-from toolpath.planning.sources import Column, Constant, Invocation, Source
+from toolpath.planning.sources import Column, Constant, Invocation, Source, UserInput
 from toolpath.planning.steps import Steps
 from toolpath.query.call import RESULT_CALL, Call
 from toolpath.query.columns import usual_key
@@ -52,7 +52,7 @@ def plan_question(
     tables.update(kept or {})
     given = {name: Table.of(rows) for name, rows in tables.items() if isinstance(rows, list) and sql is not None}
     finds = {name: read_find(each, take="all") for name, each in tables.items() if name not in given}
-    planner = _QuestionPlanner(Binder(Entities(session)), CallScope(known or KnownValues()))
+    planner = _QuestionPlanner(Binder(Entities(session)), CallScope(known or KnownValues(), may_ask=False))
     try:
         return planner.question(finds, given, sql)
     except FixableError as error:
@@ -135,7 +135,9 @@ class _QuestionPlanner:
         """Returns the references that gather a table's rows, each with its parents' keys."""
 
         def written(source: Source | None) -> Any:
-            assert isinstance(source, Constant | Column)
+            assert source is not None
+            if isinstance(source, UserInput):
+                raise FixableError(source.reason, None)
             return source.value if isinstance(source, Constant) else str(steps.reference(source))
 
         rows, keys = route.rows, self._keys(route)

@@ -16,6 +16,7 @@ from toolpath.planning.sources import Constant, Source, UserInput
 from toolpath.query.finds import Find
 from toolpath.query.references import literal, references_in
 from toolpath_ingest.graph.maps.facts import short
+from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import MINE
 from toolpath_ingest.text.words import canonical
 
@@ -55,7 +56,7 @@ class Binder:
         """Returns the entity that a find means. If several sources have the name, one that refers to `outer` wins."""
         stated, _, name = find.kind.rpartition("/")
         if find.is_me:
-            return self.entities.me(stated or source)
+            return self.entities.me(stated or source, expected)
         if stated and self.entities[find.kind].is_known:
             return self.entities[find.kind]
         sources = [stated] if stated else list(dict.fromkeys([source, *(key.partition("/")[0] for key in expected)]))
@@ -115,7 +116,8 @@ class Binder:
         fixes = [replace(find, of=tuple(new if each == other.find else each for each in find.of)) for new in options]
         nearest = [each for each in nearest if each not in (entity.name, other.entity.name)]
         fact = ("SOURCE", "entities", "ENTITY", "fields", "FIELD", "is", "SOURCE/OTHER.KEY")
-        advice = to_state("If a field of one holds the other's key,", *fact)
+        doubts = [*_doubted_keys(entity, other.entity), *_doubted_keys(other.entity, entity)]
+        advice = to_settle(doubts[0]) if doubts else to_state("If a field of one holds the other's key,", *fact)
         raise FixableError(f"The map knows no relation between {pair}. {advice}", find, nearest, fixes)
 
     def _link_entity(self, entity: Entity, other: BoundFind) -> list[Find]:
@@ -157,10 +159,14 @@ def _relations(entity: Entity, other: BoundFind) -> list[Relation]:
 
 def _doubted_rival(entity: Entity, other: Entity, relation: Relation) -> str:
     """Returns advice if a role such as `creator` is the only relation just because another field is in doubt."""
-    if relation.is_parent or not relation.forward or relation.has_name(other.name) or entity is other:
-        return ""
-    rivals = [each for each in entity.doubts if each["path"][:3] == ["entities", entity.name, "fields"]]
-    return next((to_settle(each) for each in rivals if each in other.doubts), "")
+    is_role = relation.forward and not relation.is_parent and not relation.has_name(other.name)
+    return next(map(to_settle, _doubted_keys(entity, other)), "") if is_role else ""
+
+
+def _doubted_keys(entity: Entity, other: Entity) -> list[Json]:
+    """Returns the doubts that a field of the entity is a foreign key to the other. Both entities list such a doubt."""
+    own = (each for each in entity.doubts if each["path"][:3] == ["entities", entity.name, "fields"])
+    return [each for each in own if each in other.doubts and entity is not other]
 
 
 def _rank(relation: Relation, entity: Entity) -> tuple[bool, bool, bool]:

@@ -121,9 +121,12 @@ def _only_foreign_key(
     message = f"The parameter takes {accepted[0]}, and the find is for {entity.key}."
     if doubts := [each for each in (*entity.doubts, *taken.doubts) if each["path"][-2:] == [path, "is"]]:
         message += f" {to_settle(doubts[0])}"
+    elif entity.keys:  # the map may have the parameter wrong
+        fact = ("tools", signature.name, "parameters", path, "is", f"{entity.key}.{entity.keys[0]}")
+        message += f" {to_state(f'If it takes the key of {entity.name},', signature.tool.source, *fact)}"
     expected = [key.entity for key in accepted]
     nearest, fixes = nearest_entities(binder.entities, find, taken.source, expected, is_bound=True)
-    if keys or relations(taken, entity):
+    if keys or (relations(taken, entity) and taken.accesses):
         message += f" For its {taken.name}, put this find under `of` in one for {taken.name}."
         nearest = [taken.name]
     raise FixableError(message, find, nearest, fixes)

@@ -17,7 +17,7 @@ from toolpath.planning.sources import Column, Constant, Source, UserInput
 from toolpath.query.columns import COUNT, TALLY, fields_in
 from toolpath.query.items import Item
 from toolpath.query.ordering import DAY
-from toolpath.query.predicates import Condition, Group, Predicate, leaves, mapped
+from toolpath.query.predicates import Condition, Group, Predicate, holds, leaves, mapped
 from toolpath.query.references import literal, substitute, whole_reference
 from toolpath.weights.planning import BATCH_KEYS
 from toolpath_ingest.jsonschema.learned import says_nothing
@@ -237,10 +237,19 @@ class _Pushdown:
         if isinstance(leaf, Condition):
             return leaf
         column, path = self._column(leaf) or "", leaf.fields[0]
-        if leaf.operator in ("lt", "lte", "gt", "gte") or self._entity.field(path).unit in ("s", "ms"):
+        values = leaf.value if isinstance(leaf.value, tuple) else [leaf.value]
+        has_number = any(type(each) in (int, float) for each in values)
+        if leaf.operator in ("lt", "lte", "gt", "gte") or has_number or self._entity.field(path).unit in ("s", "ms"):
             self._note_scale(column, path)
         is_undeclared = self._may_omit_fields and path in self._entity.facts.fields
-        return replace(condition(column, leaf.operator, leaf.value), is_undeclared=is_undeclared)
+        predicate = replace(condition(column, leaf.operator, leaf.value), is_undeclared=is_undeclared)
+        default = self._entity.field(path).default
+        if default is None or predicate.refers or leaf.counts or len(leaf.fields) > 1:
+            return predicate
+        # A row that omits the field has its default, where a predicate sees null.
+        passes, null_passes = (holds([each], predicate.operator, predicate.value) for each in (default, None))
+        omitted = Condition(column, "eq" if passes else "ne", None)
+        return predicate if passes == null_passes else Group("any" if passes else "all", (predicate, omitted))
 
     def _test(self, predicate: Predicate) -> None:
         self.item = replace(self.item, conditions=(*self.item.conditions, predicate))

@@ -7,7 +7,7 @@ from toolpath.planning.binding.suggestions import named_lists
 from toolpath.planning.errors import to_settle, to_state
 from toolpath.planning.routing.missing_facts import MissingFact, Shortfall, unsound
 from toolpath.planning.routing.route import NoRoute
-from toolpath.planning.schema.entities import AccessPath
+from toolpath.planning.schema.entities import AccessPath, Entity
 
 _REASONS_SHOWN = 3
 _LISTS_SHOWN = 4
@@ -27,7 +27,7 @@ def no_route(bound: BoundFind, failures: list[NoRoute]) -> NoRoute:
     reasons = [f"No lookup is sure to find every {entity.name} that could match."]
     reasons += list(dict.fromkeys(filter(None, map(str, failures))))[:_REASONS_SHOWN]
     reasons += list(dict.fromkeys(each.problem for each in unused))[:_LISTS_SHOWN]
-    if doubts := [each for each in entity.doubts if "fields" not in each["path"]]:
+    if doubts := [each for each in entity.doubts if _is_about_lookups(each["path"], entity)]:
         reasons += map(to_settle, doubts[:_REASONS_SHOWN])
     elif missing and missing.entity == entity.key:
         reasons.append(to_state(f"{missing.condition},", entity.source, *missing.path, missing.guess))
@@ -44,6 +44,12 @@ def no_route(bound: BoundFind, failures: list[NoRoute]) -> NoRoute:
 def _is_passed_over(access: AccessPath, bound: BoundFind) -> bool:
     is_unsound = access.returns.covers == "some" or access.signature.effect != "read"
     return "[]" in access.returns.at and (is_unsound or access.name not in ("", bound.list_name))
+
+
+def _is_about_lookups(path: list[str], entity: Entity) -> bool:
+    """Returns whether a doubt may hide a route, which one about a field or another tool's parameter does not."""
+    is_other_tools = path[0] == "tools" and all(path[1] != each.signature.name for each in entity.accesses)
+    return "fields" not in path and not (path[-1] == "is" and is_other_tools)
 
 
 def _as_seen_from(entity: str, missing: MissingFact) -> MissingFact:

@@ -1,6 +1,6 @@
 """Entities by key and by name, as the route query returns them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import product
 
@@ -42,11 +42,11 @@ class EntityMap:
         found = [each for each in found if canonical(name) in each.names]
         return sorted(found, key=lambda each: canonical(each.name) != canonical(name))
 
-    def me(self, source: str) -> Entity:
+    def me(self, source: str, expected: Collection[str] = ()) -> Entity:
         """Returns the entity of a source's signed-in user. If the map has no `me`, it is the one called `user`."""
         self.load([], [_ME], [source])
         shown = {
-            (access.returns.covers != "one", len(access.returns.at), entity.key): entity
+            (access.returns.covers != "one", len(access.returns.at), entity.key not in expected, entity.key): entity
             for entity in self
             for access in entity.accesses
             if entity.source == source and access.signature.name == entity.me

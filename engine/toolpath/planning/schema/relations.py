@@ -55,6 +55,8 @@ def relations(entity: Entity, other: Entity) -> list[Relation]:
         name = each.list_name or entity.name
         twin = next((twin for twin in theirs if twin.backward and canonical(twin.name) == canonical(name)), None)
         if twin and each.list_name is not None and not each.forward and twin.inverse_list is None:
+            if not _holds_all(twin, entity, each):
+                continue  # a user's default `server` is only one of the servers under that user
             own[at] = replace(each, backward=twin.backward)  # an issue's `labels`, and the list of its labels
             theirs.remove(twin)
         elif twin and each.forward and each.has_name(other.name) and "[]" in twin.backward[0][0] and entity.lists:
@@ -107,6 +109,12 @@ def foreign_keys(entity: Entity) -> list[Relation]:
             )
             found[target.entity, canonical(name)] = grouped
     return list(found.values())
+
+
+def _holds_all(key: Relation, entity: Entity, listed: Relation) -> bool:
+    """Returns whether the other's foreign key can hold a whole list: it is a list too, or that list is one row."""
+    lists = (each for each in entity.lists if each.name == listed.list_name and each.places_of(listed.other))
+    return "[]" in key.backward[0][0] or {each.returns.covers for each in lists} == {"one"}
 
 
 def _unmirrored(own: list[Relation], theirs: list[Relation]) -> list[Relation]:

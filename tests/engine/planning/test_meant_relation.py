@@ -1,0 +1,136 @@
+"""`of` and a call's other keys select rows only by a relation that is sure to be the one meant."""
+
+import pytest
+import yaml
+
+from goals import call, find
+from helpers import array, operation, parameter, record, spec
+from toolpath import FindError
+
+NAMED = record(id="integer", name="string")
+TICKET = record(id="integer", name="string", requester_id="integer", assignee_id="integer")
+OPERATIONS = {
+    "GET /users": operation("listUsers", returns=array(record(id="integer", name="string", server="string"))),
+    "GET /users/{user}/servers/{server}": operation("getServer", returns=record(name="string")),
+    "DELETE /users/{user}/servers/{server}": operation("stopServer"),
+    "GET /tickets": operation("listTickets", returns=array(TICKET), parameters=[parameter("user", kind="integer")]),
+    "DELETE /tickets/{ticket}": operation("deleteTicket"),
+    "GET /reviews": operation(
+        "listReviews", returns=array(record(id="integer", creator_id="integer", original_author_id="integer"))
+    ),
+    "DELETE /reviews/{review}": operation("deleteReview"),
+    "GET /teams": operation("listTeams", returns=array(NAMED)),
+    "GET /teams/{team}/seats": operation("listSeats", returns=array(record(id="integer", user_id="integer"))),
+    "DELETE /teams/{team}/members/{user}": operation("removeMember"),
+    "GET /playlists/{playlist}/tracks": operation("listTracks", returns=array(NAMED)),
+    "POST /playlists/{playlist}/tracks": operation("addTrack", body=record(track="integer")),
+    "DELETE /playlists/{playlist}/tracks": operation("dropTrack", body=record(track="integer")),
+    "GET /playlists": operation("listPlaylists", returns=array(NAMED)),
+    "POST /alerts": operation(
+        "alert", body=record(about=record(id="integer", type={"type": "string", "enum": ["ticket_reference"]}))
+    ),
+}
+MAP = """
+parameters:
+  user: {is: user.id}
+  team: {is: team.id}
+  server: {is: server.name}
+  track: {is: track.id}
+  about.id: {is: ticket.id}
+entities:
+  user: {fields: {server: {is: server.name}}}
+  server: {key: name, name: name, within: user}
+  ticket: {fields: {requester_id: {is: user.id}, assignee_id: {is: user.id}}}
+  review: {fields: {creator_id: {is: user.id}}}
+  seat: {key: id, name: [], within: team, fields: {user_id: {is: user.id}}}
+  track: {key: id, name: name, within: [], belongs_to: []}
+tools:
+  listTickets: {parameters: {user: {filters: none}}}
+  listTracks: {returns: [{entity: track, at: "[]", covers: all}]}
+"""
+ADA = find("user", "Ada")
+
+
+@pytest.fixture(scope="module")
+def hub(new_catalog):
+    paths = {}
+    for address, each in OPERATIONS.items():
+        method, path = address.split()
+        names = [part[1:-1] for part in path.split("/") if "{" in part]
+        keys = [parameter(name, "path", "string" if name == "server" else "integer") for name in names]
+        paths.setdefault(path, {})[method.lower()] = each | {"parameters": [*keys, *each.get("parameters", ())]}
+    catalog = new_catalog(spec(paths, title="Hub"))
+    catalog.apply_map({"hub": yaml.safe_load(MAP)})
+    return catalog
+
+
+def written(catalog, made):
+    sent = []
+
+    def server(tool, given):
+        match tool.name:
+            case "listUsers":
+                return [{"id": 1, "name": "Ada", "server": "main"}]
+            case "listTeams":
+                return [{"id": 5, "name": "A"}, {"id": 6, "name": "B"}]
+            case "listSeats":
+                return [{"id": given["team"] * 10, "user_id": given["team"] - 4}]
+            case "listPlaylists":
+                return [{"id": 3, "name": "Gym"}, {"id": 4, "name": "Car"}]
+            case "listTracks":
+                return [{"id": 9, "name": "Duet"}] * (given["playlist"] == 3)
+            case "listTickets":
+                return [{"id": 9, "name": "Duet"}]
+        return sent.append(given)
+
+    assert catalog.run([made], server, approve=True).finish().type == "plan_completed"
+    return sent
+
+
+@pytest.mark.parametrize(
+    ("made", "sent"),
+    [
+        (call("stopServer", server=find("server", "gpu", of=ADA)), {"user": 1, "server": "gpu"}),
+        (call("removeMember", user=find("seat", where={"user": "Ada"})), {"team": 5, "user": 1}),
+        (call("dropTrack", playlist=3, track=find("track", "Duet")), {"playlist": 3, "track": 9}),
+        (call("addTrack", playlist=4, track=find("track", "Duet")), {"playlist": 4, "track": 9}),
+        (call("alert", about=find("ticket", "Duet")), {"about": {"type": "ticket_reference", "id": 9}}),
+    ],
+    ids=[
+        "not the parent's default child",
+        "a link row's parent",
+        "removal from a list",
+        "addition to one",
+        "a key in an object",
+    ],
+)
+def test_what_is_written(hub, made, sent):
+    assert written(hub, made) == [sent]
+
+
+@pytest.mark.parametrize(
+    ("made", "said"),
+    [
+        (call("deleteTicket", ticket=find("ticket", of=ADA, take="all")), "Nearest: user, assignee, requester"),
+        (call("deleteReview", review=find("review", of=ADA, take="all")), "(?s)with `as`.*In doubt.*original_author"),
+        (
+            call("deleteTicket", ticket=find("team", "A")),
+            "If it takes the key of team, state.*ticket: {is: hub/team.id}",
+        ),
+        (call("deleteTicket", ticket=find("ticket", where={"name.text": "x"})), "state.*name.text: {type: TYPE}"),
+    ],
+    ids=[
+        "a filter among roles",
+        "a doubted role",
+        "another entity",
+        "an undescribed member",
+    ],
+)
+def test_what_is_refused(hub, made, said):
+    with pytest.raises(FindError, match=said):
+        hub.resolve([made])
+
+
+def test_a_query_is_refused_where_a_run_would_ask_for_a_parent(hub):
+    with pytest.raises(FindError, match="Which user is signed in"):
+        hub.query(find("server", "gpu", of=find("me")), lambda tool, given: {})

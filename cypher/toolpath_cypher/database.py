@@ -55,7 +55,7 @@ class Database:
         return self._uri is None
 
     def address(self) -> Address:
-        """Where the server is. This starts the local one."""
+        """Returns the server's address, and starts the local server if that is the one."""
         if self._uri is None:
             from toolpath_cypher.local.server import LocalServer
 
@@ -73,22 +73,22 @@ class Database:
         return Address(self._uri, auth, browser)
 
     def read(self, text: LiteralString, parameters: Row, timeout: float = READ_SECONDS) -> list[Row]:
-        """Run one query on a reader, in one round trip."""
+        """Runs one read query, in one round trip."""
 
         def attempt() -> list[Row]:
             with self._session(neo4j.READ_ACCESS) as session:
                 return [dict(row) for row in session.run(neo4j.Query(text, timeout=timeout), parameters)]
 
-        return self._guarded(attempt, _READ_ATTEMPTS)
+        return self._with_retries(attempt, _READ_ATTEMPTS)
 
     def write(self, work: Callable[[neo4j.ManagedTransaction], T]) -> T:
-        """Run `work` in one transaction, again if it surely failed, and for a passing reason."""
+        """Runs `work` in one transaction. It is retried after a transient failure, unless it may have committed."""
 
         def attempt() -> T:
             with self._session(neo4j.WRITE_ACCESS) as session:
                 return session.execute_write(neo4j.unit_of_work(timeout=WRITE_SECONDS)(work))
 
-        return self._guarded(attempt, 2)
+        return self._with_retries(attempt, 2)
 
     def last_commit(self) -> frozenset[str]:
         """Returns the bookmarks as of the latest query. Any commit changes them, also one from Neo4j Browser."""
@@ -128,7 +128,7 @@ class Database:
         self._connected_uri = address.uri
         return driver
 
-    def _guarded(self, attempt: Callable[[], T], attempts: int) -> T:
+    def _with_retries(self, attempt: Callable[[], T], attempts: int) -> T:
         try:
             for number in range(1, attempts):
                 try:
@@ -141,14 +141,14 @@ class Database:
                     time.sleep(0.1 * number)
             return attempt()
         except (exceptions.Neo4jError, exceptions.DriverError, OSError) as error:
-            raise self._explain(error) from error
+            raise self._translated(error) from error
 
     def _revive_local(self) -> None:
-        """Bring a killed local server back. The driver reconnects by itself, unless the port moved."""
+        """Restarts a killed local server. The driver reconnects by itself, unless the port changed."""
         if self.is_local and self.address().uri != self._connected_uri:
             self.close()
 
-    def _explain(self, error: Exception) -> DatabaseError:
+    def _translated(self, error: Exception) -> DatabaseError:
         where = self._uri or "the local server"
         code = getattr(error, "code", None) or ""
         if isinstance(error, exceptions.AuthError) or "AuthenticationRateLimit" in code:

@@ -1,23 +1,4 @@
-"""Every error that Toolpath raises.
-
-ToolpathError
-├── DatabaseError           Neo4j refused a query, or the local server cannot be set up
-│   ├── UnavailableError    the server cannot be reached
-│   ├── AuthenticationError the server refused the login
-│   └── QueryTimeoutError   a query ran out of time
-├── FormatError             a graph or file was written by a newer Toolpath
-├── ModelError              the embedding model cannot be loaded, or is not the catalog's
-├── InputError              an argument is wrong
-│   ├── SourceError         a file, URL or server cannot be read
-│   │   └── LimitError      ... because it is past a stated limit
-│   ├── BindingError        a find or an input cannot be bound to the catalog's tools
-│   │   └── FindError       ... with the nearest names, and calls that would work
-│   └── NotFoundError       no such tool or source
-│       └── EmptyCatalogError
-├── RunError                a step of a run failed, at a stage and with a code
-└── ReturnableError         a command's failure, worded for the model
-    └── ParameterError
-"""
+"""Every error that Toolpath raises. All derive from `ToolpathError`."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""A query's text. `@name(a, b)` in it stands for `fragments/name.cypher`, with `a` for `@1` and `b` for `@2`."""
+"""Loads query texts. `@name(a, b)` includes `fragments/name.cypher`, with `a` for `@1` and `b` for `@2`."""
 
 import re
 from functools import cache
@@ -11,13 +11,13 @@ _INCLUDE = re.compile(r"@([a-z_]+)\(([^()]*)\)")
 
 @cache
 def query_text(name: str, identifier: str = "") -> LiteralString:
-    """Besides fragments, a catalog's generated identifier is all that is ever written into a query."""
+    """Returns a query. Only fragments and the catalog's generated identifier are ever written into its text."""
     return "CYPHER 5\n" + _with_fragments(_file(name)).replace("CATALOG_ID", identifier)
 
 
 @cache
 def sent_text(name: str, identifier: str = "") -> LiteralString:
-    """The query with its parameters as members of one map, `$p`.
+    """Returns the query with its parameters as members of one map, `$p`.
 
     Neo4j plans a query anew for each type and size of a parameter, but not of a member. So each query has one plan.
     """

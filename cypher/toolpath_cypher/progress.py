@@ -1,4 +1,4 @@
-"""How long work tells its caller where it is."""
+"""The callback by which long tasks report their progress."""
 
 from collections.abc import Callable
 

@@ -17,9 +17,8 @@ import neo4j
 
 from toolpath_cypher.database import READ_SECONDS, WRITE_SECONDS, Database, Row
 from toolpath_cypher.errors import DatabaseError, InputError, QueryTimeoutError, UnavailableError
-from toolpath_cypher.loading import sent_text
+from toolpath_cypher.loading import query_text, sent_text
 from toolpath_cypher.migrations import GRAPH_FORMAT, check_format
-from toolpath_cypher.queries import catalog, schema
 
 T = TypeVar("T")
 
@@ -28,6 +27,8 @@ _log = logging.getLogger(__name__)
 _MAX_NAME = 200
 _MAX_REREADS = 20
 _BATCH = 500
+SHARED_INDEXES = ("catalog_key", "source_key", "tool_key", "tool_operation", "field_key", "field_name", "resource_key")
+OWN_INDEXES = {"text_index": "textIndex", "vector_index": "vectorIndex"}  # each with its name's key in `Store.scope`
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class CatalogState:
 
 
 class Reader:
-    """Runs read queries for one attempt at a consistent answer."""
+    """Runs the read queries of one attempt at a consistent read."""
 
     def __init__(self, store: "Store", state: CatalogState | None, deadline: float | None) -> None:
         self.state = state
@@ -94,7 +95,7 @@ Graph = Reader | Writer
 
 
 def batched(query: str) -> Callable[..., None]:
-    """The function of a write that unwinds `$rows`. It sends nothing if there are none."""
+    """Returns the function for a write that unwinds `$rows`. It sends nothing if there are none."""
     return lambda writer, **parameters: writer.batches(query, **parameters)
 
 
@@ -115,23 +116,22 @@ class Store:
         self._upgrade_graph = upgrade
 
     def state(self) -> CatalogState | None:
-        """The catalog as it is now, or None if it does not exist."""
-        status = self._checked(catalog.status(self.database, scope=self.scope))
+        """Returns the catalog's current state, or None if it does not exist."""
+        status = self._status()
         if status and status["format"] < GRAPH_FORMAT:
             self._upgrade()
             return self.state()
         if status and not status["settled"]:  # wait for the writer, or finish for a killed one
-            status = self._alone(catalog.settle)
+            status = self._checked(self.append("catalog/settle"))
         self._state = CatalogState(**status["state"]) if status else None
         return self._state
 
     def is_current(self) -> bool:
-        """Whether the catalog exists in today's format. Unlike `state`, this does not upgrade it."""
-        status = catalog.status(self.database, scope=self.scope)
-        return status is not None and status["format"] == GRAPH_FORMAT
+        """Returns whether the catalog exists in the current format. Unlike `state`, this does not upgrade it."""
+        return any(row["format"] == GRAPH_FORMAT for row in self.database.read(query_text("catalog/state"), self.scope))
 
     def read(self, work: Callable[[Reader], T], timeout: float | None = None) -> T:
-        """Run `work` until it has seen one revision from start to end."""
+        """Runs `work`, and runs it again if the catalog's revision changed meanwhile."""
         deadline = None if timeout is None else time.monotonic() + timeout
         before = self._state or self.state()
         for _ in range(_MAX_REREADS):
@@ -150,78 +150,82 @@ class Store:
         raise DatabaseError(f"Catalog {self.name!r} kept changing while it was read. Try again.")
 
     def prepare(self, query: str) -> None:
-        """Have Neo4j plan a query and keep the plan, without running it."""
+        """Has Neo4j plan a query and cache the plan, without running it."""
         self.database.read(f"EXPLAIN {sent_text(query)}", _sent(self, {}), WRITE_SECONDS)
 
     def create(self, model: str, dimensions: int, baseline: float) -> None:
-        """Make the catalog and its indexes, unless they exist."""
+        """Creates the catalog and its indexes, unless they exist."""
         if self.state() is None:
-            for index in (*schema.SHARED, *schema.PER_CATALOG):
+            for index in (*SHARED_INDEXES, *OWN_INDEXES):
                 self._create_index(index, dimensions)
             settings = {"model": model, "dimensions": dimensions, "baseline": baseline}
-            self._alone(partial(catalog.create, name=self.name, format=GRAPH_FORMAT, settings=settings))
+            self.append("catalog/create", name=self.name, format=GRAPH_FORMAT, settings=settings)
 
     def fit_vector_index(self, dimensions: int) -> None:
-        """Build the index again if it is for vectors of another size."""
-        if self._alone(schema.vector_index_size) != dimensions:
-            self._alone(partial(schema.drop, index="vector_index"))
+        """Rebuilds the vector index if it is for another number of dimensions."""
+        if self.append("schema/vector_index_size") != [{"dimensions": dimensions}]:
+            self.append("schema/drop_vector_index")
         self._create_index("vector_index", dimensions)
 
     def write(self, work: Callable[[Writer], T]) -> T:
-        """Run `work` as one whole change, while other writers of this catalog wait."""
+        """Runs `work` in one transaction under the catalog's lock, and raises the revision."""
 
         def locked(writer: Writer) -> T:
-            status = self._checked(catalog.lock(writer))
+            status = self._checked(writer.rows("catalog/lock"))
             if status is None:
                 raise DatabaseError(f"Catalog {self.name!r} was dropped meanwhile.")
             writer.state, writer.format = CatalogState(**status["state"]), status["format"]
             return work(writer)
 
-        result = self._alone(locked)
-        self._alone(catalog.settle)
+        result = self._transaction(locked)
+        self.append("catalog/settle")
         self._state = None
         return result
 
     def append(self, query: str, **parameters: Any) -> list[Row]:
-        """Write what no search or plan reads, and so needs no new revision."""
-        return self._alone(lambda writer: writer.rows(query, **parameters))
+        """Runs one query in its own transaction, with no lock and no new revision."""
+        return self._transaction(lambda writer: writer.rows(query, **parameters))
 
     def drop(self) -> None:
-        if self._checked(catalog.status(self.database, scope=self.scope)):
-            self._alone(catalog.drop)
-        for index in schema.PER_CATALOG:
-            self._alone(partial(schema.drop, index=index))
+        if self._status():
+            self.append("catalog/drop")
+        for index in OWN_INDEXES:
+            self.append(f"schema/drop_{index}")
         self._state = None
 
     def _upgrade(self) -> None:
         """Of several processes that find an old format, the first to get the lock upgrades it."""
-        if "context_terms" not in self._alone(schema.text_index_fields):
-            self._alone(partial(schema.drop, index="text_index"))
+        if not any("context_terms" in row["properties"] for row in self.append("schema/text_index_fields")):
+            self.append("schema/drop_text_index")
             self._create_index("text_index", 0)
 
         def work(writer: Writer) -> None:
             if writer.format < GRAPH_FORMAT:
                 _log.info("Upgrading catalog %r to format %d", self.name, GRAPH_FORMAT)
                 self._upgrade_graph(writer)
-                catalog.set_format(writer, format=GRAPH_FORMAT)
+                writer.rows("catalog/set_format", format=GRAPH_FORMAT)
 
         self.write(work)
 
     def _create_index(self, index: str, dimensions: int) -> None:
         try:
-            self._alone(partial(schema.create, index=index, dimensions=dimensions))
+            self.append(f"schema/{index}", dimensions=dimensions)
         except DatabaseError as error:
             if "already exists" not in str(error):  # two first ingests can race past IF NOT EXISTS
                 raise
-        if index in schema.PER_CATALOG:
-            self._alone(partial(schema.await_index, name=self.scope[schema.PER_CATALOG[index]]))
+        if index in OWN_INDEXES:
+            self.append("schema/await_index", index=self.scope[OWN_INDEXES[index]])
 
-    def _checked(self, status: catalog.StatusRow | None) -> catalog.StatusRow | None:
-        if status:
-            check_format(status["format"], GRAPH_FORMAT, f"Catalog {self.name!r}")
-        return status
+    def _status(self) -> Row | None:
+        return self._checked(self.database.read(query_text("catalog/state"), self.scope))
 
-    def _alone(self, work: Callable[[Writer], T]) -> T:
+    def _checked(self, rows: list[Row]) -> Row | None:
+        """Returns the catalog's status row, if it exists. Raises FormatError if a newer Toolpath wrote it."""
+        if rows:
+            check_format(rows[0]["format"], GRAPH_FORMAT, f"Catalog {self.name!r}")
+        return next(iter(rows), None)
+
+    def _transaction(self, work: Callable[[Writer], T]) -> T:
         return self.database.write(lambda transaction: work(Writer(self, transaction)))
 
 

@@ -183,10 +183,10 @@ class Curator(Finder):
 
         With `keep_writes`, a tool that was stated to write, or that it may, stays so unless the file gives its effect.
         """
-        from toolpath_ingest.graph.curation.applying import Application
+        from toolpath_ingest.graph.curation.applying import MapUpdate
         from toolpath_ingest.graph.maps.file import MapFile
 
-        application = partial(Application, tools=self.sessions.tools, file=MapFile(facts), keep_writes=keep_writes)
+        application = partial(MapUpdate, tools=self.sessions.tools, file=MapFile(facts), keep_writes=keep_writes)
         if dry_run:
             return self.sessions.store.read(lambda reader: application(reader).report())
         return self._edit(lambda writer: application(writer).write(writer, self.sessions.embedder))

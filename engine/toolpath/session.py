@@ -7,10 +7,9 @@ from typing import Literal, TypeVar
 
 from toolpath_cypher.errors import EmptyCatalogError, ModelError, NotFoundError
 from toolpath_cypher.progress import Progress
-from toolpath_cypher.queries.tools import all_tools
+from toolpath_cypher.queries.tools import all_tools, tool_names
 from toolpath_cypher.store import CatalogState, Reader, Store, Writer
-from toolpath_ingest.graph.lookup import ToolCache, key_parts, the_one
-from toolpath_ingest.graph.properties import tool_from
+from toolpath_ingest.graph.lookup import ToolCache, key_parts, the_one, tool_from
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.embedding import DEFAULT_MODEL, Embedder, load_embedder
 
@@ -91,7 +90,7 @@ class Session:
 
     def names(self, keys: Iterable[str]) -> dict[str, str]:
         """The name of the tool that each key means, whatever the restriction."""
-        return {row["key"]: row["name"] for row in self.reader.rows("tools/names", keys=[*map(key_parts, keys)])}
+        return tool_names(self.reader, keys=[*map(key_parts, keys)])
 
     def permits(self, tool: ToolSchema) -> bool:
         """A saved plan is hidden with any of its steps, of which its definition would tell."""

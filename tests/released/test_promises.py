@@ -28,6 +28,7 @@ from stored_by_releases import (
 )
 from toolpath import LabReport, Plan, RunState, evaluate
 from toolpath_cypher.local.server import LocalServer
+from toolpath_ingest.graph.upgrade import upgrade_catalog
 
 APIARY = [
     mcp_tool(name, name.replace("_", " "), **dict.fromkeys(keys, "")) | {"annotations": {"readOnlyHint": True}}
@@ -68,7 +69,7 @@ def test_an_upgrade_that_fails_half_way_changes_nothing_and_racing_ones_embed_no
 
     before = graph_of(old_graph), vectors()
     with monkeypatch.context() as patch:
-        patch.setattr("toolpath_cypher.queries.catalog.set_format", lambda *_, **__: 1 / 0)
+        patch.setattr("toolpath_ingest.graph.upgrade.upgrade_catalog", lambda writer: upgrade_catalog(writer) or 1 / 0)
         with pytest.raises(ZeroDivisionError):
             count_tools(0)
     assert (graph_of(old_graph), vectors()) == before

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from toolpath import Catalog
 from toolpath_cypher.loading import query_text
-from toolpath_cypher.queries import schema
+from toolpath_cypher.store import OWN_INDEXES
 
 
 class Pool:
@@ -23,7 +23,7 @@ class Pool:
 
     def take(self, **options):
         """An empty catalog. Its indexes, if it has any, are of today's definitions and fit its model."""
-        kind = [options.get("model"), *(query_text(f"schema/{index}") for index in schema.PER_CATALOG)]
+        kind = [options.get("model"), *(query_text(f"schema/{index}") for index in OWN_INDEXES)]
         digest = hashlib.sha256(repr(kind).encode()).hexdigest()[:6]
         for number in itertools.count():
             name = f"test-{digest}-{number}"

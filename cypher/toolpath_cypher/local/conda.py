@@ -24,7 +24,7 @@ def program_in(prefix: Path, name: str) -> str | None:
 
 
 def install_java(prefix: Path) -> None:
-    """Link a runtime out of the JDK, and keep only that."""
+    """Builds a small runtime from the JDK with jlink, and keeps only that."""
     with tempfile.TemporaryDirectory(dir=prefix.parent) as temporary:
         work = Path(temporary)
         _install("openjdk 21.*", ("openjdk", *_LIBRARIES), work / "jdk", work / "packages")
@@ -39,13 +39,13 @@ def install_java(prefix: Path) -> None:
 
 
 def install_maven(work: Path) -> str:
-    """Into a folder that the caller deletes afterwards."""
+    """Installs Maven into a folder that the caller deletes afterwards, and returns its command."""
     _install("maven", ("maven",), work / "maven", work / "packages")
     return program_in(work / "maven", "mvn") or "mvn"
 
 
 def _install(spec: str, packages: Collection[str], prefix: Path, downloads: Path) -> None:
-    """Install these `packages` among all that `spec` needs."""
+    """Resolves `spec`, and installs only these `packages` of the solution."""
     import asyncio
     from concurrent.futures import ThreadPoolExecutor
 

@@ -29,7 +29,7 @@ class BrowserFiles:
             self.publish(base_style(), _NO_GUIDE)
 
     def publish(self, style: str, guide: str) -> bool:
-        """Say whether they are served, which they are not by a server that release 1 started."""
+        """Writes the files, and returns whether they are served, which a server started by release 1 does not do."""
         folder = self.root / "browser"
         if folder.is_dir():
             (folder / STYLE_FILE).write_text(style, encoding="utf-8")

@@ -61,7 +61,7 @@ class LocalServer:
 
     def running(self) -> ServerState | None:
         state = self.saved_state()
-        return state if state and state.ready and self._process(state) and _answers(state) else None
+        return state if state and state.ready and self._process(state) and _accepts_bolt(state) else None
 
     def start(self, progress: Progress = silent) -> ServerState:
         """Return the running server, installing and starting it first if need be."""
@@ -72,7 +72,7 @@ class LocalServer:
             self.home.mkdir(parents=True, exist_ok=True)
             self._neo4j.mkdir(mode=0o700, exist_ok=True)
             with self._lock():
-                return self._start_alone(progress)
+                return self._start_locked(progress)
         except OSError as error:
             raise DatabaseError(f"Cannot set up the local Neo4j in {self.home}: {error}") from error
 
@@ -99,7 +99,7 @@ class LocalServer:
 
         return FileLock(self.home / "server.lock")
 
-    def _start_alone(self, progress: Progress) -> ServerState:
+    def _start_locked(self, progress: Progress) -> ServerState:
         state = self.saved_state() or ServerState(password=secrets.token_hex(16))
         for retries_left in (2, 1, 0):
             if not self._process(state):
@@ -168,7 +168,7 @@ class LocalServer:
     def _wait_until_ready(self, state: ServerState) -> bool:
         deadline = time.monotonic() + _START_SECONDS
         while self._process(state):
-            if b"Started." in self._log.read_bytes() and _answers(state):
+            if b"Started." in self._log.read_bytes() and _accepts_bolt(state):
                 return True
             if time.monotonic() > deadline:
                 raise DatabaseError(f"The local Neo4j did not answer in {_START_SECONDS} s (see {self._log})")
@@ -176,7 +176,7 @@ class LocalServer:
         return False
 
     def _process(self, state: ServerState) -> psutil.Process | None:
-        """The server's process. After a reboot its id may be another program's."""
+        """Returns the server's process. Its command line is checked, since a reboot may give its id to another."""
         with contextlib.suppress(psutil.Error):
             if state.pid and self._home_argument in (process := psutil.Process(state.pid)).cmdline():
                 return process
@@ -217,7 +217,7 @@ def _free_port(wanted: int) -> int:
         return int(probe.getsockname()[1])
 
 
-def _answers(state: ServerState) -> bool:
+def _accepts_bolt(state: ServerState) -> bool:
     try:
         with socket.create_connection(("127.0.0.1", state.bolt_port), timeout=5) as connection:
             connection.sendall(_BOLT_HANDSHAKE)

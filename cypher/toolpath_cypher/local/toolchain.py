@@ -48,7 +48,7 @@ def _installed_javas(cache: Path, runtime: Path) -> Iterator[str | None]:
 
 
 def maven_command(work: Path, progress: Progress) -> list[str]:
-    """The machine's Maven, or one that lives in `work` with all that it downloads."""
+    """Returns the machine's Maven, or installs one in `work` that keeps its downloads there too."""
     if own := shutil.which("mvn"):
         return [own]
     progress("Downloading Maven from conda-forge (9 MB)", 0, 0)

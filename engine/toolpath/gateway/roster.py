@@ -11,7 +11,7 @@ from toolpath.catalog import Catalog
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.queries import gateway as queries
 from toolpath_cypher.store import Graph, Writer
-from toolpath_ingest.graph.properties import tool_from
+from toolpath_ingest.graph.lookup import tool_from
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.names import did_you_mean
 

@@ -1,1 +1,1 @@
-"""Scrubbed traces of runs become suggestions, and validated ones become edges."""
+"""Learns about APIs after their ingest: by probing, studying, observing calls, and drawing lessons from runs."""

@@ -1,4 +1,4 @@
-"""Lessons: what repeated successes have in common, suggested, tried in shadow, promoted and reverted."""
+"""Derives lessons from repeated successful runs. They are suggested, tried in shadow mode, promoted and reverted."""
 
 import hashlib
 import json
@@ -116,7 +116,7 @@ class Learning:
 
 
 class _Claim(NamedTuple):
-    """What a trace speaks for, or against."""
+    """A possible lesson, which each trace supports or contradicts."""
 
     kind: Kind
     tools: tuple[str, ...]
@@ -125,7 +125,7 @@ class _Claim(NamedTuple):
 
 
 def _lessons_in(traces: list[Trace], baseline: float) -> Iterator[tuple[Lesson, list[float]]]:
-    """Each lesson, with the mean vector of its goals."""
+    """Yields each lesson that the traces support, with the mean vector of its goals."""
     evidence: dict[_Claim, list[Trace]] = defaultdict(list)
     for trace in traces:
         if not trace["outcome"].startswith(_NOT_THE_PLANS_FAULT):
@@ -151,7 +151,7 @@ def _claims(trace: Trace) -> Iterator[_Claim]:
 
 
 def _clusters(traces: list[Trace], baseline: float) -> list[list[Trace]]:
-    """Each trace joins the first earlier one that it is like, so that a lesson's id does not change."""
+    """Groups traces by similar goals. Each joins the earliest similar one, so that a lesson's id stays the same."""
     vectors = np.array([trace["embedding"] for trace in traces])
     clusters: dict[int, list[Trace]] = {}
     for at, trace in enumerate(traces):

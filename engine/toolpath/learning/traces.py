@@ -1,4 +1,4 @@
-"""What is kept of a run: its tools, paths and outcome. No value is, and of the goal only a scrubbed vector."""
+"""Records a trace of each run: its tools, paths and outcome. It has no values, and only a scrubbed goal's vector."""
 
 import contextlib
 import json
@@ -23,7 +23,7 @@ MAX_TRACES = 10_000
 
 
 class ObservingRouter(Router):
-    """Tells `overhear` of each result, and gives that of an observed tool the form in which it was learned."""
+    """Passes each result to `overhear`, and unwraps an observed tool's result into the shape that was learned."""
 
     def __init__(
         self,
@@ -62,7 +62,7 @@ def record_run(sessions: Sessions, state: RunState, tools: list[ToolSchema | Non
 
 
 def _flows(steps: list[tuple[Call, ToolSchema]]) -> list[list[str]]:
-    """Each value that was passed on, as its producer, consumer, path and parameter."""
+    """Returns each value that was passed on, as its producer, consumer, path and parameter."""
     names = {call.label: tool.name for call, tool in steps}
     return [
         [names[reference.label], tool.name, reference.contract_path, parameter]

@@ -15,7 +15,7 @@ from toolpath.session import Session
 from toolpath_cypher.database import Row
 from toolpath_cypher.queries import reports as queries
 from toolpath_ingest.graph.draft import Draft
-from toolpath_ingest.graph.properties import tool_from
+from toolpath_ingest.graph.lookup import tool_from
 from toolpath_ingest.model import KEY_CONFIDENCE, ToolSchema
 from toolpath_ingest.model.schema import at_path
 from toolpath_ingest.text.words import canonical

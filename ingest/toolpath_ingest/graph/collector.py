@@ -1,6 +1,6 @@
-"""Holds Python's cycle collector back while a source is read and stored.
+"""Makes Python's cycle collector run less often during an ingest.
 
-An ingest makes millions of objects that live to its end. Scanning them again and again takes a fifth of its own time.
+An ingest makes millions of objects that live to its end. Scanning them repeatedly takes a fifth of its time.
 """
 
 import gc
@@ -14,7 +14,7 @@ _holder = threading.Lock()
 
 @contextmanager
 def seldom_collecting() -> Iterator[None]:
-    """The threshold is the whole process's, so of several ingests at once only the first sets and restores it."""
+    """Raises the collector's threshold. It is process-wide, so only the first of concurrent calls sets it."""
     if not _holder.acquire(blocking=False):
         yield
         return

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from toolpath_cypher.database import Row
-from toolpath_ingest.graph.properties import show_stated, tool_from
+from toolpath_ingest.graph.lookup import show_stated, tool_from
 from toolpath_ingest.model import ToolSchema
 
 _DEFERRED = {"output_schema", "metadata", "effect_basis"}

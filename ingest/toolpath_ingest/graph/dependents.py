@@ -1,4 +1,4 @@
-"""What in the catalog rests on the tools that a new version changes: links and lessons."""
+"""Finds the links and lessons that a new version of a source breaks."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -20,13 +20,13 @@ class Broken(BaseModel):
 
 @dataclass(frozen=True)
 class ChangedTools:
-    """The changed and removed tools as they are, and all of the source's tools as they would be, by stored name."""
+    """By stored name: the changed and removed tools `before`, and all of the source's tools `after`."""
 
     before: Mapping[str, ToolSchema]
     after: Mapping[str, ToolSchema]
 
     def problems(self, tools: list[str], path: str | None, parameter: str | None) -> Iterator[str]:
-        """Yields what breaks a chain of tools, in which a value may go from the first's `path` to the last."""
+        """Yields what breaks a chain of tools, in which the first's `path` may feed the last's `parameter`."""
         if removed := [name for name in tools if name in self.before and name not in self.after]:
             yield from (f"{name} is removed." for name in removed)
             return

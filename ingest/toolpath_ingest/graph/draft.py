@@ -1,4 +1,4 @@
-"""A source with its map, and the rows that follow from them. A sync writes them, and a dry run only reports them."""
+"""A source with its merged map, and the rows derived from them. A sync writes a draft, and a dry run reports it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,7 @@ from toolpath_ingest.graph.maps.completing import complete, reopen_fields
 from toolpath_ingest.graph.maps.facts import WORDING, Flat, key_of
 from toolpath_ingest.graph.maps.layers import Inferred, with_renamed_tools
 from toolpath_ingest.graph.maps.merging import merge
-from toolpath_ingest.graph.maps.resolving import Entities, Names, faults_of
+from toolpath_ingest.graph.maps.resolving import Entities, NameResolver, faults_of
 from toolpath_ingest.graph.maps.tools import Tools, unbind
 from toolpath_ingest.graph.naming import Identity, identity_of, stored_names
 from toolpath_ingest.graph.rows.binding import ContractBinder
@@ -32,7 +32,7 @@ from toolpath_ingest.readers.contract import outputs_of
 from toolpath_ingest.readers.protocol import Source
 
 _BOUND = {"field", "confidence", "other_fields", "excludes", "evidence"}
-_INFERRED: dict[str, Any] = {
+_DERIVED: dict[str, Any] = {
     "output_schema": True,
     "effect_basis": True,
     "metadata": dict.fromkeys(("ai_metadata", "observed", "facts", "entities"), True)
@@ -42,7 +42,7 @@ _INFERRED: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class DraftContext:
-    """All that a draft needs of the graph. `names` are those that its tools have or will get."""
+    """What a draft needs from the graph. `names` are the stored names that its tools have or will get."""
 
     stored: StoredSource
     names: dict[Identity, str]
@@ -52,54 +52,59 @@ class DraftContext:
     def of(cls, graph: Graph, source: Source, stored: StoredSource) -> "DraftContext":
         return cls(stored, stored_names(graph, stored.name, source.tools, stored.tools), stored.others(graph))
 
-    def is_like(self, other: "DraftContext") -> bool:
+    def gives_same_draft(self, other: "DraftContext") -> bool:
         """Whether a draft for one holds for the other."""
         mine, theirs = ((each.stored.name, each.stored.layers, each.names, each.others) for each in (self, other))
         return mine == theirs
 
 
 class Draft:
-    """A source with its map. This writes into the source's tools. Without `infers`, the stored inference holds."""
+    """A source with its map. It modifies the source's tools. Without `infers`, it reuses the stored inference."""
 
     def __init__(self, source: Source, context: DraftContext, *, infers: bool, tools: Tools | None = None) -> None:
         self.source, self.context, self.stored, self.others = source, context, context.stored, context.others
         self.origins = context.stored.origins_with(source)
         self._infers = infers
-        self._written: Draft | None = None  # the draft that the graph holds, if this one restates it
-        self.tools = self._read(context.names) if tools is None else tools
+        self._written: Draft | None = None  # the draft that the graph holds, if this one is an edit of it
+        self.tools = self._prepare(context.names) if tools is None else tools
         self.merged = merge(self.stored.layers, self.tools, self.stored.name)
         complete(self.merged, self.tools, self.stored.layers.observed.passings)
 
     @classmethod
     def of(cls, graph: Graph, stored: StoredSource, source: Source | None = None, *, infers: bool = False) -> "Draft":
-        """Returns the draft of `source`, or of the tools that are stored."""
+        """Returns the draft of `source`, or else of the stored tools."""
         read = source or stored.as_read(graph)
         return cls(read, DraftContext.of(graph, read, stored), infers=infers)
 
     @classmethod
-    def to_restate(cls, graph: Graph, name: str) -> "Draft":
-        """A stored source, whose tools are fetched as they are needed. So it must not outlive its transaction."""
+    def load(cls, graph: Graph, name: str) -> "Draft":
+        """Returns the draft of a stored source, with all of its tools."""
+        return cls.of(graph, StoredSource.named(graph, name))
+
+    @classmethod
+    def lazy(cls, graph: Graph, name: str) -> "Draft":
+        """Returns a stored source's draft that fetches its tools on demand. It must not outlive its transaction."""
         stored = StoredSource.named(graph, name)
         if not stored.is_current:
             return cls.of(graph, stored)
-        tools = Tools(stored.heads(), lambda names: tool_queries.definitions(graph, names=names))
+        tools = Tools(stored.headers(), lambda names: tool_queries.definitions(graph, names=names))
         return cls(stored.as_read(None), DraftContext(stored, {}, stored.others(graph)), infers=False, tools=tools)
 
-    def restated(self, graph: Graph, stated: Flat) -> "Draft":
-        """Returns a draft with other stated facts and this one's tools. Its rows are those that the change bears on."""
+    def with_stated(self, graph: Graph, stated: Flat) -> "Draft":
+        """Returns a draft with other stated facts. It derives only the rows that the change affects."""
         stored = self.stored.with_layers(stated=stated)
         draft = Draft(self.source, DraftContext(stored, {}, stored.others(graph)), infers=False, tools=self.tools)
         draft._written = self._written or self
         return draft
 
-    def edited(self, graph: Graph, facts: Flat) -> "Draft":
-        """Returns the draft restated with these facts beside its others. None takes a fact back."""
+    def with_edits(self, graph: Graph, facts: Flat) -> "Draft":
+        """Returns a draft with these facts added to the stated ones. A value of None removes a fact."""
         stated = self.stored.layers.stated | facts
-        return self.restated(graph, {path: value for path, value in stated.items() if value is not None})
+        return self.with_stated(graph, {path: value for path, value in stated.items() if value is not None})
 
     @cached_property
-    def names(self) -> Names:
-        return Names(self.stored.name, self.merged.map.entities, self.others)
+    def names(self) -> NameResolver:
+        return NameResolver(self.stored.name, self.merged.map.entities, self.others)
 
     @cached_property
     def faults(self) -> dict[FactPath, str]:
@@ -107,8 +112,8 @@ class Draft:
 
     @cached_property
     def scope(self) -> WriteScope:
-        """What must be derived. It is everything for functions, since they meet by the names of their values."""
-        written, is_http = self._written, all(head.kind == "http" for head in self.tools.heads.values())
+        """The tools and entities to derive. For functions it is all of them, since they join by their values' names."""
+        written, is_http = self._written, all(head.kind == "http" for head in self.tools.headers.values())
         if written and is_http and self.stored.is_current and not self.stored.drawn:
             before, after = (ContractBinder(each.merged, each.names) for each in (written, self))
             if before.is_callable == after.is_callable:
@@ -117,7 +122,7 @@ class Draft:
 
     @cached_property
     def binder(self) -> ContractBinder:
-        """Binds the tools in scope, and returns their binder."""
+        """The binder, once it has bound the tools in scope."""
         self.tools.prefetch(self.scope.tools)
         binder = ContractBinder(self.merged, self.names)
         binder.bind({name: self.tools[name] for name in self.scope.tools}, self.stored.layers.observed.passings)
@@ -135,6 +140,7 @@ class Draft:
         return entity_rows(self.binder, self.tools, tools, self.scope.entities)
 
     def stale_facts(self) -> list[Finding]:
+        """Returns a warning for each stated fact that does not fit the source."""
         return [
             Finding(
                 code="stale_correction",
@@ -145,20 +151,20 @@ class Draft:
             if path in self.stored.layers.stated
         ]
 
-    def _read(self, names: dict[Identity, str]) -> Tools:
+    def _prepare(self, names: dict[Identity, str]) -> Tools:
         named = {names[identity_of(tool)]: tool for tool in self.source.tools}
         self.stored = _without_outdated_effects(self.stored, named)
         for name, tool in named.items():
             _reset(tool, self.stored.layers.observed.shapes.get(name))
-            _locate(tool, self.origins)
+            _resolve_servers(tool, self.origins)
         if self._infers:
-            self.stored = self.stored.with_layers(inferred=_inferred(named))
+            self.stored = self.stored.with_layers(inferred=_infer(named))
             for tool in self.source.tools if self.source.kind == "mcp" else ():
                 name_the_server(tool, self.stored.name)
         return Tools.of(named)
 
     def _search_terms(self) -> dict[str, Row]:
-        """Returns the terms to write for each tool in scope. Its document's change only with a new inference."""
+        """Returns the terms to write for each tool in scope. The document's change only with a new inference."""
         stored, stated, title = self.stored, self.stored.layers.stated, f"{self.stored.name} {self.source.title}"
         if self._infers or not stored.is_current:
             terms = dict(zip(self.tools, documented_terms([*self.tools.values()], title), strict=True))
@@ -175,14 +181,14 @@ class Draft:
 
 
 def share_entities(drafts: list[Draft]) -> None:
-    """Let sources that are written together refer to each other as they will be."""
+    """Lets sources that are written together refer to each other's new entities."""
     entities = {draft.stored.name: draft.merged.map.entities for draft in drafts}
     for draft in drafts:
         draft.others = {**draft.others, **entities}
 
 
 def _reset(tool: ToolSchema, shape: Json | None) -> None:
-    """Make a tool what its document says, with the shape that its results were seen to have."""
+    """Resets a tool to what its document says, plus the observed shape of its results."""
     metadata, declared = tool.metadata, tool.declared_output
     if shape or metadata.observed or any(each.field for each in metadata.api_contract.produces):
         metadata.observed = Observed(declared=declared) if shape else None
@@ -191,8 +197,8 @@ def _reset(tool: ToolSchema, shape: Json | None) -> None:
     unbind(tool, len(metadata.api_contract.produces))
 
 
-def _locate(tool: ToolSchema, origins: list[str]) -> None:
-    """A document that names no host, as FastAPI's do, is served by the host that it last came from."""
+def _resolve_servers(tool: ToolSchema, origins: list[str]) -> None:
+    """Resolves relative server URLs, as FastAPI writes them, against the URL that the document last came from."""
     if url := next(filter(is_url, origins), None):
         for server in tool.metadata.openapi.servers if tool.metadata.openapi else ():
             if not server.url.startswith("{"):
@@ -201,7 +207,7 @@ def _locate(tool: ToolSchema, origins: list[str]) -> None:
             tool.metadata.graphql["endpoint"] = url
 
 
-def _inferred(named: dict[str, ToolSchema]) -> Inferred:
+def _infer(named: dict[str, ToolSchema]) -> Inferred:
     tools, stored_names = [*named.values()], dict[str, str]()
     own_names = [tool.name for tool in tools]
     for name, tool in named.items():
@@ -217,7 +223,7 @@ def _inferred(named: dict[str, ToolSchema]) -> Inferred:
 
 
 def _without_outdated_effects(stored: StoredSource, tools: dict[str, ToolSchema]) -> StoredSource:
-    """Whoever said that a tool only reads did not say so of another HTTP method."""
+    """Drops the probed effect, or the stated `read`, of each tool whose HTTP method has changed."""
     moved = {
         ("tools", row["name"], "effect")
         for row in stored.tools
@@ -229,7 +235,7 @@ def _without_outdated_effects(stored: StoredSource, tools: dict[str, ToolSchema]
 
 @dataclass
 class SourceDiff:
-    """A draft's tools set against the stored ones."""
+    """The difference between a draft's tools and the stored ones."""
 
     draft: Draft
     stored: StoredSource
@@ -264,14 +270,14 @@ class SourceDiff:
         return self.matched[tool.name]["edges"] != tool.edges
 
     def previous_versions(self, graph: Graph) -> dict[str, ToolSchema]:
-        """The stored selves of the tools that are outdated or removed, at the address that is now known."""
-        formers = definitions_of(graph, [tool.name for tool in self.outdated if not self.is_new(tool)] + self.removed)
-        for tool in formers.values():
-            _locate(tool, self.draft.origins)
-        return formers
+        """Returns the stored versions of the outdated and removed tools, with today's server URLs."""
+        previous = definitions_of(graph, [tool.name for tool in self.outdated if not self.is_new(tool)] + self.removed)
+        for tool in previous.values():
+            _resolve_servers(tool, self.draft.origins)
+        return previous
 
 
-def reads_the_same(*tools: ToolSchema) -> bool:
-    """Whether their sources say the same of two tools, whatever was inferred or observed."""
-    first, second = ((tool.model_dump(exclude=_INFERRED), tool.declared_output) for tool in tools)
+def has_same_definition(*tools: ToolSchema) -> bool:
+    """Returns whether two tools are equal, apart from what was inferred or observed."""
+    first, second = ((tool.model_dump(exclude=_DERIVED), tool.declared_output) for tool in tools)
     return first == second

@@ -1,5 +1,6 @@
-"""Stored tools, by any of the ways to name one."""
+"""Looks up stored tools by name, operation or `source/operation`, and parses their nodes."""
 
+import zlib
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -7,7 +8,6 @@ from toolpath_cypher.database import Row
 from toolpath_cypher.errors import InputError, NotFoundError
 from toolpath_cypher.queries import tools as queries
 from toolpath_cypher.store import Graph
-from toolpath_ingest.graph.properties import tool_from
 from toolpath_ingest.model import ToolSchema
 
 _CACHED_TOOLS = 1024
@@ -15,8 +15,25 @@ _MAX_KEY = 1200
 _READ = ("name", "first_name", "source", "effect", "effect_override", "definition")  # by `tool_from`
 
 
+def tool_from(row: Row) -> ToolSchema:
+    """Returns the tool of a node. Its name, source and effect are properties, since users may change them."""
+    tool = ToolSchema.model_validate_json(zlib.decompress(row["definition"]))
+    if row.get("effect_override") or row["effect"] != tool.effect:
+        tool.effect_basis = "manual" if row.get("effect_override") else "guessed"
+    tool.name, tool.source, tool.effect = row["name"], row["source"], row["effect"]
+    tool.first_name = row.get("first_name")
+    show_stated(tool)
+    return tool
+
+
+def show_stated(tool: ToolSchema) -> None:
+    """Replaces the document's description and examples with the stated ones."""
+    facts = tool.metadata.facts
+    tool.description, tool.examples = facts.description or tool.description, facts.examples or tool.examples
+
+
 class ToolCache:
-    """Turns rows into ToolSchemas. Only parsing is cached: what a name means is always the graph's to say."""
+    """Parses rows into ToolSchemas. Only parsing is cached: every name is looked up in the graph."""
 
     def __init__(self) -> None:
         self._parsed = lru_cache(_CACHED_TOOLS)(lambda *values: tool_from(dict(zip(_READ, values, strict=True))))
@@ -25,7 +42,7 @@ class ToolCache:
         return self._parsed(*map(row.get, _READ))
 
     def candidates(self, graph: Graph, keys: Iterable[str]) -> dict[str, list[ToolSchema]]:
-        """The tools that each key may mean: the one of that name, else those of that operation."""
+        """Returns the tools that each key may mean: the one of that name, else those of that operation."""
         wanted = {key: key_parts(key) for key in keys}
         found = queries.by_key(graph, keys=[*wanted.values()]) if wanted else {}
         return {key: [self.parse(tool) for tool in found[parts["text"]]] for key, parts in wanted.items()}

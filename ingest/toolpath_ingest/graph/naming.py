@@ -1,4 +1,4 @@
-"""Which stored source and tools a new reading continues, and the names of those that are new."""
+"""Matches an ingested source and its tools to their stored versions, and names those that are new."""
 
 import hashlib
 import re
@@ -31,10 +31,10 @@ def identity_of(tool: ToolSchema) -> Identity:
 
 
 def source_name(source: Source, stored: list[SourceRow], operations_of: Callable[[str], set[str]]) -> str:
-    """The stored source that this one is a newer reading of, or else a free name.
+    """Returns the name of the stored source that this is a new version of, or else a free name.
 
-    A path alone does not tell: a second service's `openapi.json` may be downloaded to the same place.
-    A file and a URL are one source if they have the same title and operations.
+    A path alone is not enough: a second service's `openapi.json` may be downloaded to the same place. A file and a URL
+    are one source if they have the same title and operations.
     """
     operations = {tool.operation for tool in source.tools}
 
@@ -63,9 +63,9 @@ def free_name(source: Source, taken: Container[str]) -> str:
 
 
 def match_stored(wanted: Mapping[Identity, str], source: str, stored: list[StoredTool]) -> dict[Identity, StoredTool]:
-    """Pair tools, each with the name that it wants, with their stored selves.
+    """Returns the stored version of each tool that has one. `wanted` has the tools' own names.
 
-    One whose document moved is known by its operation, and one whose path or method changed by its name.
+    A tool whose document moved is matched by its operation, and one whose path or method changed by its name.
     """
     by_identity = {(row["document"], row["operation"]): row for row in stored}
     matched = {identity: by_identity.pop(identity) for identity in wanted if identity in by_identity}
@@ -79,7 +79,7 @@ def match_stored(wanted: Mapping[Identity, str], source: str, stored: list[Store
 def _moved(
     wanted: Mapping[Identity, str], source: str, stored: list[StoredTool], matched: Mapping[Identity, StoredTool]
 ) -> dict[Identity, StoredTool]:
-    """Two documents of a folder may each have a `list`, so a name counts only in its own, while that is there."""
+    """Matches the remaining tools by name. Two documents may each have a `list`, so the same document comes first."""
     kept, documents = {row["name"] for row in matched.values()}, {document for document, _ in wanted}
     left = {row["first_name"]: row for row in stored if row["name"] not in kept}
     moved = {}
@@ -95,7 +95,7 @@ def _moved(
 def stored_names(
     graph: Graph | None, source: str, tools: list[ToolSchema], stored: list[StoredTool]
 ) -> dict[Identity, str]:
-    """Each tool keeps the name that it has, or gets the plainest that is free."""
+    """Returns each tool's name in the catalog: the one that it has, or else the plainest free one."""
     wanted = {identity_of(tool): tool.name for tool in tools}
     names = {identity: row["name"] for identity, row in match_stored(wanted, source, stored).items()}
     choices = {key: candidate_names(name, source, key) for key, name in wanted.items() if key not in names}
@@ -108,7 +108,7 @@ def stored_names(
 
 
 def source_prefix(source: str) -> str:
-    """What stands before a tool's name if another source took that name first."""
+    """Returns the prefix that a tool's name gets if another source took the name first."""
     return _safe(f"{source}_")
 
 
@@ -117,7 +117,7 @@ def is_tool_name(name: str) -> bool:
 
 
 def candidate_names(wanted: str, source: str, identity: Identity) -> list[str]:
-    """Names that are safe for every provider, plainest first. The last is unique."""
+    """Returns names that every provider accepts, the plainest first. The last is unique."""
     digest = hashlib.sha256(repr((source, identity)).encode()).hexdigest()[:8]
     plain = _safe(wanted) or f"tool_{digest}"
     return [*_plain_names(plain, source), f"{plain[: _MAX_TOOL_NAME - 9]}_{digest}"]

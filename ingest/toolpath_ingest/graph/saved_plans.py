@@ -1,4 +1,4 @@
-"""Saved plans in the graph: stored, removed, and kept in line with the tools that they call."""
+"""Stores and removes saved plans, and updates them when the tools that they call change."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -8,8 +8,7 @@ from toolpath_cypher.queries import saved, sync, tools
 from toolpath_cypher.queries.saved import PlanEdge
 from toolpath_cypher.store import Graph, Store, Writer
 from toolpath_ingest.graph.draft import Draft
-from toolpath_ingest.graph.lookup import ToolCache
-from toolpath_ingest.graph.properties import tool_from
+from toolpath_ingest.graph.lookup import ToolCache, tool_from
 from toolpath_ingest.graph.stored import StoredSource
 from toolpath_ingest.graph.writing import EmbedderOf, remove_source, rewrite
 from toolpath_ingest.model import ToolSchema
@@ -22,7 +21,7 @@ PLAN_KINDS = ("plans", "arazzo")
 
 
 def store_plan(writer: Writer, embedder: EmbedderOf, plan: ToolSchema) -> ToolSchema:
-    """A plan that was saved under the same name is replaced."""
+    """Stores a plan as a tool, and returns it. A plan of the same name is replaced."""
     stored = StoredSource.named(writer, SAVED_PLANS)
     source = stored.as_read(writer) if stored.node else Source(SAVED_PLANS, "plans", [])
     if source.kind != "plans":
@@ -31,7 +30,7 @@ def store_plan(writer: Writer, embedder: EmbedderOf, plan: ToolSchema) -> ToolSc
         raise InputError(f"The catalog has a tool {plan.name!r}. Give the plan another name.")
     source.tools = [*(each for each in source.tools if each.name != plan.name), plan.model_copy(deep=True)]
     rewrite(writer, embedder, Draft.of(writer, stored, source, infers=True))
-    _mend(writer, embedder)
+    _update_plans(writer, embedder)
     return ToolCache().one(writer, plan.name)
 
 
@@ -45,21 +44,21 @@ def remove_plan(writer: Writer, embedder: EmbedderOf, name: str) -> None:
         rewrite(writer, embedder, Draft.of(writer, stored, source, infers=True))
     else:
         remove_source(writer, embedder, SAVED_PLANS)
-    _mend(writer, embedder)
+    _update_plans(writer, embedder)
 
 
 def review_plans(store: Store, embedder: EmbedderOf) -> list[BrokenPlan]:
-    """Returns the plans that a change of any tool broke. It writes only if something differs."""
+    """Checks each saved plan against its tools, and returns those that broke. It writes only if something differs."""
 
     def is_due(graph: Graph) -> bool:
         found = _Review(graph)
         return bool(found.outdated) or found.edges != set(saved.edges(graph))
 
-    return store.write(partial(_mend, embedder=embedder)) if store.read(is_due) else []
+    return store.write(partial(_update_plans, embedder=embedder)) if store.read(is_due) else []
 
 
 def plans_broken_by(graph: Graph, changed: Mapping[str, ToolSchema | None]) -> list[BrokenPlan]:
-    """The plans that would break if these tools, by their stored names, became as given. None means removed."""
+    """Returns the plans that would break if these tools, by stored name, became as given. None means removed."""
     broken = []
     for plan in map(tool_from, saved.callers(graph, names=list(changed))):
         workflow = _workflow_of(plan)
@@ -70,7 +69,7 @@ def plans_broken_by(graph: Graph, changed: Mapping[str, ToolSchema | None]) -> l
     return broken
 
 
-def _mend(writer: Writer, embedder: EmbedderOf) -> list[BrokenPlan]:
+def _update_plans(writer: Writer, embedder: EmbedderOf) -> list[BrokenPlan]:
     found = _Review(writer)
     for stored, source in found.outdated:
         rewrite(writer, embedder, Draft.of(writer, stored, source, infers=True))

@@ -1,4 +1,4 @@
-"""What the graph holds of one source."""
+"""Reads one source from the graph: its node, its tools' headers and the layers of its map."""
 
 import json
 import zlib
@@ -17,7 +17,7 @@ from toolpath_ingest.documents.fetch import is_url
 from toolpath_ingest.graph.maps.facts import Flat, references, split
 from toolpath_ingest.graph.maps.layers import Layers
 from toolpath_ingest.graph.maps.resolving import Entities
-from toolpath_ingest.graph.maps.tools import Head
+from toolpath_ingest.graph.maps.tools import ToolHeader
 from toolpath_ingest.graph.naming import source_name
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import Coverage, EntityFacts, FactPath
@@ -27,7 +27,7 @@ from toolpath_ingest.text.names import did_you_mean
 
 @dataclass(frozen=True)
 class StoredSource:
-    """`node` is None if the source is new. The edges that were `drawn` in Neo4j Browser are among its stated facts."""
+    """`node` is None for a new source. Edges that were `drawn` in Neo4j Browser are included as stated facts."""
 
     name: str
     node: SourceNode | None = None
@@ -50,6 +50,8 @@ class StoredSource:
 
     @classmethod
     def continued_by(cls, graph: Graph, source: Source, name: str | None) -> "StoredSource":
+        """Returns the stored source that an ingest of `source` updates, or an empty one with a free name."""
+
         def operations_of(other: str) -> set[str]:
             rows = sync.stored_tools(graph, source=other, recount=False)
             return {row["operation"] for row in rows if not row["retired"]}
@@ -58,29 +60,31 @@ class StoredSource:
 
     @cached_property
     def is_current(self) -> bool:
-        """Whether today's rules derived all of its nodes. An upgrade and a rename clear the digests of their tools."""
+        """Whether the current rules derived all of its nodes. An upgrade or a rename clears the tools' digests."""
         is_derived = self.node is not None and self.node.get("derived") == RULES_VERSION
         return is_derived and all(row["digest"] for row in self.present)
 
     @cached_property
     def present(self) -> list[StoredTool]:
-        """The tools that are not retired, in the document's order, in which inference names entities."""
+        """The tools that are not retired, in the document's order, which inference depends on."""
         position = {name: at for at, name in enumerate((self.node and self.node.get("order")) or ())}
         return sorted((row for row in self.tools if not row["retired"]), key=lambda row: position.get(row["name"], 0))
 
-    def heads(self) -> dict[str, Head]:
+    def headers(self) -> dict[str, ToolHeader]:
         return {
-            row["name"]: Head(row["document"], row["operation"], row["inferred_resource"], row["kind"], row["outputs"])
+            row["name"]: ToolHeader(
+                row["document"], row["operation"], row["inferred_resource"], row["kind"], row["outputs"]
+            )
             for row in self.present
         }
 
     def origins_with(self, source: Source) -> list[str]:
-        """A reading's origin, and the last one of the other kind. A file and its URL describe the same tools."""
+        """Returns the source's origin, and the last one of the other kind: a file and its URL have the same tools."""
         former = self.node["origins"] if self.node and self.node["title"] == source.title else []
         return [source.origin, *(each for each in former if is_url(each) != is_url(source.origin))]
 
     def was_read_from(self, source: Source) -> bool:
-        """Whether it came from the same bytes, by whichever rules."""
+        """Returns whether it was ingested from the same bytes, under any version of the rules."""
         digest = self.node and self.node.get("digest")
         return bool(digest) and str(digest).partition(":")[2] == source.digest
 
@@ -88,7 +92,7 @@ class StoredSource:
         return replace(self, layers=replace(self.layers, **layers))
 
     def as_read(self, graph: Graph | None) -> Source:
-        """Its tools have their own names, descriptions and effects. Without a graph, they are left out."""
+        """Returns the source as its reader gave it, without stated facts. With no graph, it has no tools."""
         assert self.node is not None
         listed = [*definitions_of(graph, [row["name"] for row in self.present]).values()] if graph else []
         return Source(self.name, self.node["kind"], listed, self.node["title"], self.node["origin"])
@@ -98,7 +102,7 @@ class StoredSource:
         return sorted({each for each in named if split(each)[0] not in (None, self.name)})
 
     def others(self, graph: Graph) -> Entities:
-        """The entities of the other sources that its facts name."""
+        """Returns the entities of the other sources that its facts refer to."""
         return entities_of(graph, self.foreign_references())
 
 
@@ -119,25 +123,25 @@ def entities_of(graph: Graph, foreign_references: Iterable[str]) -> Entities:
 
 
 def definitions_of(graph: Graph, names: list[str]) -> dict[str, ToolSchema]:
-    """Tools by their stored names, each as its last sync left it: with its own name and effect."""
+    """Returns tools by their stored names, each with the name and effect that its source gave it."""
     packed = tools.definitions(graph, names=names)
     return {name: ToolSchema.model_validate_json(zlib.decompress(packed[name])) for name in names if name in packed}
 
 
 def ruled_digest(content: str) -> str:
-    """What a Source node keeps of its document's digest."""
+    """Returns the digest that a Source node stores: the rules' version and the document's hash."""
     return f"{RULES_VERSION}:{content}"
 
 
 def _returns_of(edge: Row) -> Row:
-    """The edge's own properties win over its `facts`. One that does not say what it covers is a sample."""
+    """Returns an edge as a `returns` entry. Its properties override its `facts`, and it covers `some` by default."""
     covers = edge["covers"] if edge["covers"] in get_args(Coverage) else "some"
     own = {"entity": edge["entity"], "at": str(edge["at"] or ""), "covers": covers}
     return {**json.loads(edge["facts"] or "{}"), **own, **({"as": str(edge["as"])} if edge["as"] else {})}
 
 
 def _stated_by(edge: DrawnEdge, source: str, stated: Flat) -> Iterator[tuple[FactPath, Any]]:
-    """The fact that a drawn edge states. The edges that stand beside it stay true as well."""
+    """Yields the fact that a drawn edge states, together with the parallel edges that were there before."""
     owner, own = edge["owner"], edge["properties"]
     targets = list(dict.fromkeys(each.removeprefix(f"{source}/") for each in [edge["target"], *edge["beside"]]))
     entity, _, path = owner.partition(".")

@@ -1,4 +1,4 @@
-"""Brings stored sources in line with a new reading of them, each in one transaction."""
+"""Ingests sources: compares each with its stored version, and writes the difference in one transaction."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,7 +10,7 @@ from toolpath_cypher.progress import Progress
 from toolpath_cypher.queries import reembed, sync
 from toolpath_cypher.store import Graph, Store, Writer
 from toolpath_ingest.graph.dependents import ChangedTools, lessons_broken_by, links_broken_by
-from toolpath_ingest.graph.draft import Draft, DraftContext, SourceDiff, reads_the_same
+from toolpath_ingest.graph.draft import Draft, DraftContext, SourceDiff, has_same_definition
 from toolpath_ingest.graph.saved_plans import review_plans
 from toolpath_ingest.graph.stored import StoredSource, ruled_digest
 from toolpath_ingest.graph.workflows import bound, missing_apis
@@ -47,7 +47,7 @@ class IngestReport(BaseModel):
 
 
 def already_stored(store: Store, document: Document, name: str | None) -> IngestReport | None:
-    """The report for a file that is stored as it is, with all of its edges. This spares parsing it."""
+    """Returns the report for an unchanged file whose edges are intact, which then needs no parsing."""
     digest = ruled_digest(document.digest)
     found = store.read(partial(sync.intact_source, origin=document.origin, digest=digest, name=name))
     return IngestReport(sources=[found["name"]], unchanged=found["tools"]) if found else None
@@ -56,7 +56,7 @@ def already_stored(store: Store, document: Document, name: str | None) -> Ingest
 def store_sources(
     store: Store, sources: list[Source], name: str | None, model: str, embedder: EmbedderOf, progress: Progress
 ) -> IngestReport:
-    """Empties `sources`, so that each is let go once it is stored."""
+    """Stores the sources. It empties the list as it goes, so that each can be freed once it is stored."""
     report = IngestReport()
     for source, own_name in named(sources, name):
         vectors = TextVectors(embedder, model, progress)
@@ -70,7 +70,7 @@ def store_sources(
 
 
 def named(sources: list[Source], name: str | None) -> Iterator[tuple[Source, str | None]]:
-    """A folder that is ingested under a name is one source, but for its Arazzo documents."""
+    """Yields each source with its name. A folder under one name is one source, except for its Arazzo documents."""
     is_alone, taken = len(sources) == 1, {name}
     while sources:
         source, own = sources.pop(0), name
@@ -82,27 +82,27 @@ def named(sources: list[Source], name: str | None) -> Iterator[tuple[Source, str
 
 
 def _sync(store: Store, source: Source, name: str | None, vectors: TextVectors) -> IngestReport:
-    """The slow parts come before the lock: inference, and beside it all but the end of the embedding."""
+    """Stores one source. Inference and most of the embedding run side by side, before the lock is taken."""
 
-    def look(graph: Graph) -> DraftContext:
+    def read_context(graph: Graph) -> DraftContext:
         return DraftContext.of(graph, source, StoredSource.continued_by(graph, source, name))
 
     def apply(writer: Writer) -> IngestReport:
-        now = context if seen and writer.state.revision == seen.revision + 1 else look(writer)
-        if not now.is_like(drafts[-1].context):  # someone curated the source, or took a name, meanwhile
+        now = context if seen and writer.state.revision == seen.revision + 1 else read_context(writer)
+        if not now.gives_same_draft(drafts[-1].context):  # someone curated the source, or took a name, meanwhile
             drafts.append(Draft(source, now, infers=True))
         draft = drafts[-1]
         vectors.progress(f"Writing {now.stored.name}", 0, 0)
         difference = SourceDiff(draft, now.stored)
-        formers = difference.previous_versions(writer)
-        stale = draft.stale_facts() + _stale_links_and_lessons(writer, ChangedTools(formers, draft.tools))
+        previous = difference.previous_versions(writer)
+        stale = draft.stale_facts() + _stale_links_and_lessons(writer, ChangedTools(previous, draft.tools))
         stale += write(writer, vectors, [difference], is_read=True)
-        report = report_of(difference, formers)
+        report = report_of(difference, previous)
         report.warnings = stale + report.warnings
         return report
 
     vectors.progress(f"Linking {name or source.name}", 0, 0)
-    context, seen = store.read(lambda reader: (look(reader), reader.state))
+    context, seen = store.read(lambda reader: (read_context(reader), reader.state))
     known = {row["summary"] for row in context.stored.tools}
     texts = map(search_summary, [] if source.kind == "mcp" else source.tools)  # an MCP tool's will name its server
     with vectors.embedding([text for text in texts if text not in known]) as nearly_done:
@@ -143,16 +143,16 @@ def _stale_links_and_lessons(graph: Graph, touched: ChangedTools) -> list[Findin
     ]
 
 
-def report_of(difference: SourceDiff, formers: dict[str, ToolSchema]) -> IngestReport:
+def report_of(difference: SourceDiff, previous: dict[str, ToolSchema]) -> IngestReport:
     draft = difference.draft
     report = IngestReport(sources=[difference.stored.name], removed=difference.removed, warnings=draft.source.warnings)
     summaries = {row["summary"] for row in difference.stored.tools}
     for tool in difference.outdated:
         if difference.is_new(tool):
             report.added.append(tool.name)
-        elif formers[tool.name] != draft.tools[tool.name] or difference.has_other_edges(tool):
+        elif previous[tool.name] != draft.tools[tool.name] or difference.has_other_edges(tool):
             report.changed.append(tool.name)
-            if reads_the_same(formers[tool.name], draft.tools[tool.name]):
+            if has_same_definition(previous[tool.name], draft.tools[tool.name]):
                 report.relinked.append(tool.name)
         report.embedded += tool.summary not in summaries
     report.unchanged = len(draft.tools) - len(report.added) - len(report.changed)

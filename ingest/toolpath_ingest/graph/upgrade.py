@@ -24,18 +24,18 @@ Anchor = tuple[str, str, str]  # "in" or "out", a place or a path, and the field
 
 
 def upgrade_catalog(writer: Writer) -> None:
-    """All in the writer's one transaction, so a process that is killed leaves format 1 as it was."""
+    """Upgrades in the writer's one transaction, so that a killed process leaves format 1 intact."""
     sources = {row["name"]: _Format1Source(writer, row["name"]) for row in tools.sources(writer)}
     upgrade.clear(writer)
     stated = {name: source.stated_facts(sources) for name, source in sources.items()}
     drafts = [source.with_facts(writer, stated[name] | source.declared) for name, source in sources.items()]
     share_entities(drafts)
     rewrite(writer, None, *drafts)
-    _carry_links(writer, [*sources])
+    _migrate_links(writer, [*sources])
 
 
-def _carry_links(writer: Writer, sources: list[str]) -> None:
-    """A find once followed a link itself. Now it needs the key that the link implies."""
+def _migrate_links(writer: Writer, sources: list[str]) -> None:
+    """States the key that each link implies. In format 1 a find followed the link itself."""
     keys, lookup, today = LinkedKeys(writer), ToolCache(), datetime.now(UTC).date().isoformat()
     for source in sources:
         stored, stated, probed = StoredSource.named(writer, source), stated_links(writer, source), list[ProbedFact]()
@@ -46,7 +46,7 @@ def _carry_links(writer: Writer, sources: list[str]) -> None:
                 continue
             if link in stated:
                 keys.add(link, producer, consumer)
-            elif not curate.is_supplied(writer, consumer=consumer.name, parameter=link.parameter):
+            elif not upgrade.is_supplied(writer, consumer=consumer.name, parameter=link.parameter):
                 path = ("tools", consumer.name, "parameters", link.parameter, "is")
                 seen = passed_keys(Passing.model_validate(row), producer) if producer.source != source else []
                 probed += [ProbedFact(path=path, value=[key.field], date=today, samples=1) for key in seen]
@@ -58,7 +58,7 @@ def _carry_links(writer: Writer, sources: list[str]) -> None:
 
 
 class _Format1Source:
-    """A source of format 1, inferred anew. An old field becomes the one that has taken its outputs or inputs."""
+    """A source of format 1, inferred anew. Each old field maps to the new one that has its outputs or inputs."""
 
     def __init__(self, writer: Writer, name: str) -> None:
         self._old = upgrade.source(writer, source=name)
@@ -80,7 +80,7 @@ class _Format1Source:
         self.declared: Flat = {}
 
     def stated_facts(self, sources: dict[str, "_Format1Source"]) -> Flat:
-        """Its drawn edges, its overlay's rules and its effect overrides."""
+        """Returns its drawn edges, corrections and effect overrides as stated facts."""
 
         def successor(reference: str) -> str:
             source = split(reference)[0]
@@ -110,6 +110,7 @@ class _Format1Source:
         return Draft.of(writer, replace(self._draft.stored.with_layers(stated=stated), drawn=[]), self._draft.source)
 
     def successor(self, field: str) -> str:
+        """Returns the new name of an old field. One with no successor is added to `declared`."""
         entity, _, path = field.partition(".")
         if not path or field == NO_KEY:
             return field
@@ -137,7 +138,7 @@ class _Format1Source:
 
 
 def _fields_of(tool: ToolSchema) -> Iterator[Anchor]:
-    """Where a tool has each field of its own accord, and not by a correction."""
+    """Yields the inferred fields of a tool's inputs and outputs, without those from corrections."""
     contract = tool.metadata.api_contract
     yield from (("in", each.name, each.field) for each in contract.consumes if each.field and each.evidence != "manual")
     yield from (("in", each.place, each.field) for each in contract.nested if each.evidence != "manual")

@@ -4,7 +4,7 @@ from functools import cache, partial
 
 from toolpath_cypher.queries import tools
 from toolpath_cypher.store import Graph
-from toolpath_ingest.graph.properties import tool_from
+from toolpath_ingest.graph.lookup import tool_from
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.readers import arazzo
 from toolpath_ingest.readers.arazzo.matching import KnownSource, matched_apis

@@ -1,4 +1,4 @@
-"""Writes drafts to the graph: only what differs, and then the sources whose joins that changes."""
+"""Writes drafts to the graph: only the rows that differ, and then the other sources whose joins that changes."""
 
 import json
 import logging
@@ -19,7 +19,7 @@ from toolpath_cypher.queries import tools as tool_queries
 from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.graph.draft import Draft, SourceDiff
 from toolpath_ingest.graph.maps.printing import yaml_lines
-from toolpath_ingest.graph.maps.resolving import Names
+from toolpath_ingest.graph.maps.resolving import NameResolver
 from toolpath_ingest.graph.rows.entities import field_row, similar_fields
 from toolpath_ingest.graph.stored import StoredSource, entities_of, ruled_digest, source_names
 from toolpath_ingest.model import Finding, Json
@@ -34,7 +34,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass
 class TextVectors:
-    """The vectors of a write. No text is embedded twice, nor one whose vector is stored."""
+    """The vectors of one write. It embeds no text twice, and none whose vector is stored."""
 
     embedder: EmbedderOf | None
     model: str
@@ -43,7 +43,7 @@ class TextVectors:
     _pending: dict[str, Future[None]] = field(default_factory=dict)
 
     def embed(self, texts: Iterable[str]) -> None:
-        """Returns once all of them have a vector, unless there is no embedder."""
+        """Returns once all texts have a vector, unless there is no embedder."""
         texts = [*dict.fromkeys(texts)]
         for work in {self._pending[text] for text in texts if text in self._pending}:
             work.result()
@@ -51,11 +51,11 @@ class TextVectors:
 
     @contextmanager
     def embedding(self, texts: list[str]) -> Iterator[threading.Event]:
-        """Embed in another thread until the block ends. The event is set once only a few texts are left."""
-        nearly_done, is_left = threading.Event(), False
+        """Embeds in another thread until the block ends. The event is set once only a few texts are left."""
+        nearly_done, has_ended = threading.Event(), False
 
         def progress(task: str, done: int, total: int) -> None:
-            if is_left:
+            if has_ended:
                 raise CancelledError
             if total - done <= _LAST_TEXTS:
                 nearly_done.set()
@@ -68,10 +68,10 @@ class TextVectors:
             try:
                 yield nearly_done
             finally:
-                is_left = True
+                has_ended = True
 
     def listed(self, text: str | None) -> list[float] | None:
-        """A text's vector as the driver sends it, if it has one."""
+        """Returns a text's vector as a list for the driver, or None."""
         return list(self.by_text[text].tolist()) if text in self.by_text else None
 
     def _add(self, texts: list[str], progress: Progress) -> None:
@@ -79,9 +79,9 @@ class TextVectors:
             self.by_text |= zip(texts, self.embedder(self.model).embed_summaries(texts, progress), strict=True)
 
     def recall(self, graph: Graph, change: SourceDiff) -> list[str]:
-        """Fetch the stored vectors that a write needs, and return the texts that are left to embed.
+        """Fetches the stored vectors that a write can reuse, and returns the texts that may still need embedding.
 
-        A tool that moved, say from `/v1` to `/v2`, is a new one with an old text.
+        A tool that moved, say from `/v1` to `/v2`, is a new node with an old text.
         """
         texts = [*change.new_summaries.values(), *(row["text"] for row in change.draft.entity_rows.fields.values())]
         missing = [text for text in texts if not (text is None or text in self.by_text or text in self._pending)]
@@ -92,15 +92,12 @@ class TextVectors:
 
 
 def rewrite(writer: Writer, embedder: EmbedderOf | None, *drafts: Draft) -> list[Finding]:
-    """Write drafts that come from no new reading of a document. Returns what `write` does.
-
-    Without an embedder, a field whose text has no vector yet goes without both.
-    """
+    """Writes drafts of stored sources, as `write` does. With no embedder, a new field gets no text or vector."""
     return write(writer, TextVectors(embedder, writer.state.model), [SourceDiff(each, each.stored) for each in drafts])
 
 
 def write(writer: Writer, vectors: TextVectors, changes: list[SourceDiff], *, is_read: bool = False) -> list[Finding]:
-    """Returns the stated facts of other sources that no longer fit these. `is_read` means from their documents."""
+    """Returns the stated facts of other sources that became stale. `is_read` says that the documents were read anew."""
     touched = []  # the keys of fields
     for change in changes:  # nodes first, since edges cross between sources
         vectors.embed(vectors.recall(writer, change))
@@ -117,11 +114,11 @@ def write(writer: Writer, vectors: TextVectors, changes: list[SourceDiff], *, is
         texts = change.new_summaries
         vectors.embed(texts.values())
         sync.tool_vectors(writer, rows=[{"name": name, "embedding": vectors.listed(texts[name])} for name in texts])
-    return _rejoin(writer, vectors.embedder)
+    return _update_dependent_sources(writer, vectors.embedder)
 
 
 def remove_source(writer: Writer, embedder: EmbedderOf | None, source: str) -> None:
-    """All that is known of it goes. Only what people stated in other sources waits for its return."""
+    """Deletes a source with all its facts. Only facts that other sources state about it are kept."""
     source_names(writer, source)  # refuses an unknown one
     fields = sync.stored_fields(writer, source=source, entities=None, tools=[])
     sync.remove_source(writer, source=source)
@@ -129,12 +126,12 @@ def remove_source(writer: Writer, embedder: EmbedderOf | None, source: str) -> N
         stored = StoredSource.named(writer, other["name"])
         if (layers := stored.layers.without_source(source)) != stored.layers:
             rewrite(writer, embedder, Draft.of(writer, replace(stored, layers=layers)))
-    _rejoin(writer, embedder)
+    _update_dependent_sources(writer, embedder)
     _suggest_joins(writer, fields)
 
 
 def doubt_of(join: sync.SuggestedJoin) -> Json:
-    """A shared name only suggests a join between sources, until it is stated."""
+    """Returns the doubt for a join between sources that only a shared name suggests."""
     source, offered, place = join["source"], join["offered"], join["place"]
     return {
         "reason": f"No tool of {source} returns what its {place} takes. By its name it may be {offered}.",
@@ -144,7 +141,7 @@ def doubt_of(join: sync.SuggestedJoin) -> Json:
 
 
 def _suggest_joins(writer: Writer, field_keys: Iterable[str]) -> None:
-    """Compare these fields with their namesakes, and give both entities of each likely join its doubts."""
+    """Matches these fields with their namesakes in other sources, and stores a doubt for each likely join."""
     names = sorted({key.partition("/")[2] for key in field_keys})
     sync.join_sources(writer, names=names)
     rows = [
@@ -154,13 +151,13 @@ def _suggest_joins(writer: Writer, field_keys: Iterable[str]) -> None:
     sync.doubts(writer, rows=rows)
 
 
-def _rejoin(writer: Writer, embedder: EmbedderOf | None) -> list[Finding]:
-    """Write again each source that names an entity of another, if that has come, gone or changed."""
+def _update_dependent_sources(writer: Writer, embedder: EmbedderOf | None) -> list[Finding]:
+    """Rewrites each source that refers to another's entity, if that was added, removed or changed."""
     for source, text in sync.joins(writer).items():
         joins = json.loads(text)
-        names = Names(source, {}, entities_of(writer, joins))
+        names = NameResolver(source, {}, entities_of(writer, joins))
         if any(names.qualified(reference) != meaning for reference, meaning in joins.items()):
-            draft = Draft.of(writer, StoredSource.named(writer, source))
+            draft = Draft.load(writer, source)
             return [*draft.stale_facts(), *rewrite(writer, embedder, draft)]  # which goes on with the rest
     sync.sum_up(writer)
     return []
@@ -182,7 +179,7 @@ def _write_source(writer: Writer, change: SourceDiff, *, is_read: bool) -> None:
         "derived": RULES_VERSION,
     }
     if is_read or not stored.node:
-        properties |= _reading_of(draft)
+        properties |= _origin_properties(draft)
     changed = {key: value for key, value in properties.items() if not stored.node or stored.node.get(key) != value}
     entities = [*known.entities] if properties["callable"] else []
     sync.source(writer, source=stored.name, properties=changed, entities=entities)
@@ -191,7 +188,7 @@ def _write_source(writer: Writer, change: SourceDiff, *, is_read: bool) -> None:
     sync.revive_tools(writer, rows=[name for name, row in change.matched.items() if row["retired"]])
 
 
-def _reading_of(draft: Draft) -> Row:
+def _origin_properties(draft: Draft) -> Row:
     source = draft.source
     return {
         "word": next(iter(re.findall(r"[^\W_]+", draft.stored.name.lower())), ""),  # by which a prompt may call it

@@ -1,4 +1,4 @@
-"""A declared output schema beside one that was learned from results. What is declared always stands."""
+"""Combines a declared result schema with one that was learned from results. The declared one always wins."""
 
 from collections.abc import Iterator
 from functools import reduce
@@ -11,11 +11,11 @@ from toolpath_ingest.model import Json
 from toolpath_ingest.model.paths import members_of
 from toolpath_ingest.model.schema import leaves, main_type
 
-_HOLDERS = ("object", "array")
+_CONTAINERS = ("object", "array")
 
 
 def says_nothing(declared: Json | None) -> bool:
-    """Whether it is no schema, plain text, or the `{"result": ...}` that an MCP SDK puts around any result."""
+    """Returns whether a schema has no fields: it is absent, plain text, or an MCP SDK's `{"result": ...}`."""
     return all(path in ("[]", "result", "result[]") for path, _ in leaves(declared or {}))
 
 
@@ -26,11 +26,11 @@ def completed(declared: Json | None, learned: Json) -> Json:
 
 
 def beyond(learned: Json, declared: Json) -> Json | None:
-    """The part of a learned schema that the declared one leaves open, if there is any."""
+    """Returns the part of a learned schema that the declared one leaves open, if any."""
     kind = main_type(declared)
     if kind is None:
         return learned if main_type(learned) not in (None, "null") else None
-    if kind not in _HOLDERS or kind != main_type(learned):
+    if kind not in _CONTAINERS or kind != main_type(learned):
         return None
     if kind == "array":
         items = beyond(learned.get("items", {}), declared.get("items", {}))
@@ -48,7 +48,7 @@ def beyond(learned: Json, declared: Json) -> Json | None:
 
 
 def unseen_texts(value: Any, learned: Json) -> Iterator[tuple[str, str]]:
-    """Each text of a row, with its member's name, for which the replies that were learned from had no place."""
+    """Yields each string of a row whose member is not in the learned schema, with the member's name."""
     for name, member in members_of(value).items():
         schema = learned.get("properties", {}).get(name)
         if isinstance(member, str) and schema is None:
@@ -57,7 +57,7 @@ def unseen_texts(value: Any, learned: Json) -> Iterator[tuple[str, str]]:
 
 
 def widened(known: Json, seen: Json) -> Json:
-    """Two learned schemas as one. An MCP server sends a list as a block for each item, so a lone item looks bare."""
+    """Returns the union of two learned schemas. Over MCP, a list of one item arrives as the bare item."""
     kinds = main_type(known), main_type(seen)
     if kinds == ("object", "array"):
         known = {"type": "array", "items": known}
@@ -82,7 +82,7 @@ def _with_maps(both: Json, known: Json, seen: Json) -> Json:
 
 
 def _is_map(known: Json, seen: Json) -> bool:
-    """Whether only one is a map, or they have no key in common and their values are all alike."""
+    """Returns whether just one is a map, or they share no key and all their values have one shape."""
     first, second = known.get("properties", {}), seen.get("properties", {})
     if not first or not second:
         return bool(first or second) and "additionalProperties" in (seen if first else known)

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 from mcp.types import CallToolResult, TextContent
 
 from toolpath import SourceError
-from toolpath.learning.observing.storing import shape_of
+from toolpath.learning.observing.shapes import shape_of
 from toolpath_ingest.jsonschema.learned import completed, widened
 from toolpath_ingest.model.schema import leaves
 from toolpath_ingest.readers.results import as_described, data_in, is_error, read_call_log

@@ -1,9 +1,9 @@
-"""Edges and overrides that outlive a re-ingest."""
+"""Links, renames and overrides, which outlive a re-ingest."""
 
 from typing import Literal, TypedDict, cast
 
 from toolpath_cypher.database import Row
-from toolpath_cypher.store import Graph, Writer
+from toolpath_cypher.store import Graph, Writer, batched
 
 
 class Pair(TypedDict):
@@ -23,10 +23,6 @@ def observations(graph: Graph, *, source: str) -> str | None:
 
 def stated_links(graph: Graph, *, source: str) -> list[Row]:
     return graph.rows("curate/stated_links", source=source)
-
-
-def replace_links(writer: Writer, *, source: str, rows: list[Row]) -> None:
-    writer.rows("curate/replace_links", source=source, rows=rows)
 
 
 def name_holders(graph: Graph, *, names: list[str]) -> list[Row]:
@@ -49,10 +45,6 @@ def settled_pairs(graph: Graph, *, consumer: str) -> list[Pair]:
     return cast(list[Pair], graph.rows("curate/settled_pairs", consumer=consumer))
 
 
-def is_supplied(graph: Graph, *, consumer: str, parameter: str) -> bool:
-    return bool(graph.rows("curate/is_supplied", consumer=consumer, parameter=parameter)[0]["is_supplied"])
-
-
 def observed_link(writer: Writer, *, producer: str, consumer: str, parameter: str) -> None:
     writer.rows("curate/observed_link", producer=producer, consumer=consumer, parameter=parameter)
 
@@ -61,9 +53,4 @@ def forget_links(writer: Writer, *, name: str | None) -> list[str]:
     return [row["name"] for row in writer.rows("curate/forget_links", name=name)]
 
 
-def link(writer: Writer, *, producer: str, consumer: str, path: str | None, parameter: str | None) -> None:
-    writer.rows("curate/link", producer=producer, consumer=consumer, path=path, parameter=parameter)
-
-
-def unlink(writer: Writer, *, producer: str, consumer: str, path: str | None, parameter: str | None) -> None:
-    writer.rows("curate/unlink", producer=producer, consumer=consumer, path=path, parameter=parameter)
+add_links = batched("curate/add_links")

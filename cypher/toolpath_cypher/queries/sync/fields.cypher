@@ -2,7 +2,7 @@
 UNWIND $rows AS row
 MERGE (field:Field {toolpath_key: $catalog + row.key})
 WITH field, row WHERE row.source = $source OR field.name IS NULL
-SET field += row {.name, .caption, .path, .type, .text, .listed, .source, joinable: null, toolpath_name: $catalog + row.name}
+SET field += row {.name, .caption, .path, .type, .text, .listed, .source, toolpath_name: $catalog + row.name}
 WITH field, row
 CALL (field, row) {
   WITH * WHERE row.embedding IS NOT NULL

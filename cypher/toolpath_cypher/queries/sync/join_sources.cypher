@@ -7,8 +7,7 @@ CALL (wanted) {
   WHERE wanted = CASE type(old) WHEN 'MAPS_TO' THEN endNode(old) ELSE startNode(old) END
   DELETE old
 }
-// Format 2 first had `joinable` on the field.
-WITH wanted WHERE (wanted.joinable OR EXISTS { (wanted)<-[:CONSUMES {joinable: true}]-({source: wanted.source}) })
+WITH wanted WHERE EXISTS { (wanted)<-[:CONSUMES {joinable: true}]-({source: wanted.source}) }
   AND NOT EXISTS { (wanted)<-[gives:PRODUCES]-() WHERE gives.confidence > 0.5 }
 CALL (wanted) {
   MATCH (offered:Field {toolpath_name: wanted.toolpath_name})

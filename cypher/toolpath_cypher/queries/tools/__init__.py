@@ -41,7 +41,7 @@ def by_key(graph: Graph, *, keys: list[ToolKey]) -> dict[str, list[Row]]:
     return {row["text"]: row["tools"] for row in graph.rows("tools/by_key", keys=keys)}
 
 
-def names(graph: Graph, *, keys: list[ToolKey]) -> dict[str, str]:
+def tool_names(graph: Graph, *, keys: list[ToolKey]) -> dict[str, str]:
     return {row["key"]: row["name"] for row in graph.rows("tools/names", keys=keys)}
 
 

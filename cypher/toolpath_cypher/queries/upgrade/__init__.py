@@ -1,4 +1,4 @@
-"""What only a graph of format 1 has."""
+"""The queries of an upgrade from format 1."""
 
 from typing import TypedDict, cast
 
@@ -16,3 +16,7 @@ def source(writer: Writer, *, source: str) -> OldCorrections:
 
 def clear(writer: Writer) -> None:
     writer.rows("upgrade/clear")
+
+
+def is_supplied(writer: Writer, *, consumer: str, parameter: str) -> bool:
+    return bool(writer.rows("upgrade/is_supplied", consumer=consumer, parameter=parameter)[0]["is_supplied"])

@@ -7,7 +7,8 @@ from typing import Any
 
 from toolpath.learning.observing import storing
 from toolpath.learning.observing.recent import RecentResults
-from toolpath.learning.observing.storing import News, Observation, described_words, news_in, shape_of, vocabulary_of
+from toolpath.learning.observing.shapes import described_words, shape_of, vocabulary_of
+from toolpath.learning.observing.storing import News, Observation, news_in
 from toolpath.session import Session, Sessions
 from toolpath_cypher.errors import InputError, ToolpathError
 from toolpath_cypher.store import Writer
@@ -21,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 
 class Observer:
-    """One for each Catalog. It remembers the last results, to notice their values in later calls."""
+    """Observes the calls of one Catalog."""
 
     def __init__(self) -> None:
         self._recent = RecentResults()
@@ -34,7 +35,7 @@ class Observer:
         return self._learn(sessions, called, dict(arguments or {}), result, with_shape=True)
 
     def overhear(self, sessions: Sessions, tool: ToolSchema, arguments: Json, result: Any) -> None:
-        """A step of a run. Nothing here may fail it, and a tool that describes its own result is taken at its word."""
+        """Observes a step of a run, and never raises. A tool with a declared result schema learns no shape this way."""
         with_shape = says_nothing(tool.output_schema) or tool.metadata.observed is not None
         try:
             self._learn(sessions, tool, arguments, result, with_shape=with_shape)
@@ -63,20 +64,20 @@ class Observer:
             return Observation(tool=tool.name, outcome="error")
         data = data_in(as_described(result, tool.output_schema), partial=True)
         shape = sessions.read(partial(self._shape, tool, arguments, data)) if with_shape and data else None
-        sightings = self._recent.sightings(tool, arguments)
+        matches = self._recent.matches(tool, arguments)
         self._recent.remember(
             tool.name, arguments, as_entries(data, shape or {}), prose_in(result) if data is None else ""
         )
 
         def write(writer: Writer) -> News:
             current = sessions.tools.one(writer, tool.name)  # another caller may have taught it meanwhile
-            news = news_in(writer, sessions.tools, current, shape, sightings)
+            news = news_in(writer, sessions.tools, current, shape, matches)
             storing.learn(writer, sessions.embedder, tool.source, news)
             return news
 
         # Most calls teach nothing, and those must not take the lock.
-        if (shape or sightings) and sessions.store.read(
-            lambda reader: news_in(reader, sessions.tools, tool, shape, sightings)
+        if (shape or matches) and sessions.store.read(
+            lambda reader: news_in(reader, sessions.tools, tool, shape, matches)
         ):
             news = sessions.write(write)
             passed = news.through_fields + news.direct

@@ -1,4 +1,4 @@
-"""Notices that a call takes a value which an earlier call returned."""
+"""Remembers recent results, to notice when a call takes a value that an earlier call returned."""
 
 import hashlib
 import re
@@ -23,17 +23,17 @@ _LONGEST_VALUE = 300  # a longer one is prose
 _PROSE_READ = 200_000  # characters
 _FREE_TEXT = frozenset("query q search keyword term text prompt message content description comment note".split())
 _TOKEN = re.compile(r"""[^\s"'`<>()\[\]{},;|*]+""")
-_CODE_LIKE = re.compile(r"\d|\w[/_.:]\w|^[A-Z]{3,}$")  # no plain word, which any two texts may share
+_CODE_LIKE = re.compile(r"\d|\w[/_.:]\w|^[A-Z]{3,}$")  # not a plain word, which would match by chance
 
 Paths = dict[bytes, list[str | None]]  # where a result holds each value, by its hash
 
 
 @dataclass(frozen=True)
-class Sighting:
-    """Where one argument's value was seen, the latest result and the likeliest path first."""
+class ValueMatch:
+    """The places in recent results that had one argument's value: the latest result and likeliest path first."""
 
     passings: list[Passing]
-    is_small_number: bool  # ids that count up from 1 meet their like in every table
+    is_small_number: bool  # ids that count up from 1 occur in every table
 
 
 class RecentResults:
@@ -45,7 +45,7 @@ class RecentResults:
         self._lock = threading.Lock()
 
     def remember(self, tool: str, arguments: Json, data: Any, prose: str) -> None:
-        """A value that the call itself was given is only an echo."""
+        """Remembers a result's values, except those that only echo the call's arguments."""
         given = {str(value) for _, value in values_in(arguments)}
         paths: Paths = {}
         for path, value in islice(_tokens_in(prose) if data is None else values_in(data), _VALUES_PER_RESULT):
@@ -61,15 +61,15 @@ class RecentResults:
             kept = [result for result in self._results if tool not in (None, result[0])]
             self._results = deque(kept, _REMEMBERED_RESULTS)
 
-    def sightings(self, tool: ToolSchema, arguments: Json) -> list[Sighting]:
-        """One for each argument that other tools returned."""
+    def matches(self, tool: ToolSchema, arguments: Json) -> list[ValueMatch]:
+        """Returns a match for each argument whose value another tool returned."""
         with self._lock:
             earlier = [(name, paths) for name, paths in self._results if name != tool.name]
-        sightings = []
+        matches = []
         for each in tool.metadata.api_contract.consumes:
             value = arguments.get(each.name)
             value = value[0] if isinstance(value, list) and value else value
-            if not _is_telling(value, each, tool.parameters["properties"].get(each.name, {})):
+            if not _is_distinctive(value, each, tool.parameters["properties"].get(each.name, {})):
                 continue
             hashed = self._hashed(text := str(value))
             passings = [
@@ -78,15 +78,15 @@ class RecentResults:
                 for path in _likeliest_first(paths.get(hashed, []), each.name)
             ]
             if passings:
-                sightings.append(Sighting(passings, text.isdigit() and len(text) < 6))
-        return sightings
+                matches.append(ValueMatch(passings, text.isdigit() and len(text) < 6))
+        return matches
 
     def _hashed(self, text: str) -> bytes:
         return hashlib.blake2b(text.encode(errors="replace"), key=self._key, digest_size=12).digest()
 
 
 def values_in(value: Any, path: str = "", level: int = 0) -> Iterator[tuple[str, str | int | float]]:
-    """Each text and number, with its path."""
+    """Yields each string and number, with its path."""
     if level > _MAX_LEVELS:
         return
     if isinstance(value, Mapping):
@@ -100,15 +100,15 @@ def values_in(value: Any, path: str = "", level: int = 0) -> Iterator[tuple[str,
 
 
 def _tokens_in(prose: str) -> Iterator[tuple[None, str]]:
-    """The ids, paths and addresses in a text."""
+    """Yields the ids, paths and addresses in a text."""
     for match in _TOKEN.finditer(prose[:_PROSE_READ]):
         token = match[0].rstrip(".:!?")
         if _CODE_LIKE.search(token):
             yield None, token
 
 
-def _is_telling(value: Any, taken: Input, schema: Json) -> bool:
-    """Whether the caller can hardly have come upon this value in another way."""
+def _is_distinctive(value: Any, taken: Input, schema: Json) -> bool:
+    """Returns whether a value is unlikely to match by chance, or to have come from the schema or the user."""
     if isinstance(value, bool) or not isinstance(value, str | int | float) or taken.role != "data":
         return False
     is_offered = "enum" in schema.get("items", schema) or schema.get("default") == value
@@ -124,6 +124,6 @@ def _is_telling(value: Any, taken: Input, schema: Json) -> bool:
 
 
 def _likeliest_first(paths: list[str | None], parameter: str) -> list[str | None]:
-    """Of the places that hold a value, the one that is named most like the parameter, and then the least deep."""
+    """Returns the paths sorted by the words that they share with the parameter, and then by depth."""
     wanted = set(nouns(parameter))
     return sorted(paths, key=lambda path: (-len(wanted & set(nouns(path or ""))), (path or "").count(".")))

@@ -1,15 +1,13 @@
-"""Learns from real calls what a tool returns and where its values go. Only names and types are ever stored."""
+"""Compares what a call or a probe showed with what is stored, and stores what is new."""
 
-import json
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel
 
-from toolpath.learning.observing.recent import Sighting, values_in
-from toolpath_cypher.errors import LimitError
+from toolpath.learning.observing.recent import ValueMatch
+from toolpath.learning.observing.shapes import add_shape
 from toolpath_cypher.queries import curate
 from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.graph.curation.links import passed_keys
@@ -19,20 +17,8 @@ from toolpath_ingest.graph.maps.completing import names_a_key
 from toolpath_ingest.graph.maps.layers import Observations, Passing, ProbedFact
 from toolpath_ingest.graph.stored import StoredSource, source_names
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
-from toolpath_ingest.jsonschema.data_keys import People, without_data_keys
-from toolpath_ingest.jsonschema.learned import beyond, completed, says_nothing, widened
-from toolpath_ingest.jsonschema.shapes import schema_of_value
 from toolpath_ingest.model import Input, Json, Output, ToolSchema
 from toolpath_ingest.model.map import DoubtedFact, FactPath
-from toolpath_ingest.model.paths import leaf_of
-from toolpath_ingest.model.schema import leaves
-from toolpath_ingest.text.words import nouns
-
-MAX_SHAPE_CHARACTERS = 100_000
-
-_SELECTORS = frozenset(
-    "field column property attribute select include expand metric sort order type kind object".split()
-)
 
 
 class Observation(BaseModel):
@@ -50,49 +36,19 @@ class News:
 
     observed: Observations | None = None  # the source's, if it changes
     paths: list[str] = field(default_factory=list)
-    through_fields: list[Passing] = field(default_factory=list)
-    direct: list[Passing] = field(default_factory=list)
+    through_fields: list[Passing] = field(default_factory=list)  # stored in the source's observed layer
+    direct: list[Passing] = field(default_factory=list)  # stored as CONSULTS edges, since no field stands for them
 
     def __bool__(self) -> bool:
         return bool(self.observed or self.direct)
 
 
-def shape_of(data: Any, arguments: Json, known: Collection[str] = (), people: People = lambda _: set()) -> Json | None:
-    """None for a result that shows nothing, such as an empty list. `known` are the tool's own nouns."""
-    sent = {part.strip() for text in _strings_in(arguments) for part in (text, *re.split(r"[,|;]", text))}
-    values = sent.union(_strings_in(data))
-    return schema_of_value(without_data_keys(data, sent, values, known, people)) if data else None
-
-
-def _strings_in(value: Any) -> Iterator[str]:
-    """Yields each string that is data. Those in `fields=["id"]` or `{"type": "card", "card": {}}` name real fields."""
-    for path, each in values_in(value):
-        if isinstance(each, str) and each != leaf_of(path) and _SELECTORS.isdisjoint(nouns(leaf_of(path))):
-            yield each
-
-
-def vocabulary_of(tools: Iterable[ToolSchema]) -> set[str]:
-    """Returns the words of the tools' names, parameters and declared results, which the catalog holds already."""
-    names = set()
-    for tool in tools:
-        contract = tool.metadata.api_contract
-        names |= {tool.name, *(path for path, _ in leaves(tool.parameters))}
-        names.update(leaf_of(each.path) for each in contract.produces if not tool.metadata.observed)
-    return {word for name in names for word in nouns(name)}
-
-
-def described_words(tool: ToolSchema) -> set[str]:
-    """Returns the words of a tool's prose and declared result. Other tools' prose is left out: examples name people."""
-    declared = [path for path, _ in leaves(tool.declared_output or {})]
-    return {*nouns(" ".join([tool.summary, tool.description, *declared]))}
-
-
-def news_in(graph: Graph, tools: ToolCache, tool: ToolSchema, shape: Json | None, sightings: list[Sighting]) -> News:
+def news_in(graph: Graph, tools: ToolCache, tool: ToolSchema, shape: Json | None, matches: list[ValueMatch]) -> News:
     stored = Observations.parse(curate.observations(graph, source=tool.source))
     observed, news = stored.model_copy(deep=True), News()
     if shape:
         news.paths = add_shape(observed, tool, shape)
-    for passing, producer in _unexplained(graph, tools, tool, sightings):
+    for passing, producer in _new_passings(graph, tools, tool, matches):
         has_path = bool(_outputs_at(passing.path, producer))  # one through a map would store a key, which is data
         if has_path and producer.source == tool.source:
             if passing not in stored.passings:
@@ -114,7 +70,7 @@ def learn(writer: Writer, embedder: EmbedderOf, source: str, news: News) -> None
 
 
 def forget(writer: Writer, embedder: EmbedderOf, tool: ToolSchema | None) -> list[str]:
-    """Undo what was observed and probed of one tool or of all, and name the tools that this changes."""
+    """Deletes what was observed and probed of one tool or of all, and returns the tools that this changes."""
     name = tool.name if tool else None
     forgotten = set(curate.forget_links(writer, name=name))
     for source in source_names(writer, None):
@@ -146,7 +102,7 @@ def record_probe(
     joins: list[DoubtedFact],
     outdated: Collection[FactPath],
 ) -> None:
-    """Add what real replies showed to a source's layers, in place of the probed facts that are `outdated`."""
+    """Adds a probe's findings to a source's layers, and removes the probed facts that are `outdated`."""
     stored = StoredSource.named(writer, source_names(writer, source)[0])
     known = stored.layers.observed
     doubts = [*{each.path: each for each in [*known.doubts, *joins]}.values()]
@@ -161,45 +117,26 @@ def _store(writer: Writer, embedder: EmbedderOf, stored: StoredSource, observed:
     rewrite(writer, embedder, Draft.of(writer, stored.with_layers(observed=observed), infers=has_new_shapes))
 
 
-def add_shape(observed: Observations, tool: ToolSchema, shape: Json) -> list[str]:
-    """Widen what is known of a tool's results by one reply's shape. Returns the paths that are new."""
-    declared = tool.declared_output
-    new = shape if declared is None or says_nothing(declared) else beyond(shape, declared)
-    if new is None:
-        return []
-    known = observed.shapes.get(tool.name)
-    wider = widened(known, new) if known else new
-    if len(json.dumps(wider)) > MAX_SHAPE_CHARACTERS:
-        raise LimitError(
-            f"The shape of {tool.name}'s results is past the limit of {MAX_SHAPE_CHARACTERS:,} characters."
-        )
-    observed.shapes[tool.name] = wider
-    # A path through what has proved to be a map holds one of its keys.
-    left = dict(leaves(completed(declared, observed.shapes[tool.name])))
-    observed.passings = [each for each in observed.passings if each.producer != tool.name or each.path in left]
-    paths = {each.path for each in tool.metadata.api_contract.produces}
-    return [path for path in left if path not in paths]
-
-
-def _unexplained(
-    graph: Graph, tools: ToolCache, consumer: ToolSchema, sightings: list[Sighting]
+def _new_passings(
+    graph: Graph, tools: ToolCache, consumer: ToolSchema, matches: list[ValueMatch]
 ) -> Iterator[tuple[Passing, ToolSchema]]:
-    """Yields the likeliest way by which each value came that no edge accounts for, with its producer."""
-    if not sightings:
+    """Yields the likeliest origin of each value that no edge accounts for, with its producer."""
+    if not matches:
         return
-    found = tools.candidates(graph, {passing.producer for each in sightings for passing in each.passings})
+    found = tools.candidates(graph, {passing.producer for each in matches for passing in each.passings})
     settled = curate.settled_pairs(graph, consumer=consumer.name)
-    for sighting in sightings:
-        ways = [(passing, found[passing.producer][0]) for passing in sighting.passings if found[passing.producer]]
+    for match in matches:
+        ways = [(passing, found[passing.producer][0]) for passing in match.passings if found[passing.producer]]
         if any(_is_joined(passing, producer, consumer, settled) for passing, producer in ways):
             continue
         for passing, producer in ways:
-            if not sighting.is_small_number or _may_be_its_key(passing, producer, consumer):
+            if not match.is_small_number or _may_be_its_key(passing, producer, consumer):
                 yield passing, producer
                 break
 
 
 def _is_joined(passing: Passing, producer: ToolSchema, consumer: ToolSchema, settled: list[curate.Pair]) -> bool:
+    """Returns whether the graph already joins the two ends, or a user has banned that."""
     may_be_a_field = producer.source == consumer.source and _outputs_at(passing.path, producer)
     for pair in settled:
         is_as_good = pair["kind"] != "CONSULTS" or not may_be_a_field
@@ -211,7 +148,7 @@ def _is_joined(passing: Passing, producer: ToolSchema, consumer: ToolSchema, set
 
 
 def _may_be_its_key(passing: Passing, producer: ToolSchema, consumer: ToolSchema) -> bool:
-    """Order 12 and product 12 are two things, and a total of 12 is none."""
+    """Returns whether a small number may be the parameter's key. Order 12 is not product 12, nor a total of 12."""
     if producer.source != consumer.source:
         return False
     if passing.path is None:

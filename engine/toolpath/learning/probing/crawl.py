@@ -257,7 +257,7 @@ class Crawl:
     def calls(self, tool: ToolSchema, keys: Keys, *, paged: bool = False) -> list[Json]:
         """Returns the arguments that together read every row under these keys. `paged` asks for large pages."""
         settings, paging = _fixed_values(tool), tool.metadata.facts.paging
-        if paged and paging and paging.size:
+        if paged and paging and paging.size and (is_list(tool) or not main_returns(tool)):
             settings[paging.size] = [paging.max or _USUAL_SIZE]
         for place, names in required_keys(tool).items():
             value, form = next(keys[name] for name in names if name in keys), tool.metadata.facts.parameters[place].form

@@ -18,7 +18,7 @@ from toolpath.running.executor import Executors, Router
 from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.graph.draft import Draft
-from toolpath_ingest.graph.stored import StoredSource, source_names
+from toolpath_ingest.graph.stored import source_names
 from toolpath_ingest.jsonschema.data_keys import People
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.people import people_among
@@ -48,9 +48,7 @@ def probe(
         raise InputError("A probe's limit of requests and its rate must be above zero.")
     names = sessions.read(lambda session: source_names(session.reader, None))
     apis = sessions.store.read(
-        lambda graph: [
-            ProbedSource(Draft.of(graph, StoredSource.named(graph, name))) for name in source_names(graph, source)
-        ]
+        lambda graph: [ProbedSource(Draft.load(graph, name)) for name in source_names(graph, source)]
     )
     router, report = Router(executor, lambda: names), ProbeReport()
     crawl = Crawl(apis, ProbeClient(router, max_requests, rate, sessions.progress))

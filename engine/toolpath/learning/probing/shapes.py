@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from toolpath.learning.observing.storing import add_shape, described_words, shape_of, vocabulary_of
+from toolpath.learning.observing.shapes import add_shape, described_words, shape_of, vocabulary_of
 from toolpath.learning.probing.api import ProbedSource
 from toolpath.learning.probing.crawl import Crawl, Sample, fully_listed_entity, is_flag, main_returns
 from toolpath.query.ordering import DAY, moment

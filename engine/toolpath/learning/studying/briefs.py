@@ -39,7 +39,7 @@ def instructions() -> str:
 
 
 def briefs_of(draft: Draft, entities: dict[str, EntityFacts], studied: Collection[str], size: int) -> Iterator[Brief]:
-    """The briefs for the tools whose digests are not `studied`, `size` in each. `entities` go by `source/entity`."""
+    """Yields briefs of `size` tools, for those whose digests are not `studied`. `entities` go by `source/entity`."""
     source, titles, known = draft.stored.name, titles_of(draft.tools), draft.merged.map
     facts = as_in_file(facts_in_force(draft, with_defaults=True), draft.tools)
     layers, writer = draft.stored.layers, DoubtWriter(source, draft.tools)
@@ -50,7 +50,7 @@ def briefs_of(draft: Draft, entities: dict[str, EntityFacts], studied: Collectio
     keys = "; ".join(f"{key.removeprefix(f'{source}/')}: {flow(entities[key].key or [])}" for key in nearby)
     doubts = list(draft.merged.doubts)
 
-    def said(section: str, name: str, fields: Collection[str] = ()) -> str:
+    def known_facts(section: str, name: str, fields: Collection[str] = ()) -> str:
         own = {path: value for path, value in facts.items() if path[:2] == (section, name)}
         own = {path: own[path] for path in own if path[2] != "fields" or (path[3] in fields and path[-1] == "is")}
         sure = ", ".join(".".join(path[2:]) for path in own if path in checked)
@@ -71,11 +71,11 @@ def briefs_of(draft: Draft, entities: dict[str, EntityFacts], studied: Collectio
             if name in returned or any(each.path[:2] == ("entities", name) for each in asked):
                 fields = _own_fields(entity)
                 typed = _listed([f"{path} ({entity.fields[path].type or 'any'})" for path in fields], _MOST_FIELDS)
-                parts.append(f"## Entity {name}\nFields: {typed}\n{said('entities', name, fields)}")
+                parts.append(f"## Entity {name}\nFields: {typed}\n{known_facts('entities', name, fields)}")
         texts: set[str] = set()
         for name, each in tools.items():
             lines = _described(draft.tools[name], each, texts)
-            parts.append("\n".join([f"## Tool {titles[name]}", f"Name: {name}", *lines, said("tools", name)]))
+            parts.append("\n".join([f"## Tool {titles[name]}", f"Name: {name}", *lines, known_facts("tools", name)]))
         for reason in dict.fromkeys(each.reason for each in asked):
             guesses = dict.fromkeys(f"```yaml\n{writer.yaml(each)}\n```" for each in asked if each.reason == reason)
             parts.append("\n".join(["## Doubt", reason, *guesses]))
@@ -83,12 +83,12 @@ def briefs_of(draft: Draft, entities: dict[str, EntityFacts], studied: Collectio
 
 
 def _digest(source: str, tool: ToolSchema) -> str:
-    said = [source, tool.operation, tool.summary, tool.description, tool.parameters, tool.declared_output]
-    return fingerprint(said)[:12]
+    definition = [source, tool.operation, tool.summary, tool.description, tool.parameters, tool.declared_output]
+    return fingerprint(definition)[:12]
 
 
 def _own_fields(entity: EntityFacts) -> list[str]:
-    """An entity's fields, without those of the entities that its rows embed. Their keys stay."""
+    """Returns an entity's fields without those of embedded entities, except for their keys."""
     links = [
         path
         for path, each in entity.fields.items()
@@ -100,7 +100,7 @@ def _own_fields(entity: EntityFacts) -> list[str]:
 
 
 def _described(tool: ToolSchema, facts: ToolFacts, texts: set[str]) -> Iterator[str]:
-    """The lines about one tool. `texts` are the parameters' descriptions that the brief has given so far."""
+    """Yields the lines about one tool. `texts` are the parameter descriptions that the brief has already given."""
     summary, description = _shortened(tool.summary), _shortened(tool.description)
     is_new = squashed(summary) not in squashed(description)
     yield " ".join(filter(None, ["Says:", "Deprecated." * tool.deprecated, summary * is_new, description]))
@@ -125,6 +125,6 @@ def _shortened(text: str) -> str:
 
 
 def _listed(paths: list[str], most: int) -> str:
-    """The shallowest paths, and how many are left out."""
+    """Returns the least nested paths, and how many are left out."""
     shown = ", ".join(sorted(paths, key=lambda path: path.count("."))[:most])
     return f"{shown}, and {len(paths) - most} more" if len(paths) > most else shown

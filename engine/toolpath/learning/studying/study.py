@@ -1,24 +1,24 @@
-"""A study from start to end: write the briefs, get their answers from a model or a folder, save the map file."""
+"""Runs a study: writes the briefs, gets their answers from a model or a folder, and saves the map file."""
 
 import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from toolpath.learning.studying.briefs import Brief, briefs_of, instructions
-from toolpath.learning.studying.notebook import Notebook
+from toolpath.learning.studying.file import StudyFile
 from toolpath.reading.model.chat import Chat, Reader
-from toolpath.session import Session, Sessions
+from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, ModelError
 from toolpath_cypher.progress import Progress
 from toolpath_ingest.documents.parsing import read_text
 from toolpath_ingest.documents.saving import save_text
 from toolpath_ingest.graph.curation.showing import shown_maps
-from toolpath_ingest.graph.draft import Draft
-from toolpath_ingest.graph.properties import estimate_tokens
-from toolpath_ingest.graph.stored import StoredSource, source_names
+from toolpath_ingest.graph.rows.terms import estimate_tokens
+from toolpath_ingest.graph.stored import source_names
 
 _SIZES = (20, 5)  # tools in a brief, and in one that is asked again since it or its answer was too long
 _AT_ONCE = 4
@@ -51,52 +51,48 @@ def study(
     if reader is None and folder is None and not dry_run:
         raise InputError("A study needs a reader, or a folder for its briefs.")
 
-    def read(session: Session) -> tuple[dict[str, Draft], dict[str, object]]:
-        graph = session.reader
-        source_names(graph, source)
-        drafts = {name: Draft.of(graph, StoredSource.named(graph, name)) for name in source_names(graph, None)}
-        return drafts, {name: each.document() for name, each in shown_maps(graph, None, stated_only=True).items()}
-
-    drafts, stated = sessions.read(read)
-    notebook = Notebook(sessions, out, drafts, stated)
+    sessions.read(lambda session: source_names(session.reader, source))  # refuses an unknown one
+    shown = sessions.store.read(partial(shown_maps, source=None, stated_only=True))
+    drafts = {name: each.draft for name, each in shown.items()}
+    file = StudyFile(sessions, out, drafts, {name: each.document() for name, each in shown.items()})
     entities = {
         f"{name}/{key}": each for name, draft in drafts.items() for key, each in draft.merged.map.entities.items()
     }
     studied = [draft for name, draft in drafts.items() if source in (None, name)]
 
     def unanswered(size: int) -> list[Brief]:
-        return [brief for draft in studied for brief in briefs_of(draft, entities, notebook.studied, size)]
+        return [brief for draft in studied for brief in briefs_of(draft, entities, file.studied, size)]
 
     briefs = unanswered(_SIZES[0])
     report = StudyReport(file=str(out), tools=sum(len(brief.digests) for brief in briefs))
     asked = [instructions() + brief.text for brief in briefs]
     report.tokens = estimate_tokens({"": asked}) + _ANSWER_TOKENS * report.tools if briefs else 0
     if folder is not None and not dry_run:
-        _collect(briefs, folder, notebook, report)
-    elif reader is not None and not dry_run and _ask(briefs, reader, notebook, report, sessions.progress):
-        again = {brief.name for brief in briefs if notebook.studied.isdisjoint(brief.digests.values())}
+        _collect(briefs, folder, file, report)
+    elif reader is not None and not dry_run and _ask(briefs, reader, file, report, sessions.progress):
+        again = {brief.name for brief in briefs if file.studied.isdisjoint(brief.digests.values())}
         report.faults = {name: faults for name, faults in report.faults.items() if name not in again}
-        _ask(unanswered(_SIZES[1]), reader, notebook, report, sessions.progress)
-    report.answered = [brief.name for brief in briefs if notebook.studied >= {*brief.digests.values()}]
+        _ask(unanswered(_SIZES[1]), reader, file, report, sessions.progress)
+    report.answered = [brief.name for brief in briefs if file.studied >= {*brief.digests.values()}]
     report.waiting = [brief.name for brief in briefs if brief.name not in report.answered]
-    report.offered_reads = sorted(notebook.offered_reads)
+    report.offered_reads = sorted(file.offered_reads)
     return report
 
 
-def _collect(briefs: list[Brief], folder: Path, notebook: Notebook, report: StudyReport) -> None:
+def _collect(briefs: list[Brief], folder: Path, file: StudyFile, report: StudyReport) -> None:
     for brief in briefs:
         answer, handing_in = folder / f"{brief.name}.yaml", _HANDING_IN.format(name=brief.name, out=report.file)
         save_text(f"{instructions()}\n{handing_in}\n{brief.text}\n", answer.with_suffix(".md"), parents=True)
-        if answer.exists() and (faults := notebook.add(brief, read_text(answer), in_part=False)):
+        if answer.exists() and (faults := file.add(brief, read_text(answer), in_part=False)):
             report.faults[brief.name] = faults
 
 
-def _ask(briefs: list[Brief], reader: Reader, notebook: Notebook, report: StudyReport, progress: Progress) -> bool:
-    """Saves each answer as it comes, so that a study can go on where it was. Returns whether a brief was too long."""
+def _ask(briefs: list[Brief], reader: Reader, file: StudyFile, report: StudyReport, progress: Progress) -> bool:
+    """Saves each answer as it comes, so that a study can resume. Returns whether a brief was too long."""
     stop, is_too_long = threading.Event(), False
 
     def ask(brief: Brief) -> str | ModelError | None:
-        """None if the study has stopped."""
+        """Returns the answer or the error, or None if the study has stopped."""
         for pause in (*_PAUSES, None):
             if stop.is_set():
                 break
@@ -109,7 +105,7 @@ def _ask(briefs: list[Brief], reader: Reader, notebook: Notebook, report: StudyR
                 stop.wait(max(pause, min(getattr(error.__cause__, "retry_after", None) or 0, _LONGEST_PAUSE)))
                 continue
             with contextlib.suppress(ModelError):  # the sound part of the first answer is paid for
-                if faults := notebook.faults_in(brief, answer):
+                if faults := file.faults_in(brief, answer):
                     return chat.say("\n".join(["Send the whole YAML again, without these faults:", *faults]))
             return answer
         return None
@@ -119,7 +115,7 @@ def _ask(briefs: list[Brief], reader: Reader, notebook: Notebook, report: StudyR
         pending = {pool.submit(ask, brief): brief for brief in briefs}
         for done, future in enumerate(as_completed(pending), 1):
             brief, answer = pending[future], future.result()
-            if isinstance(answer, str) and (faults := notebook.add(brief, answer, in_part=True)):
+            if isinstance(answer, str) and (faults := file.add(brief, answer, in_part=True)):
                 report.faults[brief.name] = faults
             elif isinstance(answer, ModelError) and not stop.is_set():
                 report.faults[brief.name] = [str(answer)]

@@ -1,4 +1,4 @@
-"""Reads a catalog's map as a file has it, and makes the stated facts equal to a file."""
+"""Applies a map file: checks it against the catalog, and replaces the stated facts of each source in it."""
 
 from collections.abc import Container, Iterator
 from dataclasses import replace
@@ -9,14 +9,14 @@ from pydantic import BaseModel
 from toolpath_cypher.errors import InputError, NotFoundError
 from toolpath_cypher.queries import curate, sync
 from toolpath_cypher.store import Graph, Writer
-from toolpath_ingest.graph.curation.links import ManualLink, checked, facts_of_links, links_in, stated_links
+from toolpath_ingest.graph.curation.links import ManualLink, checked, facts_of_links, links_in, set_links, stated_links
 from toolpath_ingest.graph.curation.showing import facts_in_force
 from toolpath_ingest.graph.draft import Draft, share_entities
 from toolpath_ingest.graph.lookup import ToolCache
 from toolpath_ingest.graph.maps.facts import LINKS, Flat, key_of, renamed_path, tool_of, with_tool_names
 from toolpath_ingest.graph.maps.file import MapFile
 from toolpath_ingest.graph.maps.parameters import titles_of
-from toolpath_ingest.graph.maps.resolving import Note
+from toolpath_ingest.graph.maps.resolving import Advisory
 from toolpath_ingest.graph.naming import is_tool_name, source_prefix
 from toolpath_ingest.graph.rows.scope import changed_members
 from toolpath_ingest.graph.stored import StoredSource, source_names
@@ -47,7 +47,7 @@ class MapReport(BaseModel):
 def fact_changes(
     source: str, before: Flat, after: Flat, titles: dict[str, str], stated: Container[FactPath] = ()
 ) -> Iterator[FactChange]:
-    """Each fact that differs. Its path names a tool by its title."""
+    """Yields each fact that differs, with tools named by their `titles`."""
     for path in before | after:
         old, new = before.get(path), after.get(path)
         if old != new and key_of(path):
@@ -56,7 +56,7 @@ def fact_changes(
             yield FactChange(source=source, path=shown, before=old, after=new, was_stated=path in stated)
 
 
-class Application:
+class MapUpdate:
     """A map file, checked against the catalog. `write` applies it."""
 
     def __init__(self, graph: Graph, tools: ToolCache, file: MapFile, *, keep_writes: bool = False) -> None:
@@ -86,8 +86,8 @@ class Application:
     def write(self, writer: Writer, embedder: EmbedderOf) -> MapReport:
         report = self.report()
         for change in self._changes:
-            if sorted(map(repr, change.links)) != sorted(map(repr, change.former_links)):
-                curate.replace_links(writer, source=change.source, rows=[link.model_dump() for link in change.links])
+            if {*change.links} != {*change.former_links}:
+                set_links(writer, change.source, change.links)
         if self._new_names:
             curate.rename(writer, names={old: new for new, old in self._new_names.items()})
         drafts = [each.renamed(writer) if each.renames else each.draft for each in self._changes]
@@ -102,12 +102,12 @@ class Application:
             try:
                 consumer = change.tool(link.consumer)
                 producer = change.name_of(link.producer) or self._new_names.get(link.producer, link.producer)
-                tool = change.tool(producer) if producer in change.draft.tools else self._other(producer)
+                tool = change.tool(producer) if producer in change.draft.tools else self._foreign_tool(producer)
                 yield checked(link, tool, consumer, is_flow=path[2] == "from")
             except InputError as error:
                 change.fault(path, str(error))
 
-    def _other(self, key: str) -> ToolSchema:
+    def _foreign_tool(self, key: str) -> ToolSchema:
         try:
             return self._tools.one(self._graph, key)
         except NotFoundError as error:
@@ -122,7 +122,7 @@ class Application:
             rivals = [row for row in holders if row["name"] == new and row["holder"] != old]
             others = [row["holder"] for row in rivals if row["is_first"] or row["holder"] not in leaving]
             others += [other for _, other, same in renames if same == new and other != old]
-            path, head = ("tools", old, "name"), change.draft.tools.heads.get(old)
+            path, head = ("tools", old, "name"), change.draft.tools.headers.get(old)
             if not is_tool_name(new):
                 change.fault(path, f"{new[:200]!r} is no tool name, which has up to 64 letters, digits, _ and -.")
             elif others:
@@ -132,16 +132,16 @@ class Application:
 
 
 class _SourceChange:
-    """One source's part of a file. Its tools go by the names that they have until the file is applied."""
+    """One source's part of a file. Tools keep their current names until the file is applied."""
 
     def __init__(self, graph: Graph, file: MapFile, source: str, keep_writes: bool) -> None:
         self.source = source
         self._file = file
-        self._before = before = Draft.to_restate(graph, source)
+        self._before = before = Draft.lazy(graph, source)
         self._stored = stored = before.stored
         self.former_links, self.links = stated_links(graph, source), list[ManualLink]()
-        self._meanings = self._keys_of_tools(sync.former_names(graph, source=source))
-        self._written: dict[str, str] = {}  # how the file names each tool
+        self._tools_by_key = self._index_tools(sync.former_names(graph, source=source))
+        self._file_keys: dict[str, str] = {}  # the key by which the file names each tool
         facts = self._by_stored_names(file.sources[source])
         self.link_facts = {path: value for path, value in facts.items() if key_of(path) in LINKS}
         stated = {path: value for path, value in facts.items() if path not in self.link_facts}
@@ -150,10 +150,10 @@ class _SourceChange:
                 stated.setdefault(path, value)
         wanted = {row["name"]: stated.get(("tools", row["name"], "name"), row["first_name"]) for row in stored.tools}
         self.renames = {old: new for old, new in wanted.items() if old != new}
-        self.draft = before.restated(graph, stated)
+        self.draft = before.with_stated(graph, stated)
 
     def name_of(self, key: str) -> str | None:
-        names = self._meanings.get(key, [])
+        names = self._tools_by_key.get(key, [])
         if len(names) > 1:
             raise InputError(f"{key!r} could be any of {', '.join(names[:8])}. Use the tool's name.")
         return names[0] if names else None
@@ -163,16 +163,16 @@ class _SourceChange:
             raise InputError(f"{self.source} has no tool {name!r} any more.")
         return self.draft.tools[name].model_copy(update={"name": name})
 
-    def fault(self, path: tuple[str, ...], message: str) -> None:
-        written = ("tools", self._written.get(path[1], path[1]), *path[2:]) if path[0] == "tools" else path
+    def fault(self, path: FactPath, message: str) -> None:
+        written = ("tools", self._file_keys.get(path[1], path[1]), *path[2:]) if path[0] == "tools" else path
         self._file.fault((self.source, *written), message)
 
     def check_facts(self) -> None:
-        """A fact that was kept though it no longer fits may stay in the file."""
+        """Reports the facts that do not fit. One that was already stored and stale may stay in the file."""
         former, stated = self._stored.layers.stated, self.draft.stored.layers.stated
         for path, message in self.draft.faults.items():
             is_kept = former.get(path) == stated.get(path) and path in self._before.faults
-            if path in stated and not is_kept and not isinstance(message, Note):
+            if path in stated and not is_kept and not isinstance(message, Advisory):
                 self.fault(path, message)
 
     def differences(self) -> Iterator[FactChange]:
@@ -182,17 +182,17 @@ class _SourceChange:
             for draft, links in ((self._before, self.former_links), (self.draft, self.links))
         )
         stated = {path for path in before if key_of(path) in LINKS or self._before.merged.evidence_of(path) == "stated"}
-        return fact_changes(self.source, before, after, titles_of(self.draft.tools.heads), stated)
+        return fact_changes(self.source, before, after, titles_of(self.draft.tools.headers), stated)
 
     def renamed(self, graph: Graph) -> Draft:
-        """The draft once the graph has the new names."""
+        """Returns the draft to write once the graph has the new names."""
         stored = StoredSource.named(graph, self.source)
         draft = Draft.of(graph, replace(stored, layers=self.draft.stored.layers.renamed(self.renames)))
         draft.others = self.draft.others
         return draft
 
-    def _keys_of_tools(self, former_names: dict[str, str]) -> dict[str, list[str]]:
-        """The tools that each key may mean. A name beats an operation, and a present tool one that left."""
+    def _index_tools(self, former_names: dict[str, str]) -> dict[str, list[str]]:
+        """Returns the tools that each key may mean. A name beats an operation, and a current tool a retired one."""
         prefix = source_prefix(self.source)
         meanings = {row["first_name"].removeprefix(prefix): [row["name"]] for row in self._stored.present}
         meanings |= {former: [name] for former, name in former_names.items()}
@@ -212,12 +212,12 @@ class _SourceChange:
             try:
                 name = self.name_of(key) or (key if key in self._stored.layers.tool_names() else None)
                 if name is None:
-                    raise InputError(f"{self.source} has no tool {key[:200]!r}.{did_you_mean(key, self._meanings)}")
-                if path != ("me",) and self._written.setdefault(name, key) != key:
-                    raise InputError(f"{key!r} and {self._written[name]!r} are one tool. Put its facts in one place.")
+                    raise InputError(f"{self.source} has no tool {key[:200]!r}.{did_you_mean(key, self._tools_by_key)}")
+                if path != ("me",) and self._file_keys.setdefault(name, key) != key:
+                    raise InputError(f"{key!r} and {self._file_keys[name]!r} are one tool. Put its facts in one place.")
                 names[key] = name
                 if new := facts.get((*path, "name")):
-                    self._meanings.setdefault(new, [name])
+                    self._tools_by_key.setdefault(new, [name])
             except InputError as error:
                 self._file.fault((self.source, *path), str(error))
         kept = {None, *names}

@@ -1,13 +1,13 @@
-"""Commands that each edit a few of a source's stated facts."""
+"""The commands that edit single stated facts: `effect`, `set-field`, `set-output` and `merge-entities`."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import get_args
 
 from pydantic import BaseModel
 
 from toolpath_cypher.errors import InputError, NotFoundError
-from toolpath_cypher.queries import curate, sync
+from toolpath_cypher.queries import curate
 from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.graph.curation.links import contract_path
 from toolpath_ingest.graph.draft import Draft
@@ -16,6 +16,7 @@ from toolpath_ingest.graph.maps.facts import Flat, key_fields, key_of, reference
 from toolpath_ingest.graph.maps.merging import is_below
 from toolpath_ingest.graph.maps.parameters import Parameters
 from toolpath_ingest.graph.maps.resolving import has_field, plan_has_no_effect
+from toolpath_ingest.graph.maps.tools import Tools
 from toolpath_ingest.graph.rows.tools import field_key
 from toolpath_ingest.graph.stored import StoredSource, source_names
 from toolpath_ingest.graph.writing import EmbedderOf, rewrite
@@ -79,7 +80,7 @@ class Corrector:
                 raise InputError(plan_has_no_effect(tool.name))
             by_source.setdefault(tool.source, {})["tools", tool.name, "effect"] = effect
         drafts = [
-            Draft.to_restate(self._writer, source).edited(self._writer, facts) for source, facts in by_source.items()
+            Draft.lazy(self._writer, source).with_edits(self._writer, facts) for source, facts in by_source.items()
         ]
         rewrite(self._writer, self._embedder, *drafts)
 
@@ -89,22 +90,22 @@ class Corrector:
         paths = parameter_paths(parameter, within, tool)
         keys = [(*path, key) for path in paths for key in ("is", "plain")]
         if field:
-            takers = [name for name in source_names(self._writer, source) if self._takes(name, parameter, within)]
+            takers = [each for each in self._drafts(source) if _takes(each.tools, parameter, within)]
             place = "".join(f" in {each}" for each in (within, source) if each)
-            draft = self._only(takers, f"No tool{place} has a parameter {parameter!r}.")
+            draft = _only(takers, f"No tool{place} has a parameter {parameter!r}.")
         else:
-            corrected = [each.name for each in _sources(self._writer, source) if each.layers.stated.keys() & keys]
-            draft = self._only(corrected, f"{parameter!r} was not corrected{' there' if within else ''}.")
+            corrected = [each for each in self._drafts(source) if each.stored.layers.stated.keys() & keys]
+            draft = _only(corrected, f"{parameter!r} was not corrected{' there' if within else ''}.")
         stated = {path: value for path, value in draft.stored.layers.stated.items() if path not in keys}
         if field:
-            field = _declared(field, draft, stated)
+            field = _resolved_field(field, draft, stated)
             for path in paths:
                 stated |= parameter_facts(path, field)
-        return self._revised(draft, stated, field)
+        return self._write(draft, stated, field)
 
     def set_output(self, tool: str, path: str, field: str | None) -> Correction:
         producer, path = self._tools.one(self._writer, tool), contract_path(path)
-        draft, fact = Draft.to_restate(self._writer, producer.source), ("tools", producer.name, "outputs", path)
+        draft, fact = Draft.lazy(self._writer, producer.source), ("tools", producer.name, "outputs", path)
         stated = dict(draft.stored.layers.stated)
         if stated.pop(fact, None) is None and not field:
             raise NotFoundError(f"{path!r} of {producer.name} was not corrected.")
@@ -112,56 +113,37 @@ class Corrector:
             paths = [each.path for each in producer.metadata.api_contract.produces]
             if path not in paths:
                 raise InputError(f"The result of {producer.name} has no value at {path!r}.{did_you_mean(path, paths)}")
-            stated[fact] = field = _declared(field, draft, stated)
-        return self._revised(draft, stated, field)
+            stated[fact] = field = _resolved_field(field, draft, stated)
+        return self._write(draft, stated, field)
 
     def merge_entities(self, entity: str, into: str | None, source: str | None) -> Correction:
-        merges = {each.name: _merges_in(each.layers.stated) for each in _sources(self._writer, source)}
+        drafts = self._drafts(source)
         if into is None:
-            sources = [name for name, merged in merges.items() if entity in merged]
-            draft = self._only(sources, f"{entity!r} was not merged into another entity.")
+            merged = [each for each in drafts if entity in _merges_in(each.stored.layers.stated)]
+            draft = _only(merged, f"{entity!r} was not merged into another entity.")
         else:
-            draft = self._source_of_entities(entity, into, merges)
+            draft = _source_of_entities(drafts, entity, into)
         stored, stated = draft.stored, dict(draft.stored.layers.stated)
-        if former := merges[stored.name].pop(entity, None):
+        merges = _merges_in(stated)
+        if former := merges.pop(entity, None):
             rest = [word for word in stated.pop(("entities", former, "also")) if word != entity]
             if set(rest) - set(_inferred_words(stored, former)):
                 stated["entities", former, "also"] = rest
         if into is not None:
-            while into in merges[stored.name] and into != entity:
-                into = merges[stored.name].pop(into)
+            while into in merges and into != entity:
+                into = merges.pop(into)
             if into == entity:
                 raise InputError(f"{entity!r} and the other are one entity already.")
             path = ("entities", into, "also")
             stated[path] = [*stated.get(path, _inferred_words(stored, into)), entity]
-        return self._revised(draft, stated, into or entity)
+        return self._write(draft, stated, into or entity)
 
-    def _takes(self, source: str, parameter: str, within: str | None) -> bool:
-        tools = Draft.to_restate(self._writer, source).tools
-        names = tools.that_may_take(parameter)
-        covered = (tools[name] for name in names if within in (None, name) or is_below(tools[name], str(within)))
-        return any(Parameters(tool).places_of_default(parameter) for tool in covered)
+    def _drafts(self, source: str | None) -> list[Draft]:
+        return [Draft.lazy(self._writer, name) for name in source_names(self._writer, source)]
 
-    def _source_of_entities(self, entity: str, into: str, merges: dict[str, dict[str, str]]) -> Draft:
-        stored = sync.entities(self._writer, sources=[*merges])
-        entities = {source: [*merged, *(name for name, _ in stored[source])] for source, merged in merges.items()}
-        known = [each for names in entities.values() for each in names]
-        for wanted in (entity, into):
-            if wanted not in known:
-                raise NotFoundError(f"There is no entity {wanted[:200]!r}.{did_you_mean(wanted, known)}")
-        sources = [name for name, names in entities.items() if entity in names and into in names]
-        return self._only(sources, f"{entity!r} and {into!r} are of different sources. Link their tools instead.")
-
-    def _only(self, sources: list[str], if_none: str) -> Draft:
-        if not sources:
-            raise NotFoundError(if_none)
-        if len(sources) > 1:
-            raise InputError(f"That could be in any of {', '.join(sources[:8])}. Name the source.")
-        return Draft.to_restate(self._writer, sources[0])
-
-    def _revised(self, before: Draft, stated: Flat, subject: str | None) -> Correction:
+    def _write(self, before: Draft, stated: Flat, subject: str | None) -> Correction:
         former, source = before.stored.layers.stated, before.stored.name
-        draft = before.restated(self._writer, _without_orphans(stated, former))
+        draft = before.with_stated(self._writer, _without_orphans(stated, former))
         if faults := [fault for path, fault in draft.faults.items() if stated.get(path) != former.get(path)]:
             raise InputError(faults[0])
         rewrite(self._writer, self._embedder, draft)
@@ -169,8 +151,33 @@ class Corrector:
         return Correction(source=source, **curate.meeting_at(self._writer, source=source, key=key))
 
 
-def _declared(field: str, draft: Draft, stated: Flat) -> str:
-    """The field as the map names it. A new one is added to `stated`, unless it looks like a slip of the keys."""
+def _only(drafts: list[Draft], if_none: str) -> Draft:
+    if not drafts:
+        raise NotFoundError(if_none)
+    if len(drafts) > 1:
+        names = ", ".join(each.stored.name for each in drafts[:8])
+        raise InputError(f"That could be in any of {names}. Name the source.")
+    return drafts[0]
+
+
+def _takes(tools: Tools, parameter: str, within: str | None) -> bool:
+    names = tools.that_may_take(parameter)
+    covered = (tools[name] for name in names if within in (None, name) or is_below(tools[name], str(within)))
+    return any(Parameters(tool).places_of_default(parameter) for tool in covered)
+
+
+def _source_of_entities(drafts: list[Draft], entity: str, into: str) -> Draft:
+    entities = {each: [*_merges_in(each.stored.layers.stated), *sorted(each.merged.map.entities)] for each in drafts}
+    known = [name for names in entities.values() for name in names]
+    for wanted in (entity, into):
+        if wanted not in known:
+            raise NotFoundError(f"There is no entity {wanted[:200]!r}.{did_you_mean(wanted, known)}")
+    holders = [draft for draft, names in entities.items() if entity in names and into in names]
+    return _only(holders, f"{entity!r} and {into!r} are of different sources. Link their tools instead.")
+
+
+def _resolved_field(field: str, draft: Draft, stated: Flat) -> str:
+    """Returns the field as the map names it. A new one is declared in `stated`, unless it looks like a typo."""
     if not _FIELD.fullmatch(field):
         raise InputError(f"A field is written like `order.id`, or is `{NO_KEY}`. {field[:200]!r} is neither.")
     known, (source, entity, path) = draft.merged.map, split(draft.merged.renamed(field))
@@ -191,7 +198,7 @@ def _declared(field: str, draft: Draft, stated: Flat) -> str:
 
 
 def parameter_paths(parameter: str, within: str | None, tool: ToolSchema | None) -> list[FactPath]:
-    """Where the facts of a parameter stand: in a source's defaults, in those below a URL path, or in one `tool`."""
+    """Returns where a parameter's facts go: in the source's defaults, those below a URL path, or one `tool`."""
     scope = () if within is None else ("below" if within.startswith("/") else "tools", within)
     known = tool and Parameters(tool)
     names = [*map(known.spelled, known.places_of_default(parameter))] if known else []
@@ -199,12 +206,12 @@ def parameter_paths(parameter: str, within: str | None, tool: ToolSchema | None)
 
 
 def parameter_facts(path: FactPath, field: str) -> Flat:
-    """The facts that say that a parameter is a key, a plain value, or neither."""
+    """Returns the facts which state that a parameter is a key, a plain value, or neither."""
     return {(*path, "is"): [field]} if "." in field else {(*path, "is"): [NO_KEY], (*path, "plain"): field}
 
 
 def field_called(known: SourceMap, entity: str, path: str) -> str | None:
-    """The field that `entity.path` means, whatever its case. `id` also means an entity's usual key."""
+    """Returns the field that `entity.path` means, in any case. `id` also means the entity's first key."""
     words = {name: map(canonical, [name, *(facts.also or ())]) for name, facts in known.entities.items()}
     name = entity if entity in words else next((name for name in words if canonical(entity) in words[name]), None)
     if name is None:
@@ -216,7 +223,7 @@ def field_called(known: SourceMap, entity: str, path: str) -> str | None:
 
 
 def declaration(known: SourceMap, entity: str, path: str) -> Flat:
-    """The facts that add a key which no schema shows."""
+    """Returns the facts that declare a key which no schema shows."""
     if entity in known.entities:
         return {("entities", entity, "fields", path, "type"): "string"}
     return {("entities", entity, "key"): [path]}
@@ -224,7 +231,7 @@ def declaration(known: SourceMap, entity: str, path: str) -> Flat:
 
 def corrections_in(graph: Graph) -> list[Corrections]:
     found = []
-    for stored in _sources(graph, None):
+    for stored in (StoredSource.named(graph, name) for name in source_names(graph, None)):
         stated = stored.layers.stated
         paths = [path for path in stated if key_of(path) == "outputs"]
         outputs = [OutputRule(tool=path[1], path=path[3], field=stated[path]) for path in paths]
@@ -240,10 +247,6 @@ def corrections_in(graph: Graph) -> list[Corrections]:
     return found
 
 
-def _sources(graph: Graph, source: str | None) -> Iterator[StoredSource]:
-    return (StoredSource.named(graph, name) for name in source_names(graph, source))
-
-
 def _merges_in(stated: Flat) -> dict[str, str]:
     return {word: path[1] for path, words in stated.items() if key_of(path) == "also" for word in words}
 
@@ -254,7 +257,7 @@ def _inferred_words(stored: StoredSource, entity: str) -> list[str]:
 
 
 def _without_orphans(stated: Flat, former: Flat) -> Flat:
-    """An entity that was declared for one correction goes with it."""
+    """Returns the facts without the entities that were declared only for a correction that is now gone."""
     for reference in set(references(former)) - set(references(stated)):
         _, entity, path = split(reference)
         own = {key: value for key, value in stated.items() if key[:2] == ("entities", entity)}

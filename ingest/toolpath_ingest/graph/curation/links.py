@@ -1,6 +1,6 @@
-"""Stated links between tools. They are edges alone, so one that is drawn or deleted in Neo4j Browser counts too.
+"""Stated links between tools. They are stored only as edges, so one drawn or deleted in Neo4j Browser counts too.
 
-A link from a list's rows also says which key its parameter takes, so that finds work for it.
+A link from a list's rows also states which key its parameter takes, so that finds work for that parameter.
 """
 
 import logging
@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import AliasChoices, BaseModel, Field
 
 from toolpath_cypher.errors import InputError, SourceError
-from toolpath_cypher.queries import curate
+from toolpath_cypher.queries import curate, sync
 from toolpath_cypher.store import Graph, Writer
 from toolpath_ingest.documents.parsing import read_records
 from toolpath_ingest.documents.saving import validated
@@ -31,12 +31,12 @@ from toolpath_ingest.model.schema import at_path
 from toolpath_ingest.text.names import did_you_mean, misspelling_of
 
 _KEYS = ("producer", "depends_on", "consumer", "tool", "path", "parameter", "unlink")
-_SLIP = 0.8  # the likeness from which a key is a misspelt one, and not a note of the writer's own
+_TYPO_SIMILARITY = 0.8  # a less similar unknown key is the user's own note
 
 _log = logging.getLogger(__name__)
 
 
-class ManualLink(BaseModel):
+class ManualLink(BaseModel, frozen=True):
     """One entry of a links file."""
 
     producer: str = Field(validation_alias=AliasChoices("producer", "depends_on"))
@@ -44,6 +44,11 @@ class ManualLink(BaseModel):
     path: str | None = None
     parameter: str | None = None
     unlink: bool = False
+
+    def covers(self, other: "ManualLink") -> bool:
+        """Returns whether the other is this link or a narrower one. A missing path or parameter means any."""
+        is_same_pair = (self.producer, self.consumer) == (other.producer, other.consumer)
+        return is_same_pair and self.path in (None, other.path) and self.parameter in (None, other.parameter)
 
 
 def read_links(path: Path) -> list[ManualLink]:
@@ -55,7 +60,9 @@ def read_links(path: Path) -> list[ManualLink]:
     for number, record in enumerate(records, 1):
         where = f"Link {number} of {path}"
         for key in sorted(mapping_of(record).keys() - seen):
-            if close := misspelling_of(key.lower(), _KEYS, _SLIP):  # a misspelt `unlink` would make the very link
+            if close := misspelling_of(
+                key.lower(), _KEYS, _TYPO_SIMILARITY
+            ):  # a misspelt `unlink` would make the very link
                 raise SourceError(f"{where} has the key {key[:100]!r}. Did you mean {close!r}?")
             _log.warning("%s has the key %r, which is not read.", where, key[:100])
             seen.add(key)
@@ -64,7 +71,7 @@ def read_links(path: Path) -> list[ManualLink]:
 
 
 def checked(link: ManualLink, producer: ToolSchema, consumer: ToolSchema, *, is_flow: bool = False) -> ManualLink:
-    """The link as it is stored: between these tools' names, and with both ends of a flow."""
+    """Validates a link, and returns it as it is stored: with the tools' names, and both ends of a flow."""
     path, parameter = None if link.path is None else contract_path(link.path), link.parameter
     if parameter is not None:
         parameters = Parameters(consumer)
@@ -77,17 +84,18 @@ def checked(link: ManualLink, producer: ToolSchema, consumer: ToolSchema, *, is_
         if path and at_path(producer.output_schema or {}, path) is None:
             _log.warning("The result of %s has no path %r, so this unlink forbids nothing.", producer.name, path)
     elif is_flow or path is not None or parameter is not None:
-        path, parameter = _complete(producer, consumer, path, parameter)
+        path, parameter = _completed_flow(producer, consumer, path, parameter)
     ends = {"producer": producer.name, "consumer": consumer.name}
     return link.model_copy(update=ends | {"path": path, "parameter": parameter})
 
 
 def stated_links(graph: Graph, source: str) -> list[ManualLink]:
-    """The links to a source's tools."""
+    """Returns the stated links to a source's tools."""
     return [ManualLink(**row) for row in curate.stated_links(graph, source=source)]
 
 
 def facts_of_links(links: list[ManualLink]) -> Flat:
+    """Returns links as the `after`, `from` and `not_from` facts of their consumers."""
     facts: Flat = {}
     for link in sorted(links, key=repr):
         flow = Flow(tool=link.producer, path=link.path, parameter=link.parameter).model_dump(exclude_none=True)
@@ -97,7 +105,7 @@ def facts_of_links(links: list[ManualLink]) -> Flat:
 
 
 def links_in(facts: Flat) -> Iterator[tuple[FactPath, ManualLink]]:
-    """Each link that `after`, `from` and `not_from` state, with its path."""
+    """Yields each link that `after`, `from` and `not_from` state, with its path in the map."""
     for path, listed in facts.items():
         for at, each in enumerate(listed):
             flow = {"tool": each} if path[2] == "after" else each
@@ -106,12 +114,14 @@ def links_in(facts: Flat) -> Iterator[tuple[FactPath, ManualLink]]:
 
 
 def contract_path(path: str) -> str:
-    """`items[0].id` as a contract writes it: `items[].id`."""
+    """Returns a path without its indexes and selections: `items[].id` for `items[0].id`."""
     return re.sub(r"\[(\d+|\*|\?[^\]]*)\]", "[]", path)
 
 
-def _complete(producer: ToolSchema, consumer: ToolSchema, path: str | None, parameter: str | None) -> tuple[str, str]:
-    """Check a flow, and fill in an end that was left out if it has only one reading."""
+def _completed_flow(
+    producer: ToolSchema, consumer: ToolSchema, path: str | None, parameter: str | None
+) -> tuple[str, str]:
+    """Returns a flow's path and parameter. A missing one is filled in if there is only one candidate."""
     if parameter is None:
         required = consumer.parameters.get("required", [])
         if len(required) != 1:
@@ -130,26 +140,32 @@ def _complete(producer: ToolSchema, consumer: ToolSchema, path: str | None, para
 
 
 def apply_links(writer: Writer, tools: ToolCache, embedder: EmbedderOf, links: list[ManualLink]) -> None:
+    """Adds links and bans. Each replaces the stated ones that it contradicts."""
     found = tools.candidates(writer, [name for link in links for name in (link.producer, link.consumer)])
     keys = LinkedKeys(writer)
     for link in links:
         producer, consumer = (the_one(name, found[name]) for name in (link.producer, link.consumer))
-        link = checked(link, producer, consumer)
+        link, stated = checked(link, producer, consumer), stated_links(writer, consumer.source)
         if link.unlink:
-            before = stated_links(writer, consumer.source)
-            curate.unlink(writer, **link.model_dump(exclude={"unlink"}))
-            after = stated_links(writer, consumer.source)
-            for each in before:
-                if each not in after and not each.unlink:
-                    keys.remove(each, producer, consumer)
+            replaced = [each for each in stated if link.covers(each)]
+            for each in replaced:
+                keys.remove(each, producer, consumer)
         else:
-            curate.link(writer, **link.model_dump(exclude={"unlink"}))
+            replaced = [each for each in stated if each.unlink and each.covers(link)]
             keys.add(link, producer, consumer)
+        set_links(writer, consumer.source, [*(each for each in stated if each not in replaced), link])
     keys.write(writer, embedder)
 
 
+def set_links(writer: Writer, source: str, links: list[ManualLink]) -> None:
+    """Makes these the stated links to a source's tools. Edges that stay are not touched."""
+    stored = {row["id"]: ManualLink(**row) for row in curate.stated_links(writer, source=source)}
+    sync.remove_edges(writer, rows=[edge for edge, link in stored.items() if link not in links])
+    curate.add_links(writer, rows=[link.model_dump() for link in dict.fromkeys(links) if link not in stored.values()])
+
+
 class LinkedKeys:
-    """Edits the stated facts of the sources at both ends of links."""
+    """Collects the stated facts that links imply, for the sources at both ends."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -159,22 +175,22 @@ class LinkedKeys:
     def add(self, link: ManualLink, producer: ToolSchema, consumer: ToolSchema) -> None:
         if not (link.path and link.parameter and "[]" in link.path) or producer.effect == "write":
             return
-        current = self._taken(consumer, link.parameter)
-        field = self._field(link.path, producer) or self._declare(link.path, producer, consumer, current)
+        current = self._keys_taken(consumer, link.parameter)
+        field = self._key_at(link.path, producer) or self._declare_key(link.path, producer, consumer, current)
         if field is None:
             return
-        self._cover(link.path, producer, field)
-        field = _seen_from(consumer.source, producer.source, field)
+        self._mark_complete(link.path, producer, field)
+        field = _relative_to(consumer.source, producer.source, field)
         if field not in current:
             known = self._draft(consumer.source).merged.map
             kept = [each for each in current if split(each)[0] or is_listed(known, split(each)[1])]
-            self._state(consumer.source, _path_of(consumer, link.parameter), [field, *kept])
+            self._state(consumer.source, _is_path(consumer, link.parameter), [field, *kept])
 
     def remove(self, link: ManualLink, producer: ToolSchema, consumer: ToolSchema) -> None:
-        """Take back the key that a link to another source gave. Within one, other lists may supply it as well."""
-        is_across = producer.source != consumer.source
-        if is_across and link.path and link.parameter and (field := self._field(link.path, producer)):
-            path, field = _path_of(consumer, link.parameter), _seen_from(consumer.source, producer.source, field)
+        """Removes the key that a link from another source implied. Within one source, other lists may supply it too."""
+        is_across = producer.source != consumer.source and not link.unlink
+        if is_across and link.path and link.parameter and (field := self._key_at(link.path, producer)):
+            path, field = _is_path(consumer, link.parameter), _relative_to(consumer.source, producer.source, field)
             stated = self._draft(consumer.source).stored.layers.stated.get(path, [])
             if field in stated:
                 self._state(consumer.source, path, [each for each in stated if each != field] or None)
@@ -187,14 +203,14 @@ class LinkedKeys:
 
     def _draft(self, source: str) -> Draft:
         if source not in self._drafts:
-            self._drafts[source] = Draft.to_restate(self._graph, source)
+            self._drafts[source] = Draft.lazy(self._graph, source)
         return self._drafts[source]
 
     def _state(self, source: str, path: FactPath, value: object) -> None:
-        self._drafts[source] = self._draft(source).edited(self._graph, {path: value})
+        self._drafts[source] = self._draft(source).with_edits(self._graph, {path: value})
         self._changed.add(source)
 
-    def _taken(self, consumer: ToolSchema, parameter: str) -> list[str]:
+    def _keys_taken(self, consumer: ToolSchema, parameter: str) -> list[str]:
         facts = self._draft(consumer.source).merged.map.tools.get(consumer.name, ToolFacts())
         return [each for each in facts.parameters.get(parameter, ParameterFacts()).is_ or () if each != NO_KEY]
 
@@ -205,16 +221,19 @@ class LinkedKeys:
         listed = [rows.model_dump(exclude_none=True) for rows in returns]
         self._state(producer.source, ("tools", producer.name, "returns"), listed)
 
-    def _field(self, path: str, producer: ToolSchema) -> str | None:
-        """What the value at a path is known to be."""
+    def _key_at(self, path: str, producer: ToolSchema) -> str | None:
+        """Returns the `entity.field` that the value at a path is known to be, if any."""
         known = self._draft(producer.source).merged.map
         found = field_at(known, producer.name, path)
         if found and has_field(known.entities[found[0].entity], found[1]):
             return meaning_of(known, found[0].entity, found[1])
         return None
 
-    def _declare(self, path: str, producer: ToolSchema, consumer: ToolSchema, taken: list[str]) -> str | None:
-        """Make an entity of rows that have none. It is the one whose key the consumer takes, if nothing lists that."""
+    def _declare_key(self, path: str, producer: ToolSchema, consumer: ToolSchema, taken: list[str]) -> str | None:
+        """Declares the value at a path as a field, and returns it. Rows with no entity get one.
+
+        That is the entity whose key the consumer takes, if nothing lists it yet, or else a new one.
+        """
         known, (at, _, key) = self._draft(producer.source).merged.map, path.rpartition(".")
         if not at.endswith("[]") or key.endswith("[]") or at_path(producer.output_schema, path) is None:
             return None
@@ -235,8 +254,8 @@ class LinkedKeys:
         self._state_returns(producer, [*self._returns(producer), rows_around(known, path, entity, key)])
         return f"{entity}.{key}"
 
-    def _cover(self, path: str, producer: ToolSchema, field: str) -> None:
-        """Whoever links a list says that it serves, if its entity has no other."""
+    def _mark_complete(self, path: str, producer: ToolSchema, field: str) -> None:
+        """States that a linked list covers all of its entity, if no other list does."""
         known = self._draft(producer.source).merged.map
         rows, _ = field_at(known, producer.name, path) or (None, "")
         if rows and rows.entity == split(field)[1] and rows.at.count("[]") == 1 and not is_listed(known, rows.entity):
@@ -251,9 +270,9 @@ def passed_keys(passing: Passing, producer: ToolSchema) -> list[PassedKey]:
     return [PassedKey(**passing.model_dump(), field=field_key(producer.source, each)) for each in fields[:1]]
 
 
-def _path_of(consumer: ToolSchema, parameter: str) -> FactPath:
+def _is_path(consumer: ToolSchema, parameter: str) -> FactPath:
     return "tools", consumer.name, "parameters", Parameters(consumer).spelled(parameter), "is"
 
 
-def _seen_from(source: str, owner: str, field: str) -> str:
+def _relative_to(source: str, owner: str, field: str) -> str:
     return (field if split(field)[0] else f"{owner}/{field}").removeprefix(f"{source}/")

@@ -9,14 +9,14 @@ from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.maps.facts import SECTIONS, Flat, key_of, members_of, with_tool_names
 from toolpath_ingest.graph.maps.parameters import Parameters, as_in_file, titles_of
 from toolpath_ingest.graph.maps.printing import DoubtWriter, comment, document_of, yaml_lines
-from toolpath_ingest.graph.stored import StoredSource, source_names
+from toolpath_ingest.graph.stored import source_names
 from toolpath_ingest.graph.writing import doubt_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FactPath
 
 
 def facts_in_force(draft: Draft, *, with_defaults: bool, members: list[FactPath] | None = None) -> Flat:
-    """The facts of all or some members, by place and stored name. `with_defaults` repeats defaults in the tools."""
+    """Returns the effective facts of all or some members. `with_defaults` repeats defaults in each tool."""
     merged = draft.merged
     members = members_of(merged.map) if members is None else members
     facts = {path: value for member in members for path, value in merged.facts.of(member).items()}
@@ -34,8 +34,8 @@ def facts_in_force(draft: Draft, *, with_defaults: bool, members: list[FactPath]
     }
 
 
-def _unsure(draft: Draft, facts: Flat, joins: list[Json]) -> Flat:
-    """The guessed effects, and what holds while a doubt is open. To state one of these would confirm it."""
+def _unconfirmed(draft: Draft, facts: Flat, joins: list[Json]) -> Flat:
+    """Returns the guessed effects and the doubted facts. They print as comments, since stating one confirms it."""
     doubts = draft.merged.doubts
     doubted = {doubt.path for doubt in doubts} | {tuple(join["path"]) for join in joins}
     doubted |= {("tools", doubt.path[1], "returns") for doubt in doubts if doubt.narrows}
@@ -52,7 +52,7 @@ def shown_maps(graph: Graph, source: str | None, *, stated_only: bool) -> dict[s
     """Returns the map of every source, or of one."""
     shown = {}
     for name in source_names(graph, source):
-        draft = Draft.of(graph, StoredSource.named(graph, name))
+        draft = Draft.load(graph, name)
         parameters = (each for facts in draft.merged.map.tools.values() for each in facts.parameters.values())
         rows = sync.suggested_joins(graph, names=sorted({key for each in parameters for key in each.is_ or ()}))
         doubts = [doubt_of(join) for row in rows for join in row["joins"] if join["source"] == name]
@@ -64,15 +64,15 @@ class ShownMap:
     """`links` are the stated links between tools, and `joins` the doubts about joins to other sources."""
 
     def __init__(self, draft: Draft, links: Flat, joins: list[Json], *, stated_only: bool) -> None:
-        self._draft = draft
+        self.draft = draft
         self._joins = joins
         self._stated_only = stated_only
         self._titles = titles_of(draft.tools)
         stated = draft.stored.layers.stated
         self._in_force = {} if stated_only else facts_in_force(draft, with_defaults=False)
-        unsure = _unsure(draft, self._in_force, joins)
-        self._unsure = as_in_file(unsure, draft.tools)
-        sure = {path: value for path, value in self._in_force.items() if path not in unsure}
+        unconfirmed = _unconfirmed(draft, self._in_force, joins)
+        self._unconfirmed = as_in_file(unconfirmed, draft.tools)
+        sure = {path: value for path, value in self._in_force.items() if path not in unconfirmed}
         self._facts = dict(stated) if stated_only else as_in_file(sure, draft.tools)
         self._links = links
         held = set(draft.merged.origins.values())
@@ -84,14 +84,14 @@ class ShownMap:
         return document_of(dict(facts))
 
     def yaml(self) -> Iterator[str]:
-        source = self._draft.stored.name
+        source = self.draft.stored.name
         yield from yaml_lines(source, self.document(), with_tool_names(self._notes(), self._titles))
-        if self._unsure:
-            _, *guesses = yaml_lines(source, document_of(with_tool_names(self._unsure, self._titles)))
+        if self._unconfirmed:
+            _, *guesses = yaml_lines(source, document_of(with_tool_names(self._unconfirmed, self._titles)))
             yield ""
             yield from comment("\n".join(["Guessed or doubted. To state one of these confirms it:", *guesses]), "  ")
-        writer = DoubtWriter(source, self._draft.tools)
-        doubts = {writer.yaml(doubt): doubt.reason for doubt in self._draft.merged.doubts}
+        writer = DoubtWriter(source, self.draft.tools)
+        doubts = {writer.yaml(doubt): doubt.reason for doubt in self.draft.merged.doubts}
         doubts |= {join["yaml"]: join["reason"] for join in self._joins}
         for lines, reason in () if self._stated_only else doubts.items():
             _, _, facts = lines.partition("\n")
@@ -99,7 +99,8 @@ class ShownMap:
             yield from comment(f"Doubt: {reason.removesuffix('.')}. To confirm it:\n{facts}", "  ")
 
     def _notes(self) -> dict[FactPath, str]:
-        draft = self._draft
+        """Returns the comment for each fact: its evidence, or why it does not fit."""
+        draft = self.draft
         probes = {fact.path: f"probed on {fact.date}, {fact.samples} samples" for fact in draft.stored.layers.probed}
         parameters = {name: Parameters(tool) for name, tool in draft.tools.items()}
         notes: dict[FactPath, str] = dict.fromkeys(() if self._stated_only else self._links, "stated")

@@ -1,10 +1,10 @@
-"""Works out what follows from probed and stated facts, so that a short file gives a whole map."""
+"""Adds the facts that follow from probed and stated ones, so that a short file gives a complete map."""
 
 from collections.abc import Iterator, Mapping
 
 from toolpath_ingest.graph.maps.facts import is_lacking, key_fields, key_of, name_fields, split
 from toolpath_ingest.graph.maps.layers import Passing
-from toolpath_ingest.graph.maps.merging import Merged
+from toolpath_ingest.graph.maps.merging import MergedMap
 from toolpath_ingest.graph.maps.parameters import input_at
 from toolpath_ingest.graph.maps.tools import Tools
 from toolpath_ingest.inference.fields import field_facts
@@ -33,14 +33,14 @@ _NOT_FOR_PUSHDOWN = ("also", "within", "belongs_to", "as", "unit", "order")  # n
 Returned = list[tuple[str, int]]  # each a tool, and a position in its `returns`
 
 
-def complete(merged: Merged, tools: Tools, passings: list[Passing]) -> None:
+def complete(merged: MergedMap, tools: Tools, passings: list[Passing]) -> None:
     for name, facts in list(merged.map.tools.items()):
         for output, field in facts.outputs.items():
-            _follow_output(merged, name, tools[name], output, field)
+            _apply_output(merged, name, tools[name], output, field)
     tools.prefetch(each.consumer for each in passings)
     for passing in passings:
         if passing.path and passing.consumer in tools and input_at(tools[passing.consumer], passing.parameter):
-            _follow_passing(merged, passing)
+            _apply_passing(merged, passing)
     if not merged.origins:
         return
     changed = {path for path, evidence in merged.evidence.items() if evidence in ("stated", "probed")}
@@ -56,7 +56,7 @@ def complete(merged: Merged, tools: Tools, passings: list[Passing]) -> None:
     _add_pushdown(merged, tools, changed_facts, changed)
     for path in changed_facts:
         if path[0::2] == ("entities", "fields", "is"):
-            _carry_over_foreign_key(merged, tools, path[1], path[3], returned.get(path[1], []))
+            _propagate_foreign_key(merged, tools, path[1], path[3], returned.get(path[1], []))
         elif path[0::2] == ("tools", "parameters", "is"):
             _correct_filter(merged, path[1], path[3])
         elif path[0::2] == ("entities", "key"):
@@ -74,7 +74,7 @@ def reopen_fields(known: SourceMap, tools: Mapping[str, ToolSchema]) -> None:
 
 
 def field_at(known: SourceMap, tool: str, path: str) -> tuple[Returns, str] | None:
-    """The rows that hold a path of a tool's result, and their entity's name for that field."""
+    """Returns the `returns` entry that contains a result path, and its entity's name for the field there."""
     returns = known.tools[tool].returns or [] if tool in known.tools else []
     for rows in sorted(returns, key=lambda rows: -len(rows.at)):
         if path.startswith(f"{rows.at}.") or not (rows.at or path.startswith("[")):
@@ -84,19 +84,20 @@ def field_at(known: SourceMap, tool: str, path: str) -> tuple[Returns, str] | No
 
 
 def meaning_of(known: SourceMap, entity: str, field: str) -> str:
-    """The field that this one refers to, or else itself."""
+    """Returns the key that a field refers to, or the field itself if it is no foreign key."""
     facts = known.entities.get(entity, EntityFacts())
     target = facts.fields.get(field, FieldFacts()).is_
     return target[0] if target and target != [NO_KEY] and field not in key_fields(facts) else f"{entity}.{field}"
 
 
 def is_listed(known: SourceMap, entity: str) -> bool:
+    """Returns whether some tool lists or searches an entity's rows."""
     returns = (rows for facts in known.tools.values() for rows in facts.returns or ())
     return any(rows.entity == entity and rows.covers in ("all", "matches") for rows in returns)
 
 
 def rows_around(known: SourceMap, path: str, entity: str, key: str) -> Returns:
-    """The rows whose `key` stands at a path that no known rows hold. A list covers all where there is no other."""
+    """Returns a new `returns` entry for a key at `path`. It covers all if the entity has no other list."""
     at, _, spelled = path.rpartition(".")
     returns = Returns(entity=entity, at=at, fields={key: spelled} if spelled != key else None)
     if "[]" not in at:
@@ -115,8 +116,8 @@ def names_a_key(path: str) -> bool:
     return split_key(path.replace("[]", "").rpartition(".")[2])[1] not in (None, "name")
 
 
-def _follow_output(merged: Merged, name: str, tool: ToolSchema, path: str, reference: str) -> None:
-    """A value in known rows is their foreign key. Elsewhere it makes rows of the entity that it identifies."""
+def _apply_output(merged: MergedMap, name: str, tool: ToolSchema, path: str, reference: str) -> None:
+    """Makes a stated output a foreign key of the rows around it, or else adds rows of the entity that it identifies."""
     known, (source, entity, key) = merged.map, split(reference)
     if (path.endswith("[]") and not field_at(known, name, path)) or at_path(tool.output_schema, path) is None:
         return
@@ -133,8 +134,8 @@ def _follow_output(merged: Merged, name: str, tool: ToolSchema, path: str, refer
         merged.evidence["tools", name, "returns"] = "stated"
 
 
-def _follow_passing(merged: Merged, passing: Passing) -> None:
-    """A parameter that was seen to take a key is that key, unless it is known to be one that some tool lists."""
+def _apply_passing(merged: MergedMap, passing: Passing) -> None:
+    """Gives a parameter the key that it was seen to take, unless it already takes one that some tool lists."""
     known, path = merged.map, ("tools", passing.consumer, "parameters", passing.parameter, "is")
     found = field_at(known, passing.producer, passing.path or "")
     if not found or path in merged.origins or found[0].entity not in known.entities:
@@ -149,9 +150,9 @@ def _follow_passing(merged: Merged, passing: Passing) -> None:
 
 
 def _add_fields(
-    merged: Merged, tools: Tools, name: str, returned: Returned, changed: set[FactPath], *, is_described: bool
+    merged: MergedMap, tools: Tools, name: str, returned: Returned, changed: set[FactPath], *, is_described: bool
 ) -> None:
-    """Give an entity the fields that its new rows show or its facts name, and say which rows lack them."""
+    """Adds the fields that an entity's new rows show or its facts name, and records which rows lack them."""
     known, inferred = merged.map, merged.inferred.map
     new = [(tool, at) for tool, at in returned if _is_new(inferred, tool, _rows(known, tool, at))]
     given = [(tool, at) for tool, at in returned if ("tools", tool, "returns") in changed]
@@ -164,12 +165,14 @@ def _add_fields(
         return at_path(tools[tool].output_schema, _rows(known, tool, at).at) or {}
 
     entity, old = merged.edit_entity(name), inferred.entities.get(name, EntityFacts()).fields
-    added = {field for tool, at in new for field in _add_shown(merged, tool, at, schema_of(tool, at))} - old.keys()
+    added = {
+        field for tool, at in new for field in _add_schema_fields(merged, tool, at, schema_of(tool, at))
+    } - old.keys()
     named = [*key_fields(entity), *name_fields(entity), entity.created, entity.updated, *entity.fields]
     for field in [each for each in named if each and each not in old] if is_described else ():
         leaves_there = (_leaf(_rows(known, *each), schema_of(*each), field) for each in returned)
         if leaf := next(filter(None, leaves_there), None):
-            _add(entity, field, field_facts(field, leaf))
+            _add_field(entity, field, field_facts(field, leaf))
             added.add(field)
         elif field not in added:
             merged.guessed_fields.add((name, field))
@@ -188,24 +191,24 @@ def _rows(known: SourceMap, tool: str, at: int) -> Returns:
 
 
 def _is_new(inferred: SourceMap, tool: str, rows: Returns) -> bool:
-    """Whether inference did not know of these rows."""
+    """Returns whether inference did not know of these rows."""
     known = inferred.tools[tool].returns if tool in inferred.tools else None
     return not any(each.entity == rows.entity and each.at == rows.at for each in known or ())
 
 
-def _add_shown(merged: Merged, tool: str, at: int, schema: Json) -> Iterator[str]:
-    """Rows that inference took for another entity keep what it knew of their fields."""
+def _add_schema_fields(merged: MergedMap, tool: str, at: int, schema: Json) -> Iterator[str]:
+    """Adds and yields the fields of a schema. Rows that inference took for another entity keep their facts."""
     known, rows = merged.map, _rows(merged.map, tool, at)
     same = [each["entity"] for each in merged.inferred.get(("tools", tool, "returns")) or () if each["at"] == rows.at]
     former = known.entities[same[0]].fields if same and same[0] in known.entities else {}
     fields = {spelled: field for field, spelled in (rows.fields or {}).items()}
     for path, leaf in leaves(schema if schema.get("properties") else {}):
         if path.count(".") < _MAX_DEPTH:
-            _add(known.entities[rows.entity], fields.get(path, path), former.get(path) or field_facts(path, leaf))
+            _add_field(known.entities[rows.entity], fields.get(path, path), former.get(path) or field_facts(path, leaf))
             yield fields.get(path, path)
 
 
-def _add(entity: EntityFacts, field: str, facts: FieldFacts) -> None:
+def _add_field(entity: EntityFacts, field: str, facts: FieldFacts) -> None:
     own = entity.fields.get(field, FieldFacts())
     entity.fields[field] = facts.model_copy(update={key: value for key, value in own if value is not None})
 
@@ -224,8 +227,8 @@ def _lacks(rows: Returns, schema: Json, entity: EntityFacts, checked: set[str]) 
     return lacks or None
 
 
-def _add_pushdown(merged: Merged, tools: Tools, facts: list[FactPath], changed: set[FactPath]) -> None:
-    """Infer the paging, filters and sorts of lists that inference did not know as such. No fact is overwritten."""
+def _add_pushdown(merged: MergedMap, tools: Tools, facts: list[FactPath], changed: set[FactPath]) -> None:
+    """Infers the paging, filters and sorts of lists that inference did not know as such. No fact is overwritten."""
     known = merged.map
     entities = {path[1] for path in facts if path[0] == "entities" and key_of(path) not in _NOT_FOR_PUSHDOWN}
     entities |= set(merged.merges.values())
@@ -258,17 +261,17 @@ def _add_pushdown(merged: Merged, tools: Tools, facts: list[FactPath], changed: 
 
 
 def _copied(facts: ToolFacts) -> ToolFacts:
-    """A deep copy, several times quicker than pydantic's own."""
+    """Returns a deep copy, several times faster than pydantic's own."""
     return ToolFacts.model_validate(facts.model_dump(exclude_none=True))
 
 
-def _carry_over_foreign_key(merged: Merged, tools: Tools, entity: str, field: str, returned: Returned) -> None:
-    """A parameter that sets or filters a field takes the key that the field is stated to hold."""
+def _propagate_foreign_key(merged: MergedMap, tools: Tools, entity: str, field: str, returned: Returned) -> None:
+    """Gives a field's stated key to each parameter that sets or filters that field."""
     known, facts = merged.map, merged.map.entities.get(entity)
     if facts is None or field not in facts.fields or field in key_fields(facts):
         return
     names = {name for name, at in returned if _rows(known, name, at).covers != "some"}
-    names |= {name for name, head in tools.heads.items() if merged.renamed(head.resource) == entity}
+    names |= {name for name, head in tools.headers.items() if merged.renamed(head.resource) == entity}
     tools.prefetch(names)
     for name in filter(names.__contains__, known.tools):
         parameters, inputs = known.tools[name].parameters.items(), tools[name].metadata.api_contract.consumes
@@ -280,7 +283,7 @@ def _carry_over_foreign_key(merged: Merged, tools: Tools, entity: str, field: st
                 merged.doubts = [doubt for doubt in merged.doubts if doubt.path != path]
 
 
-def _correct_filter(merged: Merged, tool: str, place: str) -> None:
+def _correct_filter(merged: MergedMap, tool: str, place: str) -> None:
     """Moves or drops the inferred filter of a parameter that now takes another key, so that no wrong value is sent."""
     facts, path = merged.map.tools[tool], ("tools", tool, "parameters", place, "filters")
     keys, field = facts.parameters[place].is_ or [], facts.parameters[place].filters
@@ -294,7 +297,7 @@ def _correct_filter(merged: Merged, tool: str, place: str) -> None:
             merged.edit_tool(tool).parameters[place].filters = siblings[0] if is_own_key and siblings else None
 
 
-def _drop_self_references(merged: Merged, entity: str) -> None:
+def _drop_self_references(merged: MergedMap, entity: str) -> None:
     """A field that is stated to be a key identifies its own row, so it is no foreign key to another of the entity."""
     facts = merged.map.entities[entity]
     for field in facts.fields.keys() & (key for key in facts.key or () if isinstance(key, str)):

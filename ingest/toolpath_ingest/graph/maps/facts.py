@@ -1,4 +1,4 @@
-"""A map as single facts, each under its path. In this form maps are merged, compared and edited."""
+"""A map as a flat dict of facts by path. Maps are merged, compared and edited in this form."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -24,14 +24,14 @@ def _dumped(facts: Facts) -> Json:
 
 
 class FlatMap:
-    """A map's facts by path. A tool or an entity is flattened when it is first asked for."""
+    """A map's facts by path. Each tool and entity is flattened on first use."""
 
     def __init__(self, facts: SourceMap) -> None:
         self.map = facts
         self._members: dict[FactPath, Flat] = {(): flat_of(facts.model_copy(update={"entities": {}, "tools": {}}))}
 
     def of(self, member: FactPath) -> Flat:
-        """The facts of a member, which are none if the map lacks it."""
+        """Returns the facts of a tool, an entity or the source. They are empty if the map lacks it."""
         if member not in self._members:
             section, name = member
             facts = getattr(self.map, section).get(name)
@@ -43,7 +43,7 @@ class FlatMap:
 
 
 def member_of(path: FactPath) -> FactPath:
-    """The path of the tool or entity that a fact belongs to, or `()` for the source's own."""
+    """Returns the path of the tool or entity that a fact belongs to, or `()` for the source."""
     return path[:2] if path[:1] in (("tools",), ("entities",)) else ()
 
 
@@ -52,7 +52,7 @@ def members_of(facts: SourceMap) -> list[FactPath]:
 
 
 def flatten(node: Json, path: FactPath = ()) -> Flat:
-    """Each fact by its path. A member with no facts, such as a bare field, gives an empty mapping."""
+    """Returns each fact by its path. A member with no facts, such as a bare field, has the value `{}`."""
     facts: Flat = {}
     for key, value in node.items():
         if key in SECTIONS:
@@ -79,12 +79,12 @@ def nested(facts: Flat) -> Json:
 
 
 def key_of(path: FactPath) -> str | None:
-    """Which fact this is, such as `is` or `paging`. It is None for a bare member."""
+    """Returns the fact's own key, such as `is` or `paging`, or None for a bare member."""
     return next((key for key in path[::2] if key not in SECTIONS), None)
 
 
 def split(reference: str) -> tuple[str | None, str, str]:
-    """The source, entity and field of `source/entity.field`. A source's name may hold a dot."""
+    """Returns the source, entity and field of `source/entity.field`. A source's name may contain a dot."""
     source, slash, rest = reference.partition("/")
     is_foreign = slash and ("." in rest or "." not in source)
     entity, _, field = (rest if is_foreign else reference).partition(".")
@@ -92,13 +92,13 @@ def split(reference: str) -> tuple[str | None, str, str]:
 
 
 def entity_of(key: str) -> str:
-    """The `source/entity` of a `source/entity.field`."""
+    """Returns the `source/entity` of a `source/entity.field`."""
     source, entity, _ = split(key)
     return f"{source}/{entity}"
 
 
 def short(entity: str) -> str:
-    """An entity's name without its source."""
+    """Returns the name of a `source/entity` without its source."""
     return entity.partition("/")[2]
 
 
@@ -115,7 +115,7 @@ def is_lacking(lacks: list[str] | None, field: str) -> bool:
 
 
 def references(facts: Flat) -> list[str]:
-    """Every entity and field that these facts refer to."""
+    """Returns every entity and field that the facts refer to."""
     found: list[str] = []
 
     def note(reference: str) -> str:
@@ -127,7 +127,7 @@ def references(facts: Flat) -> list[str]:
 
 
 def with_references(facts: Flat, change: Callable[[str], str]) -> Flat:
-    """The facts with `change` applied to each `entity` and `entity.field` that they refer to."""
+    """Returns the facts with `change` applied to each `entity` and `entity.field` that they refer to."""
     changed: Flat = {}
     for path, value in facts.items():
         key = key_of(path)

@@ -26,6 +26,7 @@ class MapFile:
     def __init__(self, given: "str | os.PathLike[str] | Mapping[str, Any]") -> None:
         self.sources: dict[str, Flat] = {}
         self.faults: list[tuple[int | None, str]] = []
+        self.messages: dict[FactPath, str] = {}  # the faults by path, shared with its copies
         self._root: yaml.Node | None = None
         if isinstance(given, Mapping):
             self._name, document = "The map", as_json(dict(given), "The map")
@@ -43,13 +44,14 @@ class MapFile:
                 self._read(source, facts)
 
     def fresh(self) -> "MapFile":
-        """A copy for one attempt to apply it, since a transaction may be repeated."""
+        """Returns a copy for one attempt to apply it, since a transaction may be retried."""
         other = copy.copy(self)
         other.faults = list(self.faults)
         return other
 
     def fault(self, path: FactPath, message: str) -> None:
-        """`path` starts with the source."""
+        """Records a fault at a path, which starts with the source's name."""
+        self.messages[path] = message
         line = line_of(self._root, path)
         entry = line, message if line else f"{' > '.join(path)}: {message}"
         beside = [known for at, known in self.faults if at == line]
@@ -80,7 +82,7 @@ class MapFile:
 
 
 def map_schema() -> Json:
-    """The JSON Schema of a map file."""
+    """Returns the JSON Schema of a map file."""
     source = SourceMap.model_json_schema(by_alias=True)
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
@@ -94,7 +96,7 @@ def map_schema() -> Json:
 
 
 def _keys_beside(path: FactPath) -> list[str]:
-    """The keys that may stand where the last one of this path does."""
+    """Returns the keys that are valid in place of the last one of this path."""
     schema = map_schema()
     node = schema["additionalProperties"]
     for key in path:
@@ -106,7 +108,7 @@ def _keys_beside(path: FactPath) -> list[str]:
 
 
 def _with_empty_sections(facts: Any) -> Any:
-    """A heading with nothing under it, as when its lines are commented out, states nothing."""
+    """Returns the facts without the headings that have nothing under them, as when lines are commented out."""
     if not isinstance(facts, dict):
         return {} if facts is None else facts
     return {

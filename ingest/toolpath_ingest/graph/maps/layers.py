@@ -1,4 +1,4 @@
-"""What a Source node holds of its map. The layers outlive a re-ingest and travel in dumps.
+"""The layers of a source's map, as its node stores them. They outlive a re-ingest, and are part of a dump.
 
 Tools go by their stored names. In the probed and stated layers, parameters are spelled as in the map file.
 """
@@ -29,7 +29,7 @@ from toolpath_ingest.model.map import DoubtedFact, FactPath, Knowledge
 
 
 class Passing(BaseModel):
-    """A value that one call returned at `path`, and a later call took. No path leads to one in prose."""
+    """A value that one call returned at `path`, and a later call took. `path` is None if it was in prose."""
 
     producer: str
     path: str | None
@@ -66,7 +66,7 @@ _PROBED = TypeAdapter(list[ProbedFact])
 
 @dataclass(frozen=True)
 class Inferred:
-    """What inference found, as it is stored. Drafts share its `knowledge`, so none may change that."""
+    """The result of inference, compressed as it is stored. Drafts share its `knowledge`, so none may change it."""
 
     packed: bytes | None = None
 
@@ -111,7 +111,7 @@ class Layers:
         return {fact.path: fact.value for fact in self.probed}
 
     def without_source(self, other: str) -> "Layers":
-        """These layers, less the probed and observed facts that name another source."""
+        """Returns the layers without the probed and observed facts that refer to another source."""
 
         def names_it(facts: Flat) -> bool:
             return any(split(each)[0] == other for each in references(facts))
@@ -122,7 +122,7 @@ class Layers:
         return replace(self, observed=self.observed.model_copy(update={"keys": keys, "doubts": doubts}), probed=probed)
 
     def tool_names(self) -> list[str]:
-        """The tools that must keep their names while they are absent from the source."""
+        """Returns the tools that have facts, whose names stay reserved while they are absent from the source."""
         names = [*self.observed.shapes, *(each.consumer for each in self.observed.keys)]
         names += [name for each in self.observed.passings for name in (each.producer, each.consumer)]
         return [*names, *filter(None, starmap(tool_of, (self.probed_facts() | self.stated).items()))]

@@ -1,7 +1,7 @@
-"""Lays the probed and the stated facts over the inferred ones, key by key.
+"""Merges the probed and then the stated facts into the inferred ones, key by key.
 
-The merged map shares each tool and entity that no fact touches with the inferred one. So merging costs in proportion to
-the facts, and two maps compare quickly.
+The result shares each untouched tool and entity with the inferred map. So a merge costs in proportion to the number of
+facts, and two maps compare quickly.
 """
 
 from collections.abc import Callable, Iterator
@@ -33,36 +33,36 @@ from toolpath_ingest.text.words import canonical
 
 DEFAULTS = ("parameters", "paging", "below")  # a source's facts for all of its tools
 
-Placed = Iterator[tuple[FactPath, FactPath, Any]]  # where a fact is written, a path where it holds, and its value there
+Placements = Iterator[tuple[FactPath, FactPath, Any]]  # a fact's own path, a path at which it holds, and its value
 
 
 @dataclass
-class Merged:
-    """One source's map with all layers in it. Parameters go by place, and each tool has its source's defaults."""
+class MergedMap:
+    """One source's map with all layers merged. Parameters go by place, and each tool has its source's defaults."""
 
     inferred: FlatMap
     evidence: dict[FactPath, Evidence]
-    merges: dict[str, str]  # each entity that is gone, and the one that it is part of
+    merges: dict[str, str]  # each merged entity, and the one that it went into
     map: SourceMap = field(default_factory=SourceMap)
     doubts: list[DoubtedFact] = field(default_factory=list)
     origins: dict[FactPath, FactPath] = field(default_factory=dict)  # where each probed or stated fact is written
-    confirmed: set[FactPath] = field(default_factory=set)  # those of them that say just what was inferred
+    confirmed: set[FactPath] = field(default_factory=set)  # those of them that equal the inferred fact
     faults: dict[FactPath, str] = field(default_factory=dict)  # of facts that name no tool or parameter
-    guessed_fields: set[tuple[str, str]] = field(default_factory=set)  # named by a fact, and shown by nothing else
+    guessed_fields: set[tuple[str, str]] = field(default_factory=set)  # named by a fact, but in no schema
 
     @cached_property
     def facts(self) -> FlatMap:
-        """The map, once it is complete."""
+        """The flat view of the map. Use it only after `complete`."""
         return FlatMap(self.map)
 
     def edit_tool(self, name: str) -> ToolFacts:
-        """A tool's facts, as a copy that is this map's own."""
+        """Returns a tool's facts for editing, copied first if they are shared with the inferred map."""
         if self.map.tools.get(name) is self.inferred.map.tools.get(name):
             self.map.tools[name] = self.map.tools.get(name, ToolFacts()).model_copy(deep=True)
         return self.map.tools[name]
 
     def edit_entity(self, name: str) -> EntityFacts:
-        """An entity's facts, as a copy that is this map's own. Its fields are replaced, and never changed."""
+        """Returns an entity's facts for editing, copied if shared. Replace its `FieldFacts`: those stay shared."""
         if (facts := self.map.entities[name]) is self.inferred.map.entities.get(name):
             self.map.entities[name] = facts.model_copy(update={"fields": dict(facts.fields)})
         return self.map.entities[name]
@@ -78,32 +78,33 @@ class Merged:
         return path[0] == "tools" and self.origins.get(path, path)[0] != "tools"
 
     def renamed(self, reference: str) -> str:
+        """Returns an `entity` or `entity.field` under the name that it has after the merges."""
         entity, dot, rest = reference.partition(".")
         return self.merges.get(reference) or self.merges.get(entity, entity) + dot + rest
 
 
-def merge(layers: Layers, tools: Tools, source: str) -> Merged:
-    """The map that a source's layers give, before `complete` works out what follows from it."""
+def merge(layers: Layers, tools: Tools, source: str) -> MergedMap:
+    """Returns the merge of a source's layers. `complete` then adds the facts that follow from it."""
     knowledge, observed = layers.inferred.knowledge, layers.observed
-    upper: dict[Evidence, Flat] = {"probed": layers.probed_facts(), "stated": layers.stated}
-    merges = _merges(knowledge.map, upper["probed"] | upper["stated"])
-    merged = Merged(FlatMap(knowledge.map), dict(knowledge.evidence), merges)
-    overlay = _Overlay(merged, tools, source)
-    for evidence, layer in upper.items():
-        overlay.add(layer, evidence)
-    merged.confirmed = {path for path in merged.origins if overlay.get(path) == merged.inferred.get(path)}
+    overrides: dict[Evidence, Flat] = {"probed": layers.probed_facts(), "stated": layers.stated}
+    merges = _entity_merges(knowledge.map, overrides["probed"] | overrides["stated"])
+    merged = MergedMap(FlatMap(knowledge.map), dict(knowledge.evidence), merges)
+    merger = _LayerMerger(merged, tools, source)
+    for evidence, layer in overrides.items():
+        merger.add(layer, evidence)
+    merged.confirmed = {path for path in merged.origins if merger.get(path) == merged.inferred.get(path)}
 
     doubts = knowledge.doubts + [each for each in observed.doubts if each.entity in knowledge.map.entities]
     doubts += [_doubted_join(key, knowledge.map) for key in observed.keys if key.consumer in tools]
-    renamed = [_renamed(doubt, merged) for doubt in doubts] if merges else doubts
+    renamed = [_renamed_doubt(doubt, merged) for doubt in doubts] if merges else doubts
     touched = set(map(member_of, merged.origins))
     merged.doubts = [each for each in renamed if not (member_of(each.path) in touched and _is_settled(each, merged))]
     blocked = {doubt.path[1] for doubt in merged.doubts if doubt.narrows}
     for doubt in reversed(doubts):  # a list is whole again once each of its default filters is lifted
         path = ("tools", doubt.path[1], "returns") if doubt.narrows else ()
         if path and path[1] not in blocked and path not in merged.origins:
-            overlay.edit(path).update(with_references({path: doubt.narrows}, merged.renamed))
-    merged.map = overlay.as_map()
+            merger.edit(path).update(with_references({path: doubt.narrows}, merged.renamed))
+    merged.map = merger.as_map()
     return merged
 
 
@@ -117,8 +118,8 @@ def _doubted_join(key: PassedKey, known: SourceMap) -> DoubtedFact:
     )
 
 
-def _merges(inferred: SourceMap, facts: Flat) -> dict[str, str]:
-    """The entities that `also` names. A key that gets another name has an entry as well."""
+def _entity_merges(inferred: SourceMap, facts: Flat) -> dict[str, str]:
+    """Returns the new name of each entity that an `also` merges, and of each key that is renamed with it."""
     entities: dict[str, list[str]] = {}
     for name in dict.fromkeys([*inferred.entities, *(path[1] for path in facts if path[0] == "entities")]):
         entities.setdefault(canonical(name), []).append(name)
@@ -149,10 +150,10 @@ def _merges(inferred: SourceMap, facts: Flat) -> dict[str, str]:
     return merges
 
 
-class _Overlay:
-    """The facts of the tools and entities that the upper layers touch. It finds where each of their facts holds."""
+class _LayerMerger:
+    """Applies a layer's facts to the tools and entities that they hold for, and keeps those in flat form."""
 
-    def __init__(self, merged: Merged, tools: Tools, source: str) -> None:
+    def __init__(self, merged: MergedMap, tools: Tools, source: str) -> None:
         self._merged = merged
         self._tools = tools
         self._source = source
@@ -166,14 +167,14 @@ class _Overlay:
         return self._edited.get(member_of(path), self._merged.inferred).get(path)
 
     def edit(self, path: FactPath) -> Flat:
-        """The facts of the tool, entity or source that a path belongs to, to be changed in place."""
+        """Returns the facts of the tool, entity or source that a path belongs to, to be changed in place."""
         if (member := member_of(path)) not in self._edited:
             self._edited[member] = dict(self._merged.inferred.of(member))
         return self._edited[member]
 
     def add(self, layer: Flat, evidence: Evidence) -> None:
-        for origin, path, value in list(self._placed(self._localized(layer))):
-            self._drop_what_it_outdates(path, value, evidence)
+        for origin, path, value in list(self._placements(self._localized(layer))):
+            self._drop_dependent_facts(path, value, evidence)
             self.edit(path)[path] = value
             self._merged.origins[path] = origin
             if key_of(path):
@@ -193,7 +194,7 @@ class _Overlay:
         return SourceMap.model_validate(nested(facts))
 
     def _localized(self, layer: Flat) -> Flat:
-        """A layer whose references name no merged entity, nor this source. Merged rows keep their name for the key."""
+        """Returns a layer with merged entities renamed, and without this source's prefix."""
         spellings = {
             split(old)[1]: {split(new)[2]: split(old)[2]}
             for old, new in self._merged.merges.items()
@@ -211,8 +212,8 @@ class _Overlay:
         layer = {path: [*map(spelled, value)] if key_of(path) == "returns" else value for path, value in layer.items()}
         return with_references(layer, local)
 
-    def _placed(self, layer: Flat) -> Placed:
-        """The narrowest facts come last, and so win."""
+    def _placements(self, layer: Flat) -> Placements:
+        """Yields each fact with each path at which it holds. The most specific come last, and so win."""
         self._tools.prefetch(
             path[1] for path in layer if path[0] == "tools" and key_of(path) not in (*WORDING, "effect")
         )
@@ -220,7 +221,7 @@ class _Overlay:
         scopes = {path[:2] if path[0] == "below" else () for path in defaults}
         for scope in sorted(scopes, key=lambda each: (len(str(each)), each)):
             own = {path[len(scope) :]: value for path, value in defaults.items() if path[: len(scope)] == scope}
-            yield from self._defaults(scope, own, layer)
+            yield from self._default_placements(scope, own, layer)
         for path, value in layer.items():
             tool = tool_of(path, value)
             if tool is not None and tool not in self._tools:
@@ -237,7 +238,7 @@ class _Overlay:
                 yield path, target, value
 
     def _target(self, path: FactPath, value: Any, layer: Flat, is_held: Callable[[FactPath], bool]) -> FactPath | None:
-        """Where an entity's fact holds, if anywhere. A merged entity adds only what the other lacks."""
+        """Returns the path at which an entity's fact holds, or None. A merged entity adds only what the other lacks."""
         entity, is_of_field = self._merged.renamed(path[1]), path[2:3] == ("fields",)
         target = ("entities", entity, *path[2:])
         if is_of_field and f"{path[1]}.{path[3]}" in self._merged.merges:
@@ -256,7 +257,7 @@ class _Overlay:
             return name
         raise LookupError(f"{tool} has no parameter {name!r}.{did_you_mean(name, parameters.spellings.values())}")
 
-    def _defaults(self, scope: FactPath, own: Flat, layer: Flat) -> Placed:
+    def _default_placements(self, scope: FactPath, own: Flat, layer: Flat) -> Placements:
         @cache
         def takers(parameter: str) -> list[str]:
             names = self._tools.that_may_take(parameter)
@@ -290,7 +291,7 @@ class _Overlay:
             yield from (((*scope, *path), *each) for each in found)
 
     def _is_paged(self, name: str, parameters: list[str], layer: Flat) -> bool:
-        """Whether a tool is a list that takes these parameters."""
+        """Returns whether a tool is a list that takes these parameters."""
         tool, paths = self._tools[name], [("tools", name, key) for key in ("effect", "returns")]
         effect, returns = (layer.get(path, self.get(path)) for path in paths)
         if returns:
@@ -300,8 +301,8 @@ class _Overlay:
             is_list = may_be_list or tool.metadata.ai_metadata.result_shape == "list"
         return is_list and (effect or tool.effect) != "write" and all(map(self._parameters(name).place, parameters))
 
-    def _drop_what_it_outdates(self, path: FactPath, value: Any, evidence: Evidence) -> None:
-        """A cursor's parameter means nothing to paging by offset, nor one entity's filter to the rows of another."""
+    def _drop_dependent_facts(self, path: FactPath, value: Any, evidence: Evidence) -> None:
+        """Drops what a changed fact invalidates: the old paging scheme's parameter, or the old entity's filters."""
         facts, merged = self.edit(path), self._merged
         if path[0] != "tools" or path not in facts:
             return
@@ -322,7 +323,7 @@ def is_below(tool: ToolSchema, prefix: str) -> bool:
     return api is not None and f"{api.path}/".startswith(f"{prefix.rstrip('/')}/")
 
 
-def _renamed(doubt: DoubtedFact, merged: Merged) -> DoubtedFact:
+def _renamed_doubt(doubt: DoubtedFact, merged: MergedMap) -> DoubtedFact:
     path = ("entities", merged.renamed(doubt.path[1]), *doubt.path[2:]) if doubt.path[0] == "entities" else doubt.path
     guess, entity = doubt.guess, doubt.entity and merged.renamed(doubt.entity)
     if path[-1] == "is" and isinstance(guess, list | str):
@@ -331,12 +332,12 @@ def _renamed(doubt: DoubtedFact, merged: Merged) -> DoubtedFact:
 
 
 def guessed_facts(doubt: DoubtedFact) -> Flat:
-    """The facts that would confirm a doubt's guess."""
+    """Returns the facts that would confirm a doubt's guess."""
     return flatten(nested({doubt.path: doubt.guess}))
 
 
-def _is_settled(doubt: DoubtedFact, merged: Merged) -> bool:
-    """A fact that the guess and the inferred map agree on says nothing about the doubt."""
+def _is_settled(doubt: DoubtedFact, merged: MergedMap) -> bool:
+    """Returns whether a fact settles a doubt. One that the guess and the inferred map agree on does not."""
     return doubt.path in merged.origins or any(
         path in merged.origins and merged.inferred.get(path) != value for path, value in guessed_facts(doubt).items()
     )

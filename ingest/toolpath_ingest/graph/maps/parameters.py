@@ -7,12 +7,12 @@ from functools import cache, cached_property
 from typing import Any
 
 from toolpath_ingest.graph.maps.facts import Flat, key_of
-from toolpath_ingest.graph.maps.tools import Head
+from toolpath_ingest.graph.maps.tools import ToolHeader
 from toolpath_ingest.model import Input, ToolSchema
 from toolpath_ingest.model.map import FactPath
 from toolpath_ingest.model.schema import at_path, leaves
 
-Named = Mapping[str, ToolSchema]  # one source's tools, by stored name
+ToolsByName = Mapping[str, ToolSchema]  # one source's tools, by stored name
 
 
 class Parameters:
@@ -23,7 +23,7 @@ class Parameters:
 
     @cached_property
     def spellings(self) -> dict[str, str]:
-        """The document's name for each place. Where two would have the same, each goes by its place."""
+        """The document's name for each place. Two that would share a name go by their places."""
         inputs = self._tool.metadata.api_contract.consumes
         spellings = {each.name: each.wire_name or each.name for each in inputs}
         for each in inputs:
@@ -45,7 +45,7 @@ class Parameters:
         return self.spellings.get(place, place)
 
     def place(self, name: str) -> str | None:
-        """Where a parameter stands, by either name. `created[gte]` is `created.gte`."""
+        """Returns a parameter's place, given either of its names. `created[gte]` is `created.gte`."""
         plain = re.sub(r"\[([^\[\]]+)\]", r".\1", name).removesuffix("[]")
         for each in (name, plain):
             if each in self._places or each in self.spellings:
@@ -57,7 +57,7 @@ class Parameters:
         return plain if is_in_union or at_path(self._tool.parameters, plain) is not None else None
 
     def places_of_default(self, name: str) -> list[str]:
-        """A plain name holds at any depth."""
+        """Returns the places that a source's default for this name applies to. A plain name matches at any depth."""
         inputs = self._tool.metadata.api_contract.consumes
         found = [self.place(name), *(each.name for each in inputs if each.wire_name == name)]
         found += [place for place in self.spellings if place.endswith(f".{name}") and "." not in name]
@@ -65,14 +65,14 @@ class Parameters:
 
 
 def input_at(tool: ToolSchema, place: str) -> Input | None:
-    """The argument that is at this place, or that holds it."""
+    """Returns the argument that is at this place, or that contains it."""
     inputs = tool.metadata.api_contract.consumes
     holders = (each for each in inputs if f"{place}.".startswith((f"{each.name}.", f"{each.name}[")))
     return max(holders, key=lambda each: len(each.name), default=None)
 
 
 def respelled(path: FactPath, value: Any, change: Callable[[str], str]) -> tuple[FactPath, Any]:
-    """One fact of a tool, with `change` applied to each parameter that it names."""
+    """Returns a tool's fact with `change` applied to each parameter name in it."""
     if path[2:3] == ("parameters",) and len(path) > 3:
         return (*path[:3], change(path[3]), *path[4:]), value
     if path[2:] in (("paging", "parameter"), ("paging", "size")):
@@ -85,8 +85,8 @@ def respelled(path: FactPath, value: Any, change: Callable[[str], str]) -> tuple
     return path, value
 
 
-def as_in_file(facts: Flat, tools: Named) -> Flat:
-    """Facts that name places, with the document's spellings."""
+def as_in_file(facts: Flat, tools: ToolsByName) -> Flat:
+    """Returns the facts with the document's spelling of each parameter, as a map file has them."""
     parameters = cache(lambda name: Parameters(tools[name]))
     return dict(
         respelled(path, value, parameters(path[1]).spelled)
@@ -96,8 +96,8 @@ def as_in_file(facts: Flat, tools: Named) -> Flat:
     )
 
 
-def titles_of(tools: Mapping[str, ToolSchema | Head]) -> dict[str, str]:
-    """How a printed map names each tool: by its operation, unless that could mean another."""
+def titles_of(tools: Mapping[str, ToolSchema | ToolHeader]) -> dict[str, str]:
+    """Returns the title of each tool in a printed map: its operation, or its name if that is ambiguous."""
     uses = Counter(tool.operation for tool in tools.values())
     return {
         name: tool.operation if uses[tool.operation] == 1 and tool.operation not in tools else name

@@ -7,7 +7,7 @@ from typing import Any
 
 from toolpath_ingest.graph.maps.facts import SECTIONS, Flat, flatten, key_of, nested, with_tool_names
 from toolpath_ingest.graph.maps.merging import guessed_facts
-from toolpath_ingest.graph.maps.parameters import Named, as_in_file, titles_of
+from toolpath_ingest.graph.maps.parameters import ToolsByName, as_in_file, titles_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import DoubtedFact, FactPath
 
@@ -28,7 +28,7 @@ def document_of(facts: Flat) -> Json:
 class DoubtWriter:
     """Writes the YAML that would confirm a doubt of one source."""
 
-    def __init__(self, source: str, tools: Named, titles: dict[str, str] | None = None) -> None:
+    def __init__(self, source: str, tools: ToolsByName, titles: dict[str, str] | None = None) -> None:
         self._source = source
         self._tools = tools
         self._titles = titles or titles_of(tools)

@@ -1,4 +1,4 @@
-"""Binds the names in a merged map to entities and fields, and says which facts name nothing."""
+"""Resolves the entity and field names in a merged map, and validates its probed and stated facts."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from toolpath_ingest.graph.maps.facts import flat_of, key_fields, key_of, name_fields, references, split
-from toolpath_ingest.graph.maps.merging import DEFAULTS, Merged
+from toolpath_ingest.graph.maps.merging import DEFAULTS, MergedMap
 from toolpath_ingest.graph.maps.tools import Tools
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import NO_KEY, EntityFacts, FactPath, FieldFacts, SourceMap, ToolFacts
@@ -21,19 +21,19 @@ _FOUND_VALUE = re.compile(r"\$([^\W\d][\w/-]*)\.(.+)")
 _ENTITY_NAME = re.compile(r"[\w-]{1,200}")
 
 
-class Note(str):
-    """A fault that does not stop a fact, since a map is there to correct its document."""
+class Advisory(str):
+    """A fault that is only a warning, since the fact may be correcting the document."""
 
 
-class Names:
-    """The entities that one source's facts may name: its own, and those of the `others`."""
+class NameResolver:
+    """Resolves the names in one source's facts, against its own entities and those of the `others`."""
 
     def __init__(self, source: str, own: Mapping[str, EntityFacts], others: Entities) -> None:
         self.source = source
         self.entities = {**others, source: own}
 
     def qualified(self, reference: str) -> str | None:
-        """`source/entity` or `source/entity.field`, if there is such."""
+        """Returns a reference as `source/entity` or `source/entity.field`, or None if it does not exist."""
         source, entity, field = split(reference)
         source = source or self.source
         entities = self.entities.get(source, {})
@@ -51,6 +51,7 @@ class Names:
         return found.fields.get(path) or FieldFacts() if found and has_field(found, path) else None
 
     def fault(self, reference: str, *, is_field: bool) -> str | None:
+        """Returns why a reference is invalid, or None."""
         source, entity, field = split(reference)
         name = source or self.source
         if name not in self.entities:
@@ -64,9 +65,10 @@ class Names:
             return f"{reference!r} is an entity. Name one of its keys, such as `{reference}.{key}`."
         if field and not is_field:
             return f"{reference!r} is a field. Name its entity alone."
-        return _no_field(entity, facts, field) if field else None
+        return _field_fault(entity, facts, field) if field else None
 
     def final_entity(self, facts: EntityFacts) -> EntityFacts:
+        """Returns an entity's facts with each reference qualified, and those that do not resolve dropped."""
         keys = {
             path: each.model_copy(update={"is_": self.all_qualified(each.is_)})
             for path, each in facts.fields.items()
@@ -93,21 +95,21 @@ def plan_has_no_effect(name: str) -> str:
     return f"{name} is a saved plan, which does what its steps do. Set the effect of a step."
 
 
-def faults_of(merged: Merged, names: Names, tools: Tools) -> dict[FactPath, str]:
-    """What is wrong with each probed or stated fact, by where it is written. A default need only hold for one tool."""
-    checker, faults, sound = _Checker(merged, names, tools), dict(merged.faults), set()
+def faults_of(merged: MergedMap, names: NameResolver, tools: Tools) -> dict[FactPath, str]:
+    """Returns the fault of each invalid probed or stated fact, by its path. A default must fit at least one tool."""
+    checker, faults, valid = _FactChecker(merged, names, tools), dict(merged.faults), set()
     for path, origin in merged.origins.items():
         if path[0] not in DEFAULTS and (value := merged.facts.get(path)) is not None:
             found = () if path in merged.confirmed else checker.faults(path, value)
-            if fault := min(filter(None, found), key=lambda each: isinstance(each, Note), default=None):
+            if fault := min(filter(None, found), key=lambda each: isinstance(each, Advisory), default=None):
                 faults.setdefault(origin, fault)
             else:
-                sound.add(origin)
-    return {origin: fault for origin, fault in faults.items() if origin not in sound or origin in merged.faults}
+                valid.add(origin)
+    return {origin: fault for origin, fault in faults.items() if origin not in valid or origin in merged.faults}
 
 
-class _Checker:
-    def __init__(self, merged: Merged, names: Names, tools: Tools) -> None:
+class _FactChecker:
+    def __init__(self, merged: MergedMap, names: NameResolver, tools: Tools) -> None:
         self._merged = merged
         self._map: SourceMap = merged.map
         self._names = names
@@ -119,7 +121,7 @@ class _Checker:
         return {split(each)[1] for each in references(flat_of(self._map))}
 
     def _row_schemas(self, entity: str) -> list[Json]:
-        """The schemas of an entity's rows, or none unless each of them lists its members."""
+        """Returns the schemas of an entity's rows, or none if any of them lists no members."""
         returned = [
             (name, rows.at)
             for name, facts in self._map.tools.items()
@@ -131,7 +133,7 @@ class _Checker:
         return schemas if all(schema.get("properties") for schema in schemas) else []
 
     def _has_root(self, entity: str, below: frozenset[str] = frozenset()) -> bool:
-        """Whether some chain of its parents ends."""
+        """Returns whether some chain of its parents ends without a cycle."""
         facts = self._map.entities.get(entity)
         if facts is None or not facts.within:
             return True
@@ -140,45 +142,45 @@ class _Checker:
     def faults(self, path: FactPath, value: Any) -> Iterator[str | None]:
         key = key_of(path)
         if path[0] == "entities":
-            yield from self._of_entity(path, value)
+            yield from self._entity_faults(path, value)
         if key in ("is", "within", "belongs_to") and value != [NO_KEY]:
             yield from (self._names.fault(each, is_field=key == "is") for each in value)
         elif key == "returns":
             for rows in value:
-                yield from self._of_rows(path[1], rows)
+                yield from self._returns_faults(path[1], rows)
         elif key == "outputs":
-            yield self._no_path(path[1], path[3])
+            yield self._path_fault(path[1], path[3])
             if "." in value or value in self._map.entities:
                 yield self._names.fault(value, is_field=True)
         elif key in ("filters", "searches", "sorts") and value != NO_KEY:
             fields = [value] if key == "filters" else [each.removeprefix("-") for each in value]
-            yield from (self._not_in_rows(path[1], field) for field in fields)
+            yield from (self._row_field_fault(path[1], field) for field in fields)
         elif key == "paging" and path[-1] in ("next", "total", "pages", "more", "done"):
-            fault = None if value == NO_KEY or value.startswith("header:") else self._no_path(path[1], value)
-            yield fault and Note(fault)
-        elif key == "effect" and self._tools.heads[path[1]].kind == "plan":
+            fault = None if value == NO_KEY or value.startswith("header:") else self._path_fault(path[1], value)
+            yield fault and Advisory(fault)
+        elif key == "effect" and self._tools.headers[path[1]].kind == "plan":
             yield plan_has_no_effect(path[1])
         elif key == "me" and self._effect(value) == "write":
             yield f"{value} writes, so no lookup may call it. State its `effect` if it only reads."
         elif key == "form" and value.count("{}") != 1:
             yield f"A form has one {{}} where its key goes, and {value[:200]!r} has {value.count('{}')}."
         elif key == "value" and isinstance(value, str) and (found := _FOUND_VALUE.fullmatch(value)):
-            yield self._no_value(*found.groups())
+            yield self._value_fault(*found.groups())
         elif path[-2:] == ("paging", "max") and value < 1:
             yield "The largest size of a page is at least 1."
 
     def _effect(self, tool: str) -> str:
         return self._merged.facts.get(("tools", tool, "effect")) or self._tools[tool].effect
 
-    def _no_value(self, entity: str, field: str) -> str | None:
-        """What is wrong with `$entity.field` or `$me.field`."""
+    def _value_fault(self, entity: str, field: str) -> str | None:
+        """Returns the fault of a `$entity.field` or `$me.field`, if any."""
         if entity == "me":
             me = self._map.tools.get(self._map.me or "")
-            return self._not_in_rows(str(self._map.me), field) if me and me.returns else None
+            return self._row_field_fault(str(self._map.me), field) if me and me.returns else None
         is_joined = any(self._names.qualified(f"{source}/{entity}.{field}") for source in self._names.entities)
         return None if is_joined else self._names.fault(f"{entity}.{field}", is_field=True)
 
-    def _of_entity(self, path: FactPath, value: Any) -> Iterator[str | None]:
+    def _entity_faults(self, path: FactPath, value: Any) -> Iterator[str | None]:
         name, entity, guessed = path[1], self._map.entities[path[1]], self._merged.guessed_fields
         if name not in self._inferred:
             if not _ENTITY_NAME.fullmatch(name):
@@ -199,9 +201,9 @@ class _Checker:
             is_declared = facts and (facts.type or facts.last_segment_of or facts.open)
             if (name, field) in guessed and not is_declared and self._row_schemas(name):
                 shown = {each: own for each, own in entity.fields.items() if (name, each) not in guessed}
-                yield _no_field(name, EntityFacts(fields=shown), field)
+                yield _field_fault(name, EntityFacts(fields=shown), field)
 
-    def _of_rows(self, tool: str, rows: Json) -> Iterator[str | None]:
+    def _returns_faults(self, tool: str, rows: Json) -> Iterator[str | None]:
         entity = self._map.entities.get(rows["entity"])
         if entity is None:
             hint = did_you_mean(rows["entity"], self._map.entities)
@@ -210,18 +212,18 @@ class _Checker:
         if "*" in rows["at"]:
             yield f"A path has no wildcard, and {rows['at']!r} has `*`. Write `[]` for each item of a list."
         schema = at_path(self._tools[tool].output_schema, rows["at"])
-        yield self._no_path(tool, rows["at"])
+        yield self._path_fault(tool, rows["at"])
         if schema and main_type(schema) == "array" and schema.get("items", {}).get("properties"):
             yield f"The result of {tool} has a list at {rows['at']!r}. Its rows are at {rows['at'] + '[]'!r}."
-        yield from (_no_field(rows["entity"], entity, field) for field in rows.get("fields", ()))
+        yield from (_field_fault(rows["entity"], entity, field) for field in rows.get("fields", ()))
         for path in (*rows.get("when", ()), *rows.get("fields", {}).values()) if schema else ():
-            yield self._no_path(tool, join(rows["at"], path))
+            yield self._path_fault(tool, join(rows["at"], path))
         order = rows.get("order", "rank").removeprefix("-")
-        if order not in _ORDERS and (fault := _no_field(rows["entity"], entity, order)):
-            yield Note(fault)  # a list may be ordered by what no row shows
+        if order not in _ORDERS and (fault := _field_fault(rows["entity"], entity, order)):
+            yield Advisory(fault)  # a list may be ordered by what no row shows
 
-    def _no_path(self, tool: str, path: str) -> str | None:
-        """A path that is nearly one of the schema's is taken for a slip, and any other for a correction."""
+    def _path_fault(self, tool: str, path: str) -> str | None:
+        """Returns the fault of a path that the schema lacks: an error if it looks like a typo, else an advisory."""
         schema = self._tools[tool].output_schema
         if at_path(schema, path) is not None:
             return None
@@ -233,17 +235,17 @@ class _Checker:
         beside = (each.split(".") for each in paths)  # only the first name that is lacking tells which it is
         siblings = [squashed(each[at]) for each in beside if each[:at] == parts[:at] and len(each) > at]
         close = misspelling_of(squashed(parts[at]), siblings, 0.8)
-        return fault if close and close != squashed(parts[at]) else Note(fault)
+        return fault if close and close != squashed(parts[at]) else Advisory(fault)
 
-    def _not_in_rows(self, tool: str, field: str) -> str | None:
+    def _row_field_fault(self, tool: str, field: str) -> str | None:
         returns = [rows for rows in self._map.tools[tool].returns or () if rows.entity in self._map.entities]
-        faults = [_no_field(rows.entity, self._map.entities[rows.entity], field) for rows in returns]
+        faults = [_field_fault(rows.entity, self._map.entities[rows.entity], field) for rows in returns]
         if not returns:
             return f"{tool} is not known to return an entity, so it has no field {field!r}. State its `returns`."
         return faults[0] if all(faults) and field not in _ORDERS else None
 
 
-def _no_field(name: str, entity: EntityFacts, field: str) -> str | None:
+def _field_fault(name: str, entity: EntityFacts, field: str) -> str | None:
     if has_field(entity, field):
         return None
     return f"{name} has no field {field!r}.{did_you_mean(field, entity.fields)} Give a new one a `type` under `fields`."

@@ -1,4 +1,4 @@
-"""One source's tools. Those that come from the graph are fetched and parsed only when something reads them."""
+"""One source's tools, fetched from the graph and parsed on first use."""
 
 import re
 import zlib
@@ -11,8 +11,8 @@ from toolpath_ingest.model.map import ToolFacts
 Kind = Literal["http", "plan", "function"]
 
 
-class Head(NamedTuple):
-    """What is known of a tool without its definition. `resource` is the inferred one, before any merge."""
+class ToolHeader(NamedTuple):
+    """What a tool's node says without its definition. `resource` is the inferred one, before any merge."""
 
     document: str
     operation: str
@@ -21,24 +21,24 @@ class Head(NamedTuple):
     outputs: int  # how many it has before it is bound
 
     @classmethod
-    def of(cls, tool: ToolSchema) -> "Head":
+    def of(cls, tool: ToolSchema) -> "ToolHeader":
         kind: Kind = "plan" if tool.metadata.workflow else "http" if tool.metadata.openapi else "function"
         outputs = len(tool.metadata.api_contract.produces)
         return cls(tool.document, tool.operation, tool.metadata.ai_metadata.resource, kind, outputs)
 
 
 class Tools(Mapping[str, ToolSchema]):
-    """By stored name, in the document's order. `fetch` gives packed definitions."""
+    """The tools by stored name, in the document's order. `fetch` returns compressed definitions."""
 
-    def __init__(self, heads: dict[str, Head], fetch: Callable[[list[str]], dict[str, bytes]]) -> None:
-        self.heads = heads
+    def __init__(self, headers: dict[str, ToolHeader], fetch: Callable[[list[str]], dict[str, bytes]]) -> None:
+        self.headers = headers
         self._fetch = fetch
         self._texts: dict[str, bytes] = {}
         self._parsed: dict[str, ToolSchema] = {}
 
     @classmethod
     def of(cls, parsed: dict[str, ToolSchema]) -> "Tools":
-        tools = cls({name: Head.of(tool) for name, tool in parsed.items()}, lambda _: {})
+        tools = cls({name: ToolHeader.of(tool) for name, tool in parsed.items()}, lambda _: {})
         tools._parsed = parsed
         return tools
 
@@ -46,25 +46,25 @@ class Tools(Mapping[str, ToolSchema]):
         if name not in self._parsed:
             self.prefetch([name])
             self._parsed[name] = ToolSchema.model_validate_json(self._texts.pop(name))
-            unbind(self._parsed[name], self.heads[name].outputs)
+            unbind(self._parsed[name], self.headers[name].outputs)
         return self._parsed[name]
 
     def __contains__(self, name: object) -> bool:
-        return name in self.heads
+        return name in self.headers
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.heads)
+        return iter(self.headers)
 
     def __len__(self) -> int:
-        return len(self.heads)
+        return len(self.headers)
 
     def prefetch(self, names: Iterable[str]) -> None:
-        """Fetch in one query the tools that are about to be read."""
-        if missing := (self.heads.keys() & names) - self._parsed.keys() - self._texts.keys():
+        """Fetches in one query the tools that are about to be read."""
+        if missing := (self.headers.keys() & names) - self._parsed.keys() - self._texts.keys():
             self._texts |= {name: zlib.decompress(packed) for name, packed in self._fetch([*missing]).items()}
 
     def that_may_take(self, parameter: str) -> list[str]:
-        """Returns every tool with this parameter, and some without. It searches the definitions' text."""
+        """Returns every tool with this parameter, and some without, by searching the unparsed definitions."""
         self.prefetch(self)
         word = next(iter(re.findall(r"\w+", parameter, re.ASCII)), "").encode()
         word += b'"' if word.decode() == parameter else b""  # a plain name ends a key of the schema
@@ -72,7 +72,7 @@ class Tools(Mapping[str, ToolSchema]):
 
 
 def unbind(tool: ToolSchema, outputs: int) -> None:
-    """Take off a tool all that the map gave it. Only its first `outputs` are its own."""
+    """Removes from a tool all that the map gave it. Only its first `outputs` outputs come from its schema."""
     contract = tool.metadata.api_contract
     for each in [each for each in contract.consumes if each.is_undocumented]:
         contract.consumes.remove(each)

@@ -1,13 +1,13 @@
-"""Gives each tool its final facts, and the fields of its inputs and outputs that follow from them."""
+"""Writes the map into each tool's contract: its facts, and the field that each input and output is."""
 
 import re
 from functools import cache, cached_property
 
 from toolpath_ingest.graph.maps.facts import WORDING, is_lacking, key_fields, name_fields, split
 from toolpath_ingest.graph.maps.layers import Passing
-from toolpath_ingest.graph.maps.merging import Merged
-from toolpath_ingest.graph.maps.parameters import Named, input_at
-from toolpath_ingest.graph.maps.resolving import Names
+from toolpath_ingest.graph.maps.merging import MergedMap
+from toolpath_ingest.graph.maps.parameters import ToolsByName, input_at
+from toolpath_ingest.graph.maps.resolving import NameResolver
 from toolpath_ingest.inference.values import bind_values
 from toolpath_ingest.model import Input, Json, NestedInput, Output, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, EntityFacts, ToolFacts
@@ -22,24 +22,24 @@ _PASSED = 0.9  # seen to work, though perhaps only once
 
 
 class ContractBinder:
-    """A source that is not callable has no entities, and nothing is bound."""
+    """Binds the tools of one source. If that is not callable, it has no entities and nothing is bound."""
 
-    def __init__(self, merged: Merged, names: Names) -> None:
+    def __init__(self, merged: MergedMap, names: NameResolver) -> None:
         self.merged = merged
         self.names = names
         self.is_callable = merged.map.callable is not False
-        self._offers = cache(self._offers_of)
+        self._keys_in_rows = cache(self._keys_of)
         self._identity = cache(self._identity_of)
 
     @cached_property
     def entities(self) -> dict[str, EntityFacts]:
-        """The source's final ones."""
+        """The source's entities, with qualified references."""
         known = self.merged.map.entities if self.is_callable else {}
         return {name: self.names.final_entity(facts) for name, facts in known.items()}
 
     @cached_property
     def taken(self) -> dict[str, set[str]]:
-        """Each entity's fields that a parameter takes."""
+        """The fields of each entity that some parameter takes."""
         parameters = (each for facts in self.merged.map.tools.values() for each in facts.parameters.values())
         taken: dict[str, set[str]] = {}
         for key in self.names.all_qualified([*{key for each in parameters for key in each.is_ or ()}]) or ():
@@ -48,7 +48,7 @@ class ContractBinder:
                 taken.setdefault(entity, set()).add(path)
         return taken
 
-    def bind(self, tools: Named, passings: list[Passing]) -> None:
+    def bind(self, tools: ToolsByName, passings: list[Passing]) -> None:
         for name, tool in tools.items():
             facts = self.names.final_tool(self.merged.map.tools.get(name) or ToolFacts())
             if not self.is_callable:
@@ -64,7 +64,7 @@ class ContractBinder:
         bind_values(list(tools.values()))
         for passing in passings:
             if passing.producer in tools and passing.consumer in tools:
-                _join(passing, tools[passing.producer], tools[passing.consumer])
+                _join_ends(passing, tools[passing.producer], tools[passing.consumer])
         for tool in tools.values():
             self._bind_stated_values(tool)
 
@@ -76,7 +76,7 @@ class ContractBinder:
         return qualified.removeprefix(f"{self.names.source}/")
 
     def _identity_of(self, name: str) -> EntityFacts:
-        """What a run needs of an entity to caption its rows and tell them apart."""
+        """Returns the facts of an entity that a run needs to name its rows and tell them apart."""
         entity = self.entities[name]
         own, parents = {*key_fields(entity), *name_fields(entity)}, tuple(f"{each}." for each in entity.within or ())
         fields = {
@@ -116,18 +116,18 @@ class ContractBinder:
     def _bind_outputs(self, name: str, tool: ToolSchema) -> None:
         outputs, evidence = _Outputs(tool), self.returns_evidence(name, tool)
         for rows in tool.metadata.facts.returns or ():
-            for path, field, is_own in self._offers(rows.entity):
+            for path, field, is_own in self._keys_in_rows(rows.entity):
                 if not is_lacking(rows.lacks, path):
                     confidence = _FOREIGN_KEY if not is_own else _SAMPLED_KEY if rows.covers == "some" else 1.0
                     at = join(rows.at, (rows.fields or {}).get(path, path))
                     outputs.bind(at, field, confidence, evidence, rows.given)
 
-    def _offers_of(self, name: str) -> list[tuple[str, str, bool]]:
-        """Each key in an entity's rows: its path, its field, and whether that is the entity's own."""
+    def _keys_of(self, name: str) -> list[tuple[str, str, bool]]:
+        """Returns each key in an entity's rows: its path, its field, and whether it is the entity's own."""
         fields, own = self.entities[name].fields, [*key_fields(self.entities[name]), *sorted(self.taken.get(name, ()))]
-        offers = [(path, f"{name}.{path}", True) for path in dict.fromkeys(own)]
-        offers += [(path, self._local(key), False) for path, facts in fields.items() for key in facts.is_ or ()]
-        return [offer for offer in offers if not (offer[0] in fields and fields[offer[0]].last_segment_of)]
+        keys = [(path, f"{name}.{path}", True) for path in dict.fromkeys(own)]
+        keys += [(path, self._local(key), False) for path, facts in fields.items() for key in facts.is_ or ()]
+        return [key for key in keys if not (key[0] in fields and fields[key[0]].last_segment_of)]
 
     def _bind_stated_values(self, tool: ToolSchema) -> None:
         facts = tool.metadata.facts
@@ -164,7 +164,7 @@ class _Outputs:
             self._at.setdefault(output.path, []).append(output)
 
     def bind(self, path: str, field: str, confidence: float, evidence: str, selector: Json | None) -> None:
-        """Let a value be this field, beside any other that it is."""
+        """Binds the output at a path to a field. One path may be bound to several."""
         there = self._at.setdefault(path, [])
         output = next((each for wanted in (field, None) for each in there if each.field == wanted), None)
         if output is None:
@@ -177,7 +177,7 @@ class _Outputs:
 
 
 def _is_required(schema: Json, path: str) -> bool:
-    """Whether a value must have something at this path."""
+    """Returns whether a schema requires every step of a path."""
     for name in re.findall(r"\[\]|[^.\[]+", path):
         if name != "[]" and name not in schema.get("required", ()):
             return False
@@ -185,8 +185,8 @@ def _is_required(schema: Json, path: str) -> bool:
     return True
 
 
-def _join(passing: Passing, producer: ToolSchema, consumer: ToolSchema) -> None:
-    """Make the two ends one field, which joins the other tools of that field as well."""
+def _join_ends(passing: Passing, producer: ToolSchema, consumer: ToolSchema) -> None:
+    """Binds both ends of a passed value to one field, which also joins the other tools of that field."""
     outputs = [each for each in producer.metadata.api_contract.produces if each.path == passing.path]
     taken = input_at(consumer, passing.parameter)
     if not outputs or taken is None:

@@ -1,4 +1,4 @@
-"""A source's entities and fields, and the edges between them, as the rows that the sync queries write."""
+"""Derives the nodes of a source's entities and fields, and the edges between them."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -8,10 +8,10 @@ import numpy as np
 
 from toolpath_cypher.database import Row
 from toolpath_ingest.graph.maps.facts import key_fields, name_fields, references, split
-from toolpath_ingest.graph.maps.merging import Merged, guessed_facts
+from toolpath_ingest.graph.maps.merging import MergedMap, guessed_facts
 from toolpath_ingest.graph.maps.parameters import titles_of
 from toolpath_ingest.graph.maps.printing import DoubtWriter
-from toolpath_ingest.graph.maps.resolving import Names
+from toolpath_ingest.graph.maps.resolving import NameResolver
 from toolpath_ingest.graph.maps.tools import Tools
 from toolpath_ingest.graph.rows.binding import ContractBinder
 from toolpath_ingest.graph.rows.tools import ToolRows, field_key
@@ -31,7 +31,7 @@ Edge = tuple[str, str, str, str, float | None]  # its type, the keys of its ends
 
 @dataclass
 class EntityRows:
-    """By key. `fields` also has those of other sources that this one refers to. One with a `text` is embedded."""
+    """Rows by key. `fields` includes those of other sources that this one refers to. A `text` is embedded."""
 
     resources: dict[str, Row] = field(default_factory=dict)
     fields: dict[str, Row] = field(default_factory=dict)
@@ -62,11 +62,11 @@ def entity_rows(binder: ContractBinder, tools: Tools, bound: list[ToolRows], sco
     others = [edge["to"] for tool in bound for edge in tool.to_entities]  # things that are only acted on, or only named
     others += [row["resource"] for row in rows.fields.values() if row["resource"] and row["source"] == source]
     bare = [name for name in (*(key.partition("/")[2] for key in others), *(scope or ())) if name not in entities]
-    doubts, writer = doubts_by_entity(merged), DoubtWriter(source, tools, titles_of(tools.heads))
+    doubts, writer = doubts_by_entity(merged), DoubtWriter(source, tools, titles_of(tools.headers))
     tools.prefetch(doubt.path[1] for name in described for doubt in doubts.get(name, ()) if doubt.path[0] == "tools")
     for name in dict.fromkeys(described + bare):
-        told = [{"reason": each.reason, "yaml": writer.yaml(each), "path": each.path} for each in doubts.get(name, ())]
-        rows.resources[f"{source}/{name}"] = _resource_row(name, entities.get(name)) | {"own_doubts": json.dumps(told)}
+        own = [{"reason": each.reason, "yaml": writer.yaml(each), "path": each.path} for each in doubts.get(name, ())]
+        rows.resources[f"{source}/{name}"] = _resource_row(name, entities.get(name)) | {"own_doubts": json.dumps(own)}
     return rows
 
 
@@ -79,8 +79,8 @@ def _resource_row(name: str, entity: EntityFacts | None) -> Row:
     }
 
 
-def field_row(key: str, names: Names, entities: Mapping[str, EntityFacts]) -> Row:
-    """A plain value, which is no entity's attribute, has no `path`. One that is not `listed` stays while it is used."""
+def field_row(key: str, names: NameResolver, entities: Mapping[str, EntityFacts]) -> Row:
+    """Returns a field's node. A plain value has no `path`. A node that is not `listed` is kept only while in use."""
     source, _, name = key.partition("/")
     entity, dot, path = name.partition(".")
     facts = names.field_facts(source, entity, path)
@@ -98,14 +98,14 @@ def field_row(key: str, names: Names, entities: Mapping[str, EntityFacts]) -> Ro
 
 
 def _is_listed(entity: EntityFacts, path: str) -> bool:
-    """A node for every deep attribute costs too much, so of those only keys and names get one."""
+    """Returns whether a field always has a node. Of the nested fields, only keys and names are worth one."""
     facts = entity.fields.get(path)
     is_shown = facts is not None and ("." not in path or bool(facts.is_) or path in name_fields(entity))
     return is_shown or path in key_fields(entity)
 
 
 def _describe_values(tools: list[ToolSchema], source: str, fields: dict[str, Row]) -> None:
-    """Functions have only their names to meet by, so their values are embedded."""
+    """Gives the plain values of functions a text to embed, since only their names can join them."""
     functions = [tool for tool in tools if not (tool.metadata.openapi or tool.metadata.graphql)]
     is_embedded = any(tool.output_schema for tool in functions)
     for tool in functions:
@@ -128,23 +128,23 @@ def _values_of(tool: ToolSchema) -> Iterator[tuple[str, str | None, Json, str]]:
             yield output.field, output.type, at_path(tool.output_schema or {}, output.path) or {}, "produced"
 
 
-def _mappings(merged: Merged, names: Names) -> Iterator[Edge]:
+def _mappings(merged: MergedMap, names: NameResolver) -> Iterator[Edge]:
     for wanted, scores in merged.map.mappings.items():
         for offered, score in scores.items():
             start, end = (names.qualified(each) or field_key(names.source, each) for each in (offered, wanted))
             yield "MAPS_TO", start, end, "mapping", score
 
 
-def doubts_by_entity(merged: Merged) -> dict[str, list[DoubtedFact]]:
-    """The doubts that bear on the finds of each entity."""
+def doubts_by_entity(merged: MergedMap) -> dict[str, list[DoubtedFact]]:
+    """Returns the doubts that affect the finds of each entity."""
     found: dict[str, list[DoubtedFact]] = {}
     for doubt in merged.doubts if merged.map.callable is not False else ():
-        for entity in _bears_on(doubt, merged):
+        for entity in _entities_affected(doubt, merged):
             found.setdefault(entity, []).append(doubt)
     return found
 
 
-def _bears_on(doubt: DoubtedFact, merged: Merged) -> set[str]:
+def _entities_affected(doubt: DoubtedFact, merged: MergedMap) -> set[str]:
     entities = {merged.renamed(split(each)[1]) for each in references(guessed_facts(doubt))}
     if doubt.path[0] == "entities":
         entities.add(doubt.path[1])

@@ -1,7 +1,7 @@
-"""Which tools and entities a change of stated facts bears on, so that only their rows are derived and written again.
+"""Finds the tools and entities that a change of stated facts affects, so that only their rows are written again.
 
-Whatever `binding.py`, `rows.py` and `entity_rows.py` read of the map must be compared here. A property test checks
-that the result equals a whole rewrite.
+Every fact that the other modules of this package read must be compared here. A property test checks that the result
+equals a full rewrite.
 """
 
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from functools import cache
 
 from toolpath_ingest.graph.maps.facts import member_of
 from toolpath_ingest.graph.maps.layers import Passing
-from toolpath_ingest.graph.maps.merging import Merged
+from toolpath_ingest.graph.maps.merging import MergedMap
 from toolpath_ingest.graph.maps.tools import Tools
 from toolpath_ingest.graph.rows.binding import ContractBinder
 from toolpath_ingest.graph.rows.entities import doubts_by_entity
@@ -19,14 +19,14 @@ from toolpath_ingest.model.map import EntityFacts, FactPath, Facts, ToolFacts
 
 @dataclass(frozen=True)
 class WriteScope:
-    """Tools in the document's order, and entities. None means every entity, also those that are gone."""
+    """Tools in the document's order, and entities. None means every entity, including deleted ones."""
 
     tools: list[str]
     entities: list[str] | None = None
 
 
-def changed_members(old: Merged, new: Merged) -> list[FactPath]:
-    """The source itself, and each tool and entity whose facts or evidence differ."""
+def changed_members(old: MergedMap, new: MergedMap) -> list[FactPath]:
+    """Returns the source itself, and each tool and entity whose facts or evidence differ."""
     restated = {member_of(path) for path, _ in old.evidence.items() ^ new.evidence.items()}
     members: list[FactPath] = [()]
     for section in ("entities", "tools"):
@@ -37,7 +37,7 @@ def changed_members(old: Merged, new: Merged) -> list[FactPath]:
 
 
 def scope_of(before: ContractBinder, after: ContractBinder, tools: Tools, passings: list[Passing]) -> WriteScope:
-    """Returns what differs between two maps of a source of HTTP operations, whose tools bind independently."""
+    """Returns what differs between two maps of a source. It needs HTTP operations, which bind independently."""
     old, new = before.merged, after.merged
     has_moved = cache(lambda reference: before.names.qualified(reference) != after.names.qualified(reference))
     members = set(changed_members(old, new))
@@ -56,7 +56,7 @@ def scope_of(before: ContractBinder, after: ContractBinder, tools: Tools, passin
             names.add(name)
     if old.merges != new.merges:
         names |= {
-            name for name, head in tools.heads.items() if old.renamed(head.resource) != new.renamed(head.resource)
+            name for name, head in tools.headers.items() if old.renamed(head.resource) != new.renamed(head.resource)
         }
     passers = {name for each in passings for name in (each.producer, each.consumer)}
     if names & passers:  # a passed value binds both of its tools
@@ -65,7 +65,7 @@ def scope_of(before: ContractBinder, after: ContractBinder, tools: Tools, passin
 
 
 def _differ(old: Facts | None, new: Facts | None, *ignored: str) -> bool:
-    """Whether they differ as they are stored, where order counts and `1` is not `true`."""
+    """Returns whether the facts differ as they are stored, where order counts and `1` is not `true`."""
     if old is None or new is None or old is new:
         return old is not new
     return old.model_dump_json(exclude={*ignored}) != new.model_dump_json(exclude={*ignored})

@@ -1,17 +1,20 @@
-"""The properties by which a tool is searched.
+"""Derives the properties by which a tool is searched.
 
-A tool's stated name, description and examples count for that tool alone. So stating them rewrites no other.
+A stated name, description or example affects only its own tool's terms, so stating one rewrites no other tool.
 """
 
+import hashlib
+import json
+
 from toolpath_cypher.database import Row
-from toolpath_ingest.graph.properties import digest_of, estimate_tokens
 from toolpath_ingest.inference.surroundings import context_terms
 from toolpath_ingest.inference.variants import variants
 from toolpath_ingest.inference.wording import body_terms, headline_terms, name_the_server, search_summary, subject_terms
-from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import ToolFacts
 from toolpath_ingest.text.words import plain, terms, words
 
+_CHARACTERS_PER_TOKEN = 3.5
 _MOST_EXAMPLES = 50
 _EXAMPLE_CHARACTERS = 300
 
@@ -44,6 +47,14 @@ def stated_terms(tool: ToolSchema, facts: ToolFacts, title: str, server: str, va
     return _with_examples(_own_terms(shown, title, variant), facts.examples or tool.examples)
 
 
+def estimate_tokens(definition: Json) -> int:
+    return int(len(json.dumps(definition, separators=(",", ":"))) / _CHARACTERS_PER_TOKEN) + 1
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
 def _own_terms(tool: ToolSchema, title: str, variant: str | None) -> Row:
     return {
         "summary": tool.metadata.ai_metadata.search_summary,
@@ -56,7 +67,7 @@ def _own_terms(tool: ToolSchema, title: str, variant: str | None) -> Row:
 
 
 def _with_examples(properties: Row, examples: list[str]) -> Row:
-    """Each example is a line of `summary`, which is what is embedded, and its words are keywords."""
+    """Adds each example as a line of `summary`, which is embedded, and its words as keywords."""
     lines = [line for each in examples if (line := plain(each, _EXAMPLE_CHARACTERS))][:_MOST_EXAMPLES]
     return properties | {
         "summary": "\n".join([properties["summary"], *lines]),

@@ -1,4 +1,4 @@
-"""A source's tools as the rows that the sync queries write. A field or an entity goes by `source/name`."""
+"""Derives the node and the edges of each tool. A field or an entity is keyed by `source/name`."""
 
 import json
 import re
@@ -10,13 +10,13 @@ from typing import Any
 from toolpath_cypher.database import Row
 from toolpath_ingest.graph.maps.facts import split
 from toolpath_ingest.graph.maps.layers import Passing
-from toolpath_ingest.graph.maps.merging import Merged
-from toolpath_ingest.graph.maps.parameters import Named, input_at
+from toolpath_ingest.graph.maps.merging import MergedMap
+from toolpath_ingest.graph.maps.parameters import ToolsByName, input_at
 from toolpath_ingest.graph.maps.resolving import has_field
 from toolpath_ingest.graph.maps.tools import Tools
 from toolpath_ingest.graph.naming import identity_of
-from toolpath_ingest.graph.properties import digest_of
 from toolpath_ingest.graph.rows.binding import ContractBinder
+from toolpath_ingest.graph.rows.terms import digest_of
 from toolpath_ingest.inference.advisers import Advisers
 from toolpath_ingest.inference.lexicon import GENERIC
 from toolpath_ingest.inference.names import split_key
@@ -53,7 +53,7 @@ class ToolRows:
 
     @property
     def summary(self) -> Any:
-        """The text that is embedded, or None if the stored one stays."""
+        """The text to embed, or None if the stored one stays."""
         return self.terms.get("summary")
 
     def node(self) -> Row:
@@ -62,20 +62,20 @@ class ToolRows:
 
 
 def field_key(source: str, field: str) -> str:
-    """A contract names a field with its source only where that is another."""
+    """Returns a field's key in the graph. A contract omits the source from its own source's fields."""
     return field if split(field)[0] else f"{source}/{field}"
 
 
 def tool_rows(binder: ContractBinder, tools: Tools, terms: dict[str, Row], passings: list[Passing]) -> list[ToolRows]:
     """Returns the rows of the bound tools that have `terms`."""
     source, merged = binder.names.source, binder.merged
-    names = {(head.document, head.operation): name for name, head in tools.heads.items()}
+    names = {(head.document, head.operation): name for name, head in tools.headers.items()}
     advisers = Advisers([tools[name] for name in terms])
     rows = []
     for name in terms:
         tool = tools[name]
-        about, resource = tool.metadata.ai_metadata, merged.renamed(tools.heads[name].resource)[:200]
-        to_fields = _consumes(tool, source) + _produces(tool, source) + _tests(tool, source, merged)
+        about, resource = tool.metadata.ai_metadata, merged.renamed(tools.headers[name].resource)[:200]
+        to_fields = _consumes(tool, source) + _produces(tool, source) + _filters_and_sorts(tool, source, merged)
         to_entities = _returns(tool, source, binder.returns_evidence(name, tool))
         to_entities += [_edge("ACTS_ON", f"{source}/{resource}", action=about.action)] if resource else []
         to_tools = []
@@ -87,13 +87,13 @@ def tool_rows(binder: ContractBinder, tools: Tools, terms: dict[str, Row], passi
             "caption": re.sub(r"[_.-]|(?<=[a-z])(?=[A-Z])", " ", name).lower(),
             "document": tool.document,
             "operation": tool.operation,
-            "kind": tools.heads[name].kind,
+            "kind": tools.headers[name].kind,
             "tags": tool.tags,
             "deprecated": tool.deprecated,
             "action": about.action,
             "resource": resource,
             "inferred_resource": about.resource,
-            "outputs": tools.heads[name].outputs,
+            "outputs": tools.headers[name].outputs,
             "effect": tool.metadata.facts.effect,
             "inferred_effect": tool.effect,
             "inferred_basis": tool.effect_basis,
@@ -111,7 +111,7 @@ def _edge(kind: str, to: str, **properties: object) -> Row:
 
 
 def _consumes(tool: ToolSchema, source: str) -> list[Row]:
-    """One edge for each key that an argument, or a place inside one, accepts."""
+    """Returns an edge for each key that an argument, or a place inside one, accepts."""
     contract = tool.metadata.api_contract
     places: list[tuple[Input | NestedInput, str]] = [(each, each.name) for each in contract.consumes if each.field]
     places += [(each, each.place.removesuffix("[]")) for each in contract.nested]
@@ -141,7 +141,7 @@ def _consumes(tool: ToolSchema, source: str) -> list[Row]:
 
 @lru_cache(maxsize=4096)
 def _is_qualified(name: str) -> bool:
-    """Whether a name says whose key it is, as `customer_id` does and `id` does not."""
+    """Returns whether a name includes its entity, as `customer_id` does and `id` does not."""
     return bool(split_key(name)[0]) and "_".join(nouns(name)) not in GENERIC
 
 
@@ -165,8 +165,8 @@ def _produces(tool: ToolSchema, source: str) -> list[Row]:
     ]
 
 
-def _tests(tool: ToolSchema, source: str, merged: Merged) -> list[Row]:
-    """The fields of its rows by which its parameters filter and sort."""
+def _filters_and_sorts(tool: ToolSchema, source: str, merged: MergedMap) -> list[Row]:
+    """Returns an edge to each field that a parameter filters or sorts by."""
     entities = {rows.entity: merged.map.entities[rows.entity] for rows in tool.metadata.facts.returns or ()}
     rows = []
     for place, facts in tool.metadata.facts.parameters.items():
@@ -191,8 +191,8 @@ def _returns(tool: ToolSchema, source: str, evidence: str) -> list[Row]:
     ]
 
 
-def _feeds(tool: ToolSchema, tools: Named, names: dict[tuple[str, str], str]) -> list[Row]:
-    """The flows that a document declares in `links`."""
+def _feeds(tool: ToolSchema, tools: ToolsByName, names: dict[tuple[str, str], str]) -> list[Row]:
+    """Returns the flows that the document declares in `links`."""
     feeds = []
     for link in tool.metadata.api_contract.links:
         if consumer := names.get((tool.document, link.operation)):
@@ -202,8 +202,8 @@ def _feeds(tool: ToolSchema, tools: Named, names: dict[tuple[str, str], str]) ->
     return feeds
 
 
-def _passings(name: str, tools: Named, passings: list[Passing]) -> list[Row]:
-    """The plain values that this read was seen to give. A plan would call their producer, so a write gives none."""
+def _passings(name: str, tools: ToolsByName, passings: list[Passing]) -> list[Row]:
+    """Returns the flows of plain values that were observed. A plan would call their producer, so a write has none."""
     return [
         _edge("FEEDS", each.consumer, path=each.path, parameter=each.parameter, evidence="probed")
         for each in passings
@@ -213,7 +213,7 @@ def _passings(name: str, tools: Named, passings: list[Passing]) -> list[Row]:
 
 
 def _consults(tool: ToolSchema, advisers: Advisers, names: dict[tuple[str, str], str]) -> list[Row]:
-    """The tools whose results, though they have no schema, tell this one its inputs."""
+    """Returns an edge to each tool whose result has no schema, but tells this one an input."""
     return [
         _edge("CONSULTS", names[identity_of(each.adviser)], parameter=each.parameter, evidence=each.evidence)
         for each in advisers.of(tool)

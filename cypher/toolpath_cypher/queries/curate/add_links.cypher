@@ -1,8 +1,4 @@
-// Makes these rows the links that people made to a source's tools.
-CALL () {
-  @stated_links()
-  DELETE link
-}
+// Creates stated links. Either end may be a retired tool.
 MATCH (catalog:Catalog {toolpath_key: $catalog})
 UNWIND $rows AS row
 WITH row, [name IN [row.producer, row.consumer] | head(COLLECT {

@@ -1,4 +1,4 @@
-"""The map file that a study writes. A model's answer enters it only checked, and below all that the user stated."""
+"""The map file that a study writes. A model's answers are validated first, and never override a stated fact."""
 
 import re
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, SourceError
 from toolpath_ingest.documents.parsing import parse, read_text
 from toolpath_ingest.documents.saving import save_text
-from toolpath_ingest.graph.curation.applying import Application
+from toolpath_ingest.graph.curation.applying import MapUpdate
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.maps.facts import Flat, flatten, key_of, with_tool_names
 from toolpath_ingest.graph.maps.file import MapFile
@@ -26,20 +26,8 @@ _OFFERED = re.compile(r"^# If it only reads, state so: (.*)$", re.MULTILINE)
 _FENCE = re.compile(r"```\w*\n(.*?)```", re.DOTALL)
 
 
-class _Checked(MapFile):
-    """Also keeps the path of each fault. Its copies share them."""
-
-    def __init__(self, given: Mapping[str, Any]) -> None:
-        self.messages: dict[FactPath, str] = {}
-        super().__init__(given)
-
-    def fault(self, path: FactPath, message: str) -> None:
-        self.messages[path] = message
-        super().fault(path, message)
-
-
-class Notebook:
-    """Tools go by their titles. `stated` are the catalog's own facts, as `catalog.map(stated=True)` gives them."""
+class StudyFile:
+    """Tools are named by their titles. `stated` is what `catalog.map(stated=True)` returns."""
 
     def __init__(self, sessions: Sessions, path: Path, drafts: dict[str, Draft], stated: Mapping[str, Any]) -> None:
         self._sessions, self._path, self._drafts = sessions, path, drafts
@@ -54,16 +42,16 @@ class Notebook:
         if path.exists():
             (file := MapFile(path)).check()
             for source, facts in file.sources.items():
-                self.facts[source] = self.facts.get(source, {}) | self._titled(source, facts)
+                self.facts[source] = self.facts.get(source, {}) | self._with_titles(source, facts)
         if faults := self._faults({}):
-            raise SourceError("\n  ".join([f"{path} does not fit the catalog:", *map(_said, faults.items())]))
+            raise SourceError("\n  ".join([f"{path} does not fit the catalog:", *map(_fault_line, faults.items())]))
 
     def faults_in(self, brief: Brief, answer: str) -> list[str]:
-        return self._read(brief, answer)[2]
+        return self._parse_answer(brief, answer)[2]
 
     def add(self, brief: Brief, answer: str, *, in_part: bool) -> list[str]:
-        """Saves an answer, and returns its faults. With `in_part`, the sound facts of a faulty one are kept."""
-        facts, reads, faults = self._read(brief, answer)
+        """Saves an answer, and returns its faults. With `in_part`, the valid facts of a faulty answer are kept."""
+        facts, reads, faults = self._parse_answer(brief, answer)
         if not faults or (in_part and facts):
             self.facts[brief.source] = self.facts.get(brief.source, {}) | facts
             self.studied |= {*brief.digests.values()}
@@ -71,8 +59,8 @@ class Notebook:
             self._save()
         return faults
 
-    def _read(self, brief: Brief, answer: str) -> tuple[Flat, list[str], list[str]]:
-        """The new facts that fit, the tools that it calls reads without the right to, and its faults."""
+    def _parse_answer(self, brief: Brief, answer: str) -> tuple[Flat, list[str], list[str]]:
+        """Returns an answer's valid new facts, the tools that only the model calls reads, and its faults."""
         source, draft = brief.source, self._drafts[brief.source]
         try:
             document = parse([answer, *_FENCE.findall(answer)][-1], "The answer")
@@ -82,7 +70,7 @@ class Notebook:
         except (InputError, SourceError) as error:
             return {}, [], [str(error)]
         titles = titles_of(draft.tools)
-        sure = {
+        declared_reads = {
             titles[name]
             for name, tool in draft.tools.items()
             if (tool.effect, tool.effect_basis) == ("read", "declared")
@@ -90,29 +78,31 @@ class Notebook:
         fixed = {path for path in draft.stored.layers.probed_facts() if key_of(path) != "is"}
         fixed |= {path for path, evidence in draft.merged.evidence.items() if evidence == "stated"}
         fixed = {*with_tool_names(dict.fromkeys(fixed), titles), *self.facts.get(source, ()), ("callable",)}
-        facts = {path: value for path, value in self._titled(source, file.sources[source]).items() if path not in fixed}
+        facts = {
+            path: value for path, value in self._with_titles(source, file.sources[source]).items() if path not in fixed
+        }
         # A description may say anything, so a model's word never lets a tool run without approval.
         reads = [path for path, value in facts.items() if key_of(path) == "effect" and value == "read"]
         facts = {path: value for path, value in facts.items() if path not in reads}
         faults: list[str] = []
         while facts and (found := self._faults({source: facts})):
-            faults += map(_said, found.items())
-            sound = {
+            faults += map(_fault_line, found.items())
+            valid = {
                 path: value
                 for path, value in facts.items()
                 if not any((source, *path)[: len(at)] == at for at in found)
             }
-            facts = sound if sound != facts else {}
-        return facts, [path[1] for path in reads if path[1] in {*titles.values()} - sure], faults
+            facts = valid if valid != facts else {}
+        return facts, [path[1] for path in reads if path[1] in {*titles.values()} - declared_reads], faults
 
-    def _titled(self, source: str, facts: Flat) -> Flat:
+    def _with_titles(self, source: str, facts: Flat) -> Flat:
         return with_tool_names(facts, titles_of(self._drafts[source].tools)) if source in self._drafts else facts
 
     def _faults(self, new: dict[str, Flat]) -> dict[FactPath, str]:
         whole = {source: self.facts.get(source, {}) | new.get(source, {}) for source in self.facts | new}
-        file, sessions = _Checked({source: document_of(each) for source, each in whole.items() if each}), self._sessions
+        file, sessions = MapFile({source: document_of(each) for source, each in whole.items() if each}), self._sessions
         try:
-            sessions.store.read(lambda reader: Application(reader, sessions.tools, file))
+            sessions.store.read(lambda reader: MapUpdate(reader, sessions.tools, file))
         except SourceError:
             return file.messages
         return {}
@@ -128,5 +118,5 @@ class Notebook:
         save_text("\n".join([*lines, ""]), self._path)
 
 
-def _said(fault: tuple[FactPath, str]) -> str:
+def _fault_line(fault: tuple[FactPath, str]) -> str:
     return f"{' > '.join(fault[0])}: {fault[1]}"

@@ -370,7 +370,8 @@ def test_a_list_is_partial_if_its_parent_embeds_rows_that_it_lacks(new_catalog, 
     listed = {"returns": [{"entity": "yard", "at": "[]", "covers": "all"}]}
     keys = {"yard": {"fields": {f"{field}[].id": {"is": "frame.id"}}}}
     catalog.apply_map({source.name: {"entities": keys, "tools": {"listYards": listed}}})
-    catalog.probe(lambda _, given: frames[:1] if given else [YARDS[0] | {field: frames}], rate=1000)
+    yards = [yard | {field: [frame]} for yard, frame in zip(YARDS, frames, strict=False)]
+    catalog.probe(lambda _, given: frames[: given["id"] == "yd-1"] if given else yards, rate=1000)
     assert catalog.tool("listFrames").metadata.facts.returns[0].covers == covers
 
 
@@ -392,9 +393,22 @@ def test_an_optional_key_without_which_a_list_fails_is_required(new_catalog):
         is_unscoped = tool.name in ("listColonies", "listSwarms") and "yard_id" not in arguments
         return found([]) if is_unscoped else Yards()(tool, arguments)
 
-    catalog = new_catalog(yards_api())
+    document, key = yards_api(), parameter("id", "path", required=True)
+    document["paths"]["/colonies/{id}"]["patch"] = operation("moveColony", None, None, [key, parameter("yard_id")])
+    catalog = new_catalog(document)
     assert not catalog.probe(server, rate=1000).skipped
+    assert not catalog.tool("moveColony").metadata.facts.parameters["yard_id"].required
     assert [ids(catalog, server, find=each) for each in ("colony", "swarm")] == [["co-1", "co-2", "co-3"], []]
+
+
+def test_a_default_parent_is_not_required_in_the_body_of_a_write(new_catalog):
+    document, key = yards_api(), parameter("id", "path", required=True)
+    move = operation("moveColony", None, None, [key], body=record(yard_id="string"))
+    delete = operation("deleteColony", None, None, [key, parameter("yard_id")])
+    document["paths"]["/colonies/{id}"] |= {"patch": move, "delete": delete}
+    findings = new_catalog(document).probe(Yards(), rate=1000).findings
+    required = {each.path[1] for each in findings if each.path[-1] == "required"}
+    assert required == {"listColonies", "listSwarms", "deleteColony"}
 
 
 def test_a_list_that_is_empty_under_the_first_parents_is_tried_under_the_last(new_catalog):

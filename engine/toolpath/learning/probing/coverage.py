@@ -4,8 +4,7 @@ A row from another response can refute that claim, but nothing can prove it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Set
-from functools import partial
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from toolpath.learning.probing.api import ProbedSource
@@ -20,6 +19,7 @@ from toolpath.learning.probing.crawl import (
     required_keys,
 )
 from toolpath_ingest.graph.maps.facts import entity_of, key_fields, short
+from toolpath_ingest.graph.maps.parameters import input_at
 from toolpath_ingest.inference.places import Argument, arguments_of
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import EntityFacts, ParameterFacts
@@ -68,26 +68,33 @@ def check_coverage(crawl: Crawl, api: ProbedSource) -> None:
 def _embedded_list_with_more(crawl: Crawl, tool: ToolSchema, entity: str) -> str | None:
     """Returns the parent's field, such as `task.notes[].id`, that has a key which the parent's list of them lacks."""
     parents = [row for parent in parents_of(tool)[-1:] for row in crawl.records.get(parent, ())]
-    for field, facts in parents[0].facts.fields.items() if parents else ():
-        # Under another name, such as `pinned_notes`, it is another relation.
+    fields = parents[0].facts.fields if parents else {}
+    for field, facts in fields.items():
         name, is_list, _ = field.partition("[]")
-        if not (is_list and facts.is_ and entity_of(facts.is_[0]) == entity):
-            continue
-        if canonical(name).removesuffix("id") != canonical(short(entity)):
-            continue
-        for row in sorted(parents, key=lambda row: -len(row.keys_at(field)))[:_MAX_LISTS]:
-            keys, embedded = row.keys_for(required_keys(tool)), row.keys_at(field).keys()
-            samples = [crawl.read(tool, each, keys) for each in crawl.calls(tool, keys, paged=True)] if keys else []
-            lacks_keys = partial(_lacks_keys, wanted=embedded, key=facts.is_[0])
-            if lacks_keys(samples) and lacks_keys([each.refetch() for each in samples]):
-                return f"{short(row.entity)}.{field}"
+        # Under another name, such as `pinned_notes`, it is another relation.
+        is_namesake = canonical(name).removesuffix("id") == canonical(short(entity))
+        if is_list and is_namesake and facts.is_ and entity_of(facts.is_[0]) == entity:
+            # A list hides rows by their state, so each mix of flags and enum values gets a turn.
+            states = [path for path, each in fields.items() if each.type == "boolean" or each.values]
+            rows = sorted((row for row in parents if row.keys_at(field)), key=lambda row: len(row.keys_at(field)))
+            kinds = {str([{*row.values(path)} for path in states if path.startswith(f"{name}[]")]): row for row in rows}
+            if _lacks_embedded_keys(crawl, tool, [*kinds.values(), *rows[::-1]][:_MAX_LISTS], field, facts.is_[0]):
+                return f"{short(parents[0].entity)}.{field}"
     return None
 
 
-def _lacks_keys(samples: list[Sample], wanted: Set[str], key: str) -> bool:
-    """Returns whether the samples are complete, and have some of the wanted keys but not all."""
-    listed = {str(row.key(key)) for each in samples for row in each.rows}
-    return not any(each.error for each in samples) and 0 < len(wanted & listed) < len(wanted)
+def _lacks_embedded_keys(crawl: Crawl, tool: ToolSchema, parents: list[SampledRow], field: str, key: str) -> bool:
+    """Returns whether the list has some of the keys that these parents embed, but not all, also when read again."""
+    has_some = lacks_some = False
+    for parent in parents:
+        keys, wanted = parent.keys_for(required_keys(tool)), parent.keys_at(field).keys()
+        samples = [crawl.read(tool, each, keys) for each in crawl.calls(tool, keys, paged=True)] if keys else []
+        missing = wanted - {str(row.key(key)) for each in samples for row in each.rows}
+        has_some |= missing != wanted
+        samples += [each.refetch() for each in samples if missing]
+        missing -= {str(row.key(key)) for each in samples for row in each.rows}
+        lacks_some |= bool(missing and samples) and not any(each.error for each in samples)
+    return has_some and lacks_some
 
 
 def _misses(own: list[Sample], other: Sample) -> bool:
@@ -156,14 +163,15 @@ def _widest_value(base: Sample, argument: Argument, choices: list[Any], unseen: 
 def check_scopes(crawl: Crawl, api: ProbedSource) -> None:
     """Sets `required` on each optional key without which a list fails or leaves rows out."""
     lists = {tool.name: tool for tool in crawl.reads(api) if fully_listed_entity(tool) and tool.name in crawl.samples}
+    for tool in [tool for name, tool in lists.items() if not any(each.pages for each in crawl.samples[name])]:
+        _require_for_failing_list(crawl, api, lists.pop(tool.name))
     shown = {name: [row for each in crawl.samples[name] for row in each.rows] for name in lists}
     hiding: dict[_OptionalKey, str] = {}  # with a list that showed it
     verdicts: dict[_OptionalKey, dict[str, bool | None]] = defaultdict(dict)
     for name in sorted(lists, key=lambda name: not shown[name]):
         for scope in sorted(_optional_keys(api, lists[name], shown[name]), key=lambda each: each not in hiding):
             earlier = [*verdicts[scope].values()]
-            has_failed = not any(each.pages for each in crawl.samples[name])
-            if scope in hiding or has_failed or (earlier.count(False) < _ENOUGH_LISTS and len(earlier) < _MAX_LISTS):
+            if scope in hiding or (earlier.count(False) < _ENOUGH_LISTS and len(earlier) < _MAX_LISTS):
                 verdicts[scope][name] = _hides_rows(crawl, lists[name], scope, shown[name])
             if verdicts[scope].get(name):
                 hiding.setdefault(scope, name)
@@ -173,6 +181,17 @@ def check_scopes(crawl: Crawl, api: ProbedSource) -> None:
         for name in (name for name, hides in verdicts[scope].items() if hides is None):
             reason = f"It has too few rows to tell, and {witness} leaves rows out without `{scope.place}`."
             _require(api, lists[name], scope, shown[name], reason)
+
+
+def _require_for_failing_list(crawl: Crawl, api: ProbedSource, tool: ToolSchema) -> None:
+    """Requires the first optional key with which a list answers, if it refused the call without one."""
+    for scope in _optional_keys(api, tool, []):
+        for keys in crawl.parents_for(tool, required_keys(tool) | {scope.place: [scope.key]})[:1]:
+            plain = crawl.fetch(tool, keys, paged=True)
+            is_refused = not plain.pages and plain.error and plain.error.status in (400, 404, 422)
+            if is_refused and plain.vary({scope.place: keys[scope.key]}, 1).pages:
+                return _require(api, tool, scope, [], f"It fails without `{scope.place}`.", with_others=False)
+    return None
 
 
 def _optional_keys(api: ProbedSource, tool: ToolSchema, rows: list[SampledRow]) -> Iterator[_OptionalKey]:
@@ -205,10 +224,7 @@ def _hides_rows(crawl: Crawl, tool: ToolSchema, scope: _OptionalKey, rows: list[
         choices.insert(0, {scope.key: holders[0].key(scope.key)})
     for keys in [*{str(each): each for each in choices}.values()][:_MAX_PARENTS]:
         plain = crawl.fetch(tool, keys, paged=True)
-        scoped = plain.vary({scope.place: keys[scope.key]}, 1)
-        if scoped.pages and not plain.pages and plain.error and plain.error.status in (400, 404, 422):
-            return True  # the server needs it
-        if scoped.rows:
+        if (scoped := plain.vary({scope.place: keys[scope.key]}, 1)).rows:
             answers.append(scoped)
             totals = [each.total or 0 for each in (answers if holders and not required_keys(tool) else [scoped])]
             if _lacks(plain, scoped, totals) and _lacks(plain.refetch(), scoped, totals):
@@ -223,12 +239,23 @@ def _lacks(plain: Sample, scoped: Sample, totals: list[int]) -> bool:
     return plain.total is not None and plain.total < sum(totals) and {*scoped.ids}.isdisjoint(plain.ids)
 
 
-def _require(api: ProbedSource, tool: ToolSchema, scope: _OptionalKey, rows: list[SampledRow], reason: str) -> None:
-    """Requires the key of the list, and of each tool that takes one of its rows and has the same parameter."""
+def _require(
+    api: ProbedSource,
+    tool: ToolSchema,
+    scope: _OptionalKey,
+    rows: list[SampledRow],
+    reason: str,
+    *,
+    with_others: bool = True,
+) -> None:
+    """Requires the key of the list, and `with_others` of the tools that take one of its rows and look under it."""
     entity, parent = fully_listed_entity(tool) or "", entity_of(scope.key)
     for name, other in api.tools.items():
         facts, taken = other.metadata.facts.parameters.get(scope.place), parents_of(other)
-        if other is tool or (entity in taken and parent not in taken and facts and scope.key in (facts.is_ or ())):
+        is_scoped = facts and scope.key in (facts.is_ or ()) and entity in taken and parent not in taken
+        # In the body of a write, the key would move the row to that parent.
+        is_set = other.effect != "read" and "body" in getattr(input_at(other, scope.place), "location", "")
+        if other is tool or (with_others and is_scoped and not is_set):
             api.record(("tools", name, "parameters", scope.place, "required"), True, len(rows), reason)
     if parent != entity and (not rows or not rows[0].parent_field(parent) or all(row.parent(parent) for row in rows)):
         api.add_parent(entity, "belongs_to", parent, len(rows), f"{tool.name} lists those of one {short(parent)}.")

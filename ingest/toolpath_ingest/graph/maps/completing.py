@@ -54,7 +54,7 @@ def complete(merged: MergedMap, tools: Tools, passings: list[Passing]) -> None:
         _add_fields(merged, tools, entity, returned.get(entity, []), changed, is_described=entity in described)
     changed_facts = [path for path in merged.origins if path in changed]
     _add_pushdown(merged, tools, changed_facts, changed)
-    for path in changed_facts:
+    for path in [path for path in merged.origins if path in changed or merged.evidence.get(path) == "stated"]:
         if path[0::2] == ("entities", "fields", "is"):
             _propagate_foreign_key(merged, tools, path[1], path[3], returned.get(path[1], []))
         elif path[0::2] == ("tools", "parameters", "is"):

@@ -44,10 +44,14 @@ def add_namesakes(arguments: Arguments, slots: Slots, entities: EntityIndex, key
         for entity, found in keys.items()
     }
     for route, taken in arguments.items():
-        subject = subject_of(route, entities)
-        for slot in slots[route] if subject else ():
+        if (subject := subject_of(route, entities)) is None:
+            continue
+        for slot in slots[route]:
             named, kind = split_key(slot.name)
-            known, same = taken.get(slot), relations[subject].get(named) if subject else None
+            known, same = taken.get(slot), relations[subject].get(named)
+            is_filter = route.reads and kind == "id" and same is keys[subject].get(slot.name)
+            if same and is_filter and known and known.entity is same.entity:
+                taken[slot] = same  # `parent_id` takes the key that the field `parent_id` holds
             if same and (known is None or known.doubt) and holder_of(slot) is None:
                 (entity, path), key_words = same.targets[0], described_keys(slot.description)
                 kind = kind or (key_words[0] if key_words in (("slug",), ("id",)) else None)
@@ -118,7 +122,9 @@ def _own_keys(
             return _compound_key(subject, required, keys[0])
     found = {}
     for slot in keys[:1]:
-        paths = fields_taken(subject, slot.name, slot.schema | {"description": slot.description})
+        declared = _declared_key(route, slot, entities)
+        paths = [path for entity, path in declared.targets if entity is subject] if declared else []
+        paths = paths or fields_taken(subject, slot.name, slot.schema | {"description": slot.description})
         if not paths and split_key(slot.name)[1] == "id":
             paths = [subject.usual_key or "id"]
             if not subject.keys:

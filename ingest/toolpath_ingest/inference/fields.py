@@ -214,7 +214,8 @@ def _name_fields(entity: EntityDraft, fields: dict[str, FieldFacts]) -> list[str
         found = [members[name] for name in names if name in members]
         paths = [each for path in found for each in (path, f"{path}[]", f"{path}[].text", f"{path}.formatted")]
         texts = [path for path in paths if path in fields and fields[path].type in ("string", None)]
-        return [path for path in texts if not fields[path].values and not fields[path].open]
+        # An open `name` holds a translation for each language.
+        return [path for path in texts if not fields[path].values and (path == "name" or not fields[path].open)]
 
     stems = (*entity.words, entity.noun[-1])
     own = present(*lexicon.NAMES, *(word + end for word in stems for end in ("name", "title")))

@@ -7,10 +7,11 @@ from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
 from toolpath_ingest.inference.fields import sole_name
 from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.inference.routes import Endpoint
-from toolpath_ingest.inference.rows import RowSet
+from toolpath_ingest.inference.rows import RowSet, members_in
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.graphql import reaching
 from toolpath_ingest.model.map import EntityFacts, Returns
+from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.text.words import canonical, nouns, words
 
 
@@ -105,6 +106,13 @@ def add_spellings(listing: Listing, facts: EntityFacts) -> None:
     lacks: dict[str, None] = {}
     shown, own = rows.schema["properties"], entity.own_id
     for path, field in facts.fields.items():
+        if path in shown and (field.is_ or (path,) in entity.keys) and "properties" in shown[path]:
+            # Other rows have a key here, and these embed the row that it refers to.
+            inner = members_in(shown[path]).get(canonical(leaf_of(field.is_[0])) if field.is_ else "id")
+            if inner:
+                spelled[path] = f"{path}.{inner[0]}"
+            else:
+                lacks[path] = None
         if path in shown or field.last_segment_of or not (missing := _missing_prefix(rows.schema, path)):
             continue
         other = rows.members.get(canonical(path), ("",))[0]

@@ -15,6 +15,7 @@ _ABOUT_IDS = ("prefix", "suffix", "type", "format", "length", "list", "card", "d
 @lru_cache(maxsize=65536)
 def name_words(name: str) -> Noun:
     """Returns a name's singular words. `schoolid` gives school and id, and `id2` gives id."""
+    name = re.sub(r"(?<=\w)__i?exact$", "", name)  # Django's lookup suffix
     parts = [word for word in nouns(name) if not word.isdigit()] or list(nouns(name))
     if not parts:
         return ()

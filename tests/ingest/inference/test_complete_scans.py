@@ -274,3 +274,20 @@ def test_a_tree_is_walked_from_the_root_that_the_document_names(description, roo
         root,
         bool(root) or None,
     )
+
+
+@pytest.mark.parametrize(
+    ("description", "covers"),
+    [
+        ("If you don't provide any filters, it will show only files of the latest release.", "some"),
+        ("By default, it returns only the main fields.", "all"),
+    ],
+)
+def test_a_described_default_filter_that_no_parameter_lifts_is_a_doubt(description, covers):
+    assert files(description=description).returns[0].covers == covers
+
+
+@pytest.mark.parametrize(("description", "given"), [("Also return these", {"expand": ["bytes"]}), ("Expand", None)])
+def test_extra_fields_are_asked_for_but_never_secrets(description, given):
+    choices = {"type": "string", "enum": ["bytes", "token"]}
+    assert files(parameter("expand", kind="array", items=choices, description=description)).returns[0].given == given

@@ -213,3 +213,21 @@ def test_a_nested_id_is_the_key_only_if_the_plain_one_is_described_as_another(de
     )
     assert found.takes("GET /spans")["span_id"] == f"span.{key}"
     assert found.facts("GET /spans").parameters["span_id"].filters == key
+
+
+def test_a_list_that_embeds_the_row_of_a_key_gives_that_rows_id():
+    user = record("User", id="integer", name="string")
+    found = api(
+        {
+            "GET /users/{id}": {"returns": user},
+            "GET /teams/{id}/memberships": {"returns": array(record("Membership", id="integer", user=user))},
+            "GET /teams/{id}/memberships/{user_pk}": {"returns": record("Membership", id="integer", user="integer")},
+        }
+    )
+    assert found.facts("GET /teams/{id}/memberships").returns[0].fields == {"user": "user.id"}
+
+
+def test_a_lookup_suffix_is_no_part_of_a_keys_name_and_a_name_may_be_translated():
+    talk = record("Talk", code="string", name={"type": "object", "additionalProperties": {"type": "string"}})
+    found = api({"GET /talks/{code__iexact}": {"returns": talk}}).entities["talk"]
+    assert (found.key, found.name) == (["code"], ["name"])

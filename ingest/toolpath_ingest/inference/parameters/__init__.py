@@ -75,6 +75,10 @@ class ListTool:
             found = ParameterFacts(sorts=sorts[argument.place] or None) if is_sort else self._role(argument, known)
             if new := {key: value for key, value in found if value is not None and getattr(known, key) is None}:
                 self.facts.parameters[argument.place] = known.model_copy(update=new)
+        is_lifted = any(each.widest is not None or each.required for each in self.facts.parameters.values())
+        is_plain = all(each.covers == "all" and not (each.as_ or each.own or each.given) for each in self.lists)
+        if is_plain and not is_lifted and (sentence := defaults.described_filter(self.tool)):
+            self._doubt_coverage(sentence)
 
     def _role(self, argument: Argument, known: ParameterFacts) -> ParameterFacts:
         tokens = _own_words(argument)
@@ -180,6 +184,15 @@ class ListTool:
                 if returns.entity == self.rows.name and name not in (returns.lacks or ()):
                     returns.lacks = [*(returns.lacks or ()), name]
         return name
+
+    def _doubt_coverage(self, sentence: str) -> None:
+        """Records that the list may not cover all, since its description names a default that no parameter lifts."""
+        whole = [each.model_dump(exclude_none=True) for each in self.facts.returns or ()]
+        for returns in self.lists:
+            returns.covers = "some"
+        path, entity = ("tools", self.tool.name, "returns"), self.lists[0].entity
+        reason = f'{self.tool.name} may not list every {entity}: its description says "{sentence[:200]}"'
+        self.knowledge.doubts.append(DoubtedFact(path=path, guess=whole, reason=reason, entity=entity))
 
     def _narrow(self, argument: Argument, default: Any) -> None:
         """Records a default filter that nothing lifts: the list gets that value's name, or covers only some rows."""

@@ -10,6 +10,7 @@ from toolpath_ingest.inference.parameters.filters import RowFields
 from toolpath_ingest.inference.places import Argument
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import FieldFacts, Operator
+from toolpath_ingest.text.secrets import hints_at_secret
 from toolpath_ingest.text.words import canonical, nouns, singular, words
 
 _OFF, _ON = ("false", "no", "0"), ("true", "yes", "1")
@@ -21,13 +22,19 @@ _SHAPE = re.compile("expand|embed|view|format|projection|detail|fields|match|mod
 _COMBINED = re.compile(r"(?i)(?:(?:combination|one or more|any) of:?|comma.separated:) ((?:\w+, )+(?:(?:or|and) )?\w+)")
 _WILDCARD = re.compile(r"[`'\"]([~*-])[`'\"]|\b(?:use|specify|pass|or) ([~*-]) ")
 _ABOUT_DEFAULT = (
-    r"\bdefaults?\b|\bunless\b|(if|when) (omitted|absent|unset|left out|(you do )?not? \w+)|\bwithout (it|this)"
+    r"\bdefaults?\b|\bunless\b|\bwithout (it|this)"
+    r"|(if|when) (omitted|absent|unset|left out|not? \w+|you do(n.t| not) (provide|specify|pass|give|set))"
 )
 _WINDOW = r"\bago\b|\b(\d+`?|one|last|past|previous) (minute|hour|day|week|month|year)|now ?-|today"
 _UNFILTERED = re.compile(
     r"\b(all|any|every\w*|both|none|null|unset|empty|no filter\w*|not (be )?(filter|restrict|limit)\w*|now)\b"
     r"|\brequired\b|\bunless\b|\*"
 )
+_ONLY = (
+    r"\b(returns?|lists?|shows?|includes?) only\b|\bonly (returns?|lists?|shows?|includes?)\b"
+    r"|\bonly\b.* (returned|listed|shown)"
+)
+_NOT_ROWS = r"\d|\b(pag\w+|fields?|propert\w+|attributes?|first)\b"
 _SELECTING = r"^\W*(optional\W*)?(filter|only|restrict|limit \w*\s?to)|\b(from|in|for) which\b|\bwhose\b"
 _LONGEST_SPAN = r"(max\w*|at most|exceed|up to|within) (\w+ ){0,4}(\d+|one|a) (hour|day|week|month|year)"
 
@@ -92,6 +99,10 @@ def full_view_value(argument: Argument, rows: RowFields) -> Any:
     tokens = [singular(word) for word in argument.words]
     if not tokens or rows.field(argument.words) or not lexicon.SECRETS.isdisjoint((*tokens, *nouns(rows.name))):
         return None
+    if argument.is_list and argument.default is None and argument.mentions(r"\b(also|additional|extra)\b"):
+        # Expanding a foreign key would replace it with an object.
+        plain = [path for path, each in rows.entity.fields.items() if not (each.is_ or each.format or each.open)]
+        return [each for each in argument.choices if each in plain and not hints_at_secret(each)] or None
     if argument.type != "boolean":  # as in `view=FULL`
         full = (each for each in argument.choices if words(str(each))[-1:] == ["full"] and each != argument.default)
         return next(full, None) if tokens[-1] in ("view", "field", "projection", "detail") else None
@@ -142,6 +153,12 @@ def may_hide_rows(tool: ToolSchema, argument: Argument, tokens: list[str], *, is
     if argument.type in ("integer", "number"):
         return not (_ADDITION.search(argument.about) or _SHAPE.search(argument.about))
     return is_selective or not argument.about
+
+
+def described_filter(tool: ToolSchema) -> str | None:
+    """Returns the sentence in which a tool says that, by default, it lists only some rows."""
+    sentences = (each for each in _default_sentences(tool.description[:1000].lower()) if re.search(_ONLY, each))
+    return next((each for each in sentences if not re.search(_NOT_ROWS, each)), None)
 
 
 def _selects_rows(argument: Argument, tokens: list[str]) -> bool:

@@ -119,19 +119,18 @@ def import_file(path: Path) -> ModuleType:
 
 
 def _public_members(module: ModuleType) -> list[Any]:
-    def is_tool(member: Any) -> bool:
-        return _offers_functions(member) or _is_langchain_tool(member)
+    """Returns the callables in `__all__`, or else the module's own public functions and all of its tool objects."""
+    listed = getattr(module, "__all__", None)
 
-    if hasattr(module, "__all__"):
-        listed = [getattr(module, name, None) for name in module.__all__]
-        return [each for each in listed if is_tool(each) or (callable(each) and not inspect.isclass(each))]
-    public = [member for name, member in vars(module).items() if not name.startswith("_")]
-    return [
-        member
-        for member in public
-        if is_tool(member)
-        or (callable(member) and inspect.isfunction(inspect.unwrap(member)) and member.__module__ == module.__name__)
-    ]
+    def is_tool(member: Any) -> bool:
+        if _offers_functions(member) or _is_langchain_tool(member):
+            return True
+        if not callable(member) or inspect.isclass(member):
+            return False
+        return bool(listed) or (inspect.isfunction(inspect.unwrap(member)) and member.__module__ == module.__name__)
+
+    names = [name for name in vars(module) if not name.startswith("_")] if listed is None else listed
+    return [member for name in names if is_tool(member := getattr(module, name, None))]
 
 
 def _offers_functions(member: Any) -> bool:

@@ -7,7 +7,7 @@ from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.values import list_of, mapping_of, text_of
 from toolpath_ingest.readers.arazzo.apis import DescribedApi, Operations
 from toolpath_ingest.readers.arazzo.matching import KnownSource, matched_apis
-from toolpath_ingest.readers.arazzo.workflows import WorkflowDocument, workflow_tool
+from toolpath_ingest.readers.arazzo.workflows import WorkflowDocument, WorkflowReader
 from toolpath_ingest.readers.protocol import Document, ReadOptions, Source
 
 
@@ -41,7 +41,7 @@ def bound(source: Source, apis: Mapping[str, DescribedApi]) -> Source:
     for position, workflow in enumerate(map(mapping_of, document.content["workflows"]), 1):
         name = text_of(workflow, "workflowId")
         if workflows.by_name.get(name) is workflow:
-            source.tools.append(workflow_tool(workflows, name, source.warnings))
+            WorkflowReader(workflows, name).add_to(source)
         else:
             message = "The workflow was left out: it has no `workflowId` of its own."
             source.warn("broken_operation", f"workflow {position}", message)

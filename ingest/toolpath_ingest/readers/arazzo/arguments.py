@@ -82,7 +82,7 @@ class StepArguments:
                 self.problems.unsupported(f"{name} is not sent: credentials come from the executor")
             elif name in members:
                 self._set(members[name].name, value)
-            elif is_open and name not in self.tool.parameters["properties"]:
+            elif is_open and name not in self.tool.inputs:
                 self._set(name, value)
             elif name in self.arguments and self.arguments[name] == value:
                 self.problems.doubtful(f"`{name}` is sent as a parameter only: the body has no such member")

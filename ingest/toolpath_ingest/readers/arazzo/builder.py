@@ -53,9 +53,9 @@ class WorkflowBuilder:
 
     def add(self, label: str, given: StepArguments) -> SavedStep:
         tool = self.tools[label] = given.tool
-        step = self._steps[label] = saved_step(label, tool, self.stored(given.arguments))
+        step = self._steps[label] = saved_step(label, tool, self._stored(given.arguments))
         self.workflow.steps.append(step)
-        for name in tool.parameters.get("required", ()):
+        for name in tool.required:
             self.require(given.arguments.get(name))
         for name, value in given.arguments.items():
             if isinstance(value, Ref) and value.label in self._steps:
@@ -66,13 +66,28 @@ class WorkflowBuilder:
             step.body = str(given.body)
         return step
 
-    def stored(self, value: Any, name: str = "") -> Any:
+    def add_outputs(self, outputs: Json) -> Json | None:
+        """Adds the workflow's outputs, and returns the schema of its result."""
+        schemas = {}
+        for key, value in outputs.items():
+            if isinstance(value, WorkflowError):
+                if not self._problems.faults:
+                    self._problems.warnings.append(("unsupported", f"Output {key} is left out: {value}."))
+            elif value is not ABSENT:
+                with self._problems.at(f"Output {key}"):
+                    self.workflow.outputs[key] = self._stored(value)
+                    schemas[key] = self._schema_of(value) or {}
+        if schemas:
+            return {"type": "object", "properties": schemas}
+        return self._schema_of(Ref(self.workflow.steps[-1].label)) if self.workflow.steps else None
+
+    def _stored(self, value: Any, name: str = "") -> Any:
         """Returns a value as the plan stores it: references as text, other `$` escaped, and credentials as inputs."""
         self._count()
         if isinstance(value, dict):
-            return {key: self.stored(member, key) for key, member in value.items() if member is not ABSENT}
+            return {key: self._stored(member, key) for key, member in value.items() if member is not ABSENT}
         if isinstance(value, list):
-            return [self.stored(member, name) for member in value if member is not ABSENT]
+            return [self._stored(member, name) for member in value if member is not ABSENT]
         if isinstance(value, Template):
             return self._text(value)
         if value and isinstance(value, str) and is_credential(name):
@@ -82,11 +97,11 @@ class WorkflowBuilder:
             return self._reference(value)
         return escaped(value) if isinstance(value, str) else value
 
-    def schema_of(self, value: Any) -> Json | None:
+    def _schema_of(self, value: Any) -> Json | None:
         """Returns the schema of a value, or None if the API's document says that there is no such value."""
         if not isinstance(value, Ref) or value.label not in self._steps:
             return {"type": "string"} if isinstance(value, Template) else {}
-        schema = at_path(self.tools[value.label].output_schema or {}, value.contract_path)
+        schema = at_path(self.tools[value.label].output_schema, value.contract_path)
         return None if schema is None else copied(schema)
 
     def _text(self, value: Any) -> str:
@@ -104,7 +119,7 @@ class WorkflowBuilder:
         """Returns a reference's text. If it reads a step's result, the plan now relies on that path."""
         if ref.label in self._steps:
             rely_on(self._steps[ref.label], tool := self.tools[ref.label], ref.contract_path)
-            if self.schema_of(ref) is None:
+            if self._schema_of(ref) is None:
                 self._problems.doubtful(f"{tool.operation} is not documented to return `{ref.contract_path}`")
         return str(ref)
 
@@ -127,8 +142,8 @@ class WorkflowBuilder:
             self._required.append(name)
 
     def _add_flow(self, ref: Ref, consumer: str, parameter: str) -> None:
-        given = self.schema_of(ref)
-        wanted = self.tools[consumer].parameters["properties"].get(parameter)
+        given = self._schema_of(ref)
+        wanted = self.tools[consumer].inputs.get(parameter)
         if given is None or wanted is None:
             return
         if main_type(given) in ("object", "array") and main_type(wanted) in _SCALARS:

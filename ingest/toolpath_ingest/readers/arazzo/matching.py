@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote, urljoin
@@ -31,19 +31,15 @@ class KnownSource(NamedTuple):
 def matched_apis(source: Source, known: Sequence[KnownSource]) -> dict[str, DescribedApi]:
     """Returns the API of each source description, by the description's name."""
     assert source.unbound is not None
-    matcher = _Matcher(*source.unbound, [each for each in known if each.kind in ("openapi", "postman")])
+    matcher = _Matcher(*source.unbound, known)
     return {text_of(each, "name"): matcher.match(each) for each in matcher.descriptions}
 
 
-@dataclass
 class _Matcher:
-    document: Document
-    options: ReadOptions
-    known: list[KnownSource]
-
-    @property
-    def descriptions(self) -> list[Json]:
-        return mappings_in(self.document.content, "sourceDescriptions")
+    def __init__(self, document: Document, options: ReadOptions, known: Sequence[KnownSource]) -> None:
+        self.document, self.options = document, options
+        self.known = [each for each in known if each.kind in ("openapi", "postman")]
+        self.descriptions = mappings_in(document.content, "sourceDescriptions")
 
     def match(self, description: Json) -> DescribedApi:
         """Matches by location, else by content. Names and operations count only if the URL cannot be read."""
@@ -63,11 +59,7 @@ class _Matcher:
             return self._by_name_or_operations(name, url) or DescribedApi(note=advice)
         similar = located or {each.name: each.tools() for each in self.known if each.title == api.title}
         operations = {tool.operation for tool in api.tools}
-        same = {
-            source: tools
-            for source, tools in similar.items()
-            if 2 * len(operations & {tool.operation for tool in tools}) > len(operations)
-        }
+        same = {each: tools for each, tools in similar.items() if 2 * _count(operations, tools) > len(operations)}
         return _only({name: same[name]} if name in same else same) if same else DescribedApi(api.tools, new=api)
 
     def _origin(self, url: str) -> str:
@@ -88,20 +80,15 @@ class _Matcher:
         api = Document(origin, b"", resolver.scope.folder, value=content)
         if content is None or not openapi.recognises(api):
             raise SourceError(f"{public_url(url)!r} is not an OpenAPI document.")
-        source = openapi.read(api, self.options)
-        source.digest = None
-        return source
+        return replace(openapi.read(api, self.options), digest=None)
 
     def _by_name_or_operations(self, name: str, url: str) -> DescribedApi | None:
         file, called = PurePosixPath(public_url(unquote(url))), self._operations_called(name)
-        named = [each for each in self.known if each.name == name] or [
-            each
-            for each in self.known
-            if each.name == file.stem or (each.origin and PurePosixPath(each.origin).name == file.name)
-        ]
+        same_file = [each for each in self.known if each.name == file.stem or each.origin.endswith(f"/{file.name}")]
+        named = [each for each in self.known if each.name == name] or same_file
         for candidates in (named, self.known):
             apis = {each.name: each.tools() for each in candidates}
-            counts = {source: len(called & tools_by_key(tools).keys()) for source, tools in apis.items()}
+            counts = {source: _count(called, tools) for source, tools in apis.items()}
             # A source with the right name may lack some of the operations. Any other must have them all.
             needed = max([min(1, len(called)), *counts.values()]) if candidates is named else max(1, len(called))
             if fitting := {source: tools for source, tools in apis.items() if tools and counts[source] >= needed}:
@@ -118,6 +105,10 @@ class _Matcher:
                 if api in own:
                     called.add(key)
         return called
+
+
+def _count(operations: set[str], tools: list[ToolSchema]) -> int:
+    return len(operations & tools_by_key(tools).keys())
 
 
 def _is_api(description: Json) -> bool:

@@ -8,7 +8,7 @@ from toolpath_ingest.documents.limits import MAX_OPERATION_LENGTH
 from toolpath_ingest.documents.refs import Resolver
 from toolpath_ingest.documents.values import list_of, mapping_of, mappings_in, text_of
 from toolpath_ingest.jsonschema.schemas import Schemas
-from toolpath_ingest.model import Finding, Json, ToolSchema
+from toolpath_ingest.model import Json
 from toolpath_ingest.model.references import Ref
 from toolpath_ingest.readers.arazzo import control
 from toolpath_ingest.readers.arazzo.apis import Operations
@@ -17,7 +17,7 @@ from toolpath_ingest.readers.arazzo.builder import WorkflowBuilder
 from toolpath_ingest.readers.arazzo.expressions import ABSENT, ExpressionScope, Problems, WorkflowError, at, split_name
 from toolpath_ingest.readers.contract import description_of
 from toolpath_ingest.readers.plans import MAX_STEPS, plan_tool, rely_on, review
-from toolpath_ingest.readers.protocol import Document, ReadOptions
+from toolpath_ingest.readers.protocol import Document, ReadOptions, Source
 
 SELECT = "x-toolpath-select"
 
@@ -62,46 +62,32 @@ class WorkflowDocument:
         return component | ({"value": entry["value"]} if "value" in entry else {})
 
 
-def workflow_tool(document: WorkflowDocument, name: str, warnings: list[Finding]) -> ToolSchema:
-    """Returns a workflow as a tool. One with a fault is a tool too, which says why it does not run."""
-    written = document.by_name[name]
-    problems = Problems()
-    builder = WorkflowBuilder(document.inputs_of(written), problems)
-    output = _Flattener(document, builder, problems).build(name)
-    builder.workflow.faults = problems.faults
-    summary, details = text_of(written, "summary"), text_of(written, "description")
-    tool = plan_tool(name, description_of(summary, details), builder.parameters, output, builder.workflow)
-    tool.summary = summary
-    review(tool, builder.tools)
-    notes = [("broken_workflow", problem) for problem in builder.workflow.problems] + problems.warnings
-    warnings += [Finding(code=code, where=name, message=message) for code, message in dict.fromkeys(notes)]
-    return tool
+class WorkflowReader:
+    """Reads one workflow as a tool. One with a fault is a tool too, which says why it does not run."""
 
-
-class _Flattener:
-    def __init__(self, document: WorkflowDocument, builder: WorkflowBuilder, problems: Problems) -> None:
-        self._problems = problems
+    def __init__(self, document: WorkflowDocument, name: str) -> None:
         self._document = document
-        self._builder = builder
+        self._name = name
+        self._problems = Problems()
+        self._builder = WorkflowBuilder(document.inputs_of(document.by_name[name]), self._problems)
         self._call_stack: list[str] = []
         self._done: dict[str, Json] = {}  # the outputs of each workflow
         self._steps_left = MAX_STEPS
 
-    def build(self, name: str) -> Json | None:
-        """Adds the workflow's steps to the builder, and returns the schema of its result."""
-        builder, outputs, schemas = self._builder, {}, {}
-        with self._problems.at("The workflow"):
-            outputs = self._workflow(name, ExpressionScope(builder.input_at))
-        for key, value in outputs.items():
-            with self._problems.at(f"Output {key}"):
-                if isinstance(value, WorkflowError) and not self._problems.faults:
-                    self._problems.warnings.append(("unsupported", f"Output {key} is left out: {value}."))
-                elif not isinstance(value, WorkflowError) and value is not ABSENT:
-                    builder.workflow.outputs[key] = builder.stored(value)
-                    schemas[key] = builder.schema_of(value) or {}
-        if schemas:
-            return {"type": "object", "properties": schemas}
-        return builder.schema_of(Ref(builder.workflow.steps[-1].label)) if builder.workflow.steps else None
+    def add_to(self, source: Source) -> None:
+        builder, problems, outputs = self._builder, self._problems, {}
+        with problems.at("The workflow"):
+            outputs = self._workflow(self._name, ExpressionScope(builder.input_at))
+        output = builder.add_outputs(outputs)
+        builder.workflow.faults = problems.faults
+        summary, details = (text_of(self._document.by_name[self._name], key) for key in ("summary", "description"))
+        tool = plan_tool(self._name, description_of(summary, details), builder.parameters, output, builder.workflow)
+        tool.summary = summary
+        review(tool, builder.tools)
+        source.tools.append(tool)
+        notes = [("broken_workflow", problem) for problem in builder.workflow.problems] + problems.warnings
+        for code, message in dict.fromkeys(notes):
+            source.warn(code, self._name, message)
 
     def _workflow(self, name: str, scope: ExpressionScope) -> Json:
         written = self._document.by_name.get(name)

@@ -1,6 +1,7 @@
 """GraphQL, as SDL or an introspection result: each query and mutation field becomes a tool."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -61,9 +62,7 @@ def read_files(documents: list[Document], folder: Path, options: ReadOptions) ->
         for document in documents:  # so that an error names its own file and line
             parsed(document.text, document.where)
     text = "\n".join(document.text for document in documents)
-    source = read(Document(str(folder), within_size(text.encode(), str(folder))), options)
-    source.digest = None
-    return [source]
+    return [replace(read(Document(str(folder), within_size(text.encode(), str(folder))), options), digest=None)]
 
 
 def _service_in(endpoint: str) -> str:

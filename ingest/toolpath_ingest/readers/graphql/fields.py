@@ -12,21 +12,14 @@ from toolpath_ingest.documents.values import copied, text_of
 from toolpath_ingest.model import Finding, Json, ToolSchema
 from toolpath_ingest.model.graphql import GraphQlField, MutationGroup, NestedConnection
 from toolpath_ingest.readers.contract import function_tool
-from toolpath_ingest.readers.graphql import selections
-from toolpath_ingest.readers.graphql.arguments import (
-    argument_places,
-    id_types,
-    input_schemas,
-    object_schema,
-    object_types,
-)
+from toolpath_ingest.readers.graphql import arguments, selections
 from toolpath_ingest.readers.graphql.namespaces import flattened, grouped_mutations, nested_mutations, signatures
 from toolpath_ingest.readers.graphql.selections import Selections, fields_of, is_connection, member_of, result_schema
 from toolpath_ingest.text.words import words
 
 _Kind = Literal["query", "mutation"]
 
-PAGE_SIZE = 50  # servers commonly refuse more than 100
+_PAGE_SIZE = 50  # servers commonly refuse more than 100
 _PREVIEW_SIZE = 10
 _MAX_PREVIEWED = 3
 _MAX_CONNECTIONS = 60
@@ -69,7 +62,7 @@ def tools_of(schema: GraphQLSchema, endpoint: str, where: str, warnings: list[Fi
 class _FieldReader:
     def __init__(self, schema: GraphQLSchema, endpoint: str) -> None:
         self._schema = schema
-        self._inputs = input_schemas(schema)
+        self._inputs = arguments.input_schemas(schema)
         self._selections = Selections(schema)
         self._endpoint = endpoint
         self._inner = _inner_arguments(schema)
@@ -80,11 +73,11 @@ class _FieldReader:
         variables = {key: str(argument.type) for key, argument in field.args.items()}
         call = GraphQlField(type=kind, field=name, groups=list(groups), variables=variables, endpoint=self._endpoint)
         call.on_type = on_type
-        call.kinds = {"id": [on_type]} if on_type else id_types(self._schema, field, is_query=kind == "query")
-        inputs: Json = {"properties": {}} | self._inputs.inline(object_schema(field.args), "input")
+        call.kinds = {"id": [on_type]} if on_type else arguments.id_types(self._schema, field, is_query=kind == "query")
+        inputs: Json = {"properties": {}} | self._inputs.inline(arguments.object_schema(field.args), "input")
         output = self._output(call, field, inputs)
         if is_connection(field.type) and "first" in field.args and field.args["first"].default is None:
-            call.page_size = PAGE_SIZE
+            call.page_size = _PAGE_SIZE
             inputs["required"] = [key for key in inputs.get("required", ()) if key != "first"]
         tool = function_tool(name, text_of(field.description), inputs, output)
         tool.effect = "read" if kind == "query" else "write"
@@ -145,7 +138,7 @@ class _FieldReader:
             if is_previewed:
                 call.selection += f" {member.text}"
         call.identity = self._selections.of(field.type, selections.BRIEF).text
-        call.page_size = PAGE_SIZE
+        call.page_size = _PAGE_SIZE
         choice = {"type": "string", "enum": [*call.connections]}
         inputs["properties"] |= {
             "connection": choice | {"description": "Return a page of this list of the result."},
@@ -160,7 +153,7 @@ def _typed_nodes(schema: GraphQLSchema, queries: dict[str, GraphQLField]) -> Ite
     if node is None or [*node.args] != ["id"]:
         return
     read_by_id = {graphql.get_nullable_type(each.type) for each in queries.values() if "id" in each.args}
-    for named in object_types(schema, graphql.get_nullable_type(node.type)):
+    for named in arguments.object_types(schema, graphql.get_nullable_type(node.type)):
         if named not in read_by_id and any(map(_can_be_paged, named.fields.values())):
             description = f"Get one {' '.join(words(named.name))} by its id. {text_of(named.description)}"
             yield named.name, GraphQLField(named, node.args, description=description)
@@ -181,7 +174,7 @@ def _inner_arguments(schema: GraphQLSchema) -> dict[str, dict[str, str]] | None:
     inner: dict[str, dict[str, str]] = {}
     for parent in (each for each in types if each in returned or each not in roots):
         for name, field in fields_of(parent).items():
-            places = argument_places(field).items()
+            places = arguments.argument_places(field).items()
             kinds = {path: named(each.type) for path, each in places if path.partition(".")[0] not in _PAGING}
             if (budget := budget - len(kinds)) < 0:
                 return None

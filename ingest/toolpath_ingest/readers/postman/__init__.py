@@ -18,19 +18,19 @@ from toolpath_ingest.text.words import words
 
 
 def recognises(document: Document) -> bool:
-    collection = _collection_in(document.content)
+    collection = _unwrapped(document.content, "collection")
     info = mapping_of(collection, "info")
     is_marked = "_postman_id" in info or "postman.com" in text_of(info, "schema")
     return is_marked or (bool(info) and isinstance(collection.get("item"), list)) or _is_version_1(collection)
 
 
 def is_environment(content: Any) -> bool:
-    values = _environment_in(content).get("values")
+    values = _unwrapped(content, "environment").get("values")
     return isinstance(values, list) and all("key" in mapping_of(each) for each in values)
 
 
 def read(document: Document, options: ReadOptions) -> Source:
-    collection = _collection_in(document.content)
+    collection = _unwrapped(document.content, "collection")
     if _is_version_1(collection):
         raise SourceError(f"{document.where} is a Postman collection of version 1. Export it as version 2.1.")
     if not isinstance(collection.get("item"), list):
@@ -50,13 +50,9 @@ def read(document: Document, options: ReadOptions) -> Source:
     return source
 
 
-def _collection_in(content: Any) -> Json:
-    """Returns the collection, without the wrapper that Postman's own API adds."""
-    return mapping_of(content, "collection") or mapping_of(content)
-
-
-def _environment_in(content: Any) -> Json:
-    return mapping_of(content, "environment") or mapping_of(content)
+def _unwrapped(content: Any, key: str) -> Json:
+    """Returns a collection or an environment without the wrapper that Postman's own API adds."""
+    return mapping_of(content, key) or mapping_of(content)
 
 
 def _is_version_1(collection: Json) -> bool:
@@ -72,7 +68,7 @@ def _entries_of(environment: Any) -> list[Json]:
         where, environment = str(environment), parse_file(Path(environment).expanduser())
     content = as_json(dict(environment) if isinstance(environment, Mapping) else environment, where)
     if is_environment(content):
-        return list(_environment_in(content)["values"])
+        return list(_unwrapped(content, "environment")["values"])
     if not isinstance(content, dict) or any(isinstance(value, dict | list) for value in content.values()):
         raise SourceError(f"{where} is neither a Postman environment nor a mapping of names to values.")
     return [{"key": name, "value": value} for name, value in content.items()]

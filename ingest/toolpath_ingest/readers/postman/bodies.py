@@ -44,7 +44,7 @@ def schema_of_responses(responses: Any, variables: Variables) -> Json | None:
     """Returns the merged schema of the saved successes. A 200 with nothing but errors does not count."""
     successes = [each for each in mappings_in(responses) if _is_success(each)]
     schemas = [schema_of_json(text_of(each, "body"), variables) for each in successes[:_MAX_RESPONSES]]
-    results = [each for each in schemas if each and not _holds_only_errors(each)]
+    results = [each for each in schemas if each and [*each.get("properties", ())] not in (["error"], ["errors"])]
     same_type = [each for each in results if each["type"] == results[0]["type"]]
     return reduce(merged, same_type) if same_type else None
 
@@ -52,10 +52,6 @@ def schema_of_responses(responses: Any, variables: Variables) -> Json | None:
 def _is_success(response: Json) -> bool:
     code = text_of(response, "code")
     return code.startswith("2") if code else text_of(response, "status").lower() in ("", "ok", "created")
-
-
-def _holds_only_errors(schema: Json) -> bool:
-    return set(schema.get("properties", ())) in ({"error"}, {"errors"})
 
 
 def _parsed(text: str) -> Any:

@@ -50,18 +50,14 @@ class RequestReader:
         operation = self._operation(method)
         resolver = Resolver({"components": {"securitySchemes": self._schemes}})
         tool = OperationReader(resolver).tool(method, self._url.path, {"servers": [self._server()]}, operation)
-        self._source.warnings += [each.model_copy(update={"where": tool.operation}) for each in resolver.warnings]
         inputs = tool.metadata.api_contract.consumes
-        for each in inputs:
-            each.preset = None if each.role == "auth" else self._presets.get((each.location, each.wire_name))
         # OpenAPI has no `Accept` parameter, but a saved one may choose a version of the API.
         if (accept := self._media_types("accept")).partition(",")[0] not in ("", _JSON, "*/*"):
             tool.inputs["Accept"] = {"type": "string", "default": accept}
-            inputs.append(
-                Input(
-                    name="Accept", wire_name="Accept", location="header", type="string", role="context", preset=accept
-                )
-            )
+            inputs.append(Input(name="Accept", wire_name="Accept", location="header", type="string", role="context"))
+            self._presets["header", "Accept"] = accept
+        for each in inputs:
+            each.preset = None if each.role == "auth" else self._presets.get((each.location, each.wire_name))
         return tool
 
     def _operation(self, method: str) -> Json:

@@ -16,6 +16,7 @@ class NestedConnection(BaseModel):
 
     selection: str
     variables: dict[str, str]
+    default_filters: list[str] = []  # arguments whose default hides rows, as `activeOnly = true` does
     pinned: list[str] = []  # further arguments, in GraphQL, that a gateway adds to a call
 
 

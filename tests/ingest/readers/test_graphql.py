@@ -172,3 +172,15 @@ def test_a_scrap_of_a_schema_does_not_keep_the_api_beside_it_out(tmp_path):
         ["getA"],
         ["unreadable_file"],
     )
+
+
+def test_a_nested_connection_names_the_defaults_that_hide_rows(tools_of):
+    hiding = "activeOnly: Boolean = true includeDrafts: Boolean = false states: [State] = [OPEN] state: State = OPEN"
+    others = "onlyMine: Boolean = false includeOld: Boolean = true kinds: [State] = [OPEN, SHUT] order: State = OPEN"
+    tools = tools_of(f"""
+        type Query {{ hive(id: ID!): Hive }} enum State {{ OPEN SHUT }}
+        type Hive {{ id: ID! frames(first: Int = 9 after: String {hiding} {others}): Frames }}
+        type Frames {{ nodes: [Hive] pageInfo: PageInfo }} type PageInfo {{ endCursor: String }}
+    """)
+    found = tools["hive"].metadata.graphql["connections"]["frames"]["default_filters"]
+    assert found == ["activeOnly", "includeDrafts", "states", "state"]

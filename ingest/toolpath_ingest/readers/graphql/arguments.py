@@ -64,6 +64,16 @@ def _member_schema(member: InputValue) -> Json:
     return schema | {"deprecated": member.deprecation_reason is not None}
 
 
+def hides_rows(name: str, argument: GraphQLArgument) -> bool:
+    """Returns whether a list argument's default filters, as `includeDrafts = false` and `states = [OPEN]` do."""
+    default, terms = _member_schema(argument).get("default"), set(words(name))
+    if isinstance(default, bool):
+        return bool(terms & ({"only", "exclude", "hide"} if default else {"include", "show"}))
+    choices = getattr(graphql.get_named_type(argument.type), "values", ())
+    is_state = bool(terms & {"state", "states", "status", "statuses"}) and default != "ALL"
+    return bool(default) and (len(default) < len(choices) if isinstance(default, list) else is_state)
+
+
 def id_types(schema: GraphQLSchema, field: GraphQLField, *, is_query: bool) -> dict[str, list[str]]:
     """Returns the object types that each `ID` argument or input field refers to, where the schema tells."""
     found = {}

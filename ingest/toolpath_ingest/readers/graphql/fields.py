@@ -133,7 +133,8 @@ class _FieldReader:
             page = self._selections.of(connection.type, selections.FULL if is_previewed else selections.COMPACT)
             member = member_of(name, connection, page, f"(first: {_PREVIEW_SIZE})")
             variables = {key: str(connection.args[key].type) for key in ("first", "after")}
-            call.connections[name] = NestedConnection(selection=page.text, variables=variables)
+            hiding = [key for key, argument in connection.args.items() if arguments.hides_rows(key, argument)]
+            call.connections[name] = NestedConnection(selection=page.text, variables=variables, default_filters=hiding)
             output["properties"][name] = copied(member.schema)
             if is_previewed:
                 call.selection += f" {member.text}"

@@ -71,7 +71,7 @@ def _paged(last: Exchange, select: Select, run: GuardedRun) -> tuple[Any, str]:
         return seen >= (wanted or 0)
 
     state, tool = RunState(calls=[]), last.tool
-    first = first_reply(state, 0, tool, last.arguments, last.result)
+    first = first_reply(state, 0, last.arguments, last.result)
     lists = [
         read_rows(Pages(state, 0, tool, each, at, run.execute, first), is_enough if wanted else None)
         if each == last.arguments

@@ -21,6 +21,7 @@ from operator import itemgetter
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from toolpath_ingest.jsonschema.maps import entries_of
 from toolpath_ingest.model.map import EntityFacts, Returns
 from toolpath_ingest.model.paths import members_of, values_at
 
@@ -71,7 +72,7 @@ class Row:
         if column.endswith(LAST):
             return [_last_segment(each) for each in scalars(self.values(column.removesuffix(LAST)))]
         if column.endswith(COUNT):
-            found = self.values(column.removesuffix(COUNT))
+            found = map(entries_of, self.values(column.removesuffix(COUNT)))
             return [sum(len(each) if isinstance(each, list | tuple) else each is not None for each in found)]
         if "{" in column or "+" in column:
             template = column if "{" in column else " ".join(f"{{{each}}}" for each in column.split("+"))

@@ -251,6 +251,8 @@ def _operand(field: str, operator: str, value: Any, depth: int) -> Any:
         return tuple(values)
     if isinstance(value, list) or (value is None and operator not in ("eq", "ne")):
         raise FindError(f"`{operator}` on {field!r} takes one value. For any of several, write `in`.")
+    if value == "" and operator not in ("eq", "ne"):
+        raise FindError(f"`{operator}` on {field!r} has an empty text. To find empty fields, write null.")
     return value
 
 

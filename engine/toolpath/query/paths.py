@@ -10,6 +10,7 @@ from toolpath.query.items import Item
 from toolpath.query.references import Reference
 from toolpath.query.selecting import matching, ordered
 from toolpath_cypher.errors import RunError
+from toolpath_ingest.jsonschema.maps import entries_of
 from toolpath_ingest.model.paths import members_of
 
 # Each gets the item, the candidates, and the path of their list.
@@ -91,8 +92,8 @@ def _items(holders: Rows, item: Item, where: str, choose: Choose) -> Rows:
 
 
 def _members(value: Any, item: Item, where: str) -> Sequence[Any]:
-    if isinstance(value, list | tuple):
-        return value
+    if isinstance(rows := value if item.is_itself else entries_of(value), list | tuple):
+        return rows
     if value is None and item.is_query:
         return []
     if item.is_itself or (item.is_query and members_of(value)):

@@ -7,7 +7,7 @@ from typing import Any
 
 from toolpath.query.call import Call
 from toolpath.query.columns import Rows, ValueList, scalars
-from toolpath.query.embedded import refuse_cut
+from toolpath.query.embedded import refuse_truncated
 from toolpath.query.sql import Table, may_read, select
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.map import FieldFacts
@@ -34,7 +34,7 @@ class Fetch:
         rows = Rows.of([each[ROW] for each in records] if self.parents else records)
         paths = [path for path in self.columns if self.is_open or is_wanted(column_name(path))] or [*self.columns][:1]
         for path in (each for each in paths if "[]" in each and is_wanted(column_name(each))):
-            refuse_cut(rows, self.columns[path], self.entity)
+            refuse_truncated(rows, self.columns[path], self.entity)
         values = {path: _cells(rows, self.columns[path], is_list="[]" in path) for path in paths}
         values |= {name: [each[name] for each in records] for name in self.parents}
         others = Table.of(rows.values).values if self.is_open else {}

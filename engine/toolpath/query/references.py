@@ -15,6 +15,7 @@ from toolpath.query.columns import fields_in, is_computed
 from toolpath.query.items import ITEM, read_item
 from toolpath.query.items import Item as Item
 from toolpath.query.predicates import Condition, leaves, mapped
+from toolpath_ingest.model.paths import Place
 from toolpath_ingest.model.references import REFERENCE, Ref, escaped
 
 
@@ -112,11 +113,18 @@ def references_in(value: Any) -> Iterator[Reference]:
 
 
 def outer_references(value: Any) -> Iterator[Reference]:
+    """Yields each reference in a value, without those inside conditions."""
+    for _, text in strings_in(value):
+        yield from (Reference(match[1], match[2] or "") for match in REFERENCE.finditer(text) if match[1])
+
+
+def strings_in(value: Any, place: Place = ()) -> Iterator[tuple[Place, str]]:
+    """Yields each string in a value, with its place."""
     if isinstance(value, str):
-        yield from (Reference(match[1], match[2] or "") for match in REFERENCE.finditer(value) if match[1])
+        yield place, value
     elif isinstance(value, list | dict):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from outer_references(member)
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from strings_in(member, (*place, key))
 
 
 def rewrite(value: Any, change: Callable[[Reference], Reference]) -> Any:

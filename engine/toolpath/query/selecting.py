@@ -10,7 +10,7 @@ from itertools import takewhile
 from typing import Any
 
 from toolpath.query.columns import COUNT, TALLY, Rows, are_keys, fields_in, parts_of
-from toolpath.query.embedded import cut_short, refuse_cut
+from toolpath.query.embedded import refuse_truncated, truncated
 from toolpath.query.items import Item
 from toolpath.query.ordering import Incomparable, ranks
 from toolpath.query.predicates import Condition, Group, Predicate, holds, kept, leaves, mapped, tallies
@@ -36,7 +36,7 @@ def passing(item: Item, rows: Rows, where: str) -> Rows:
 
 def _check_whole(item: Item, tests: tuple[Predicate, ...], rows: Rows, where: str) -> None:
     """The first page of a list in a row settles a condition only by a member that matches."""
-    cut = {each.key: found for each in leaves(tests) if (found := cut_short(rows, each.key))}
+    cut = {each.key: found for each in leaves(tests) if (found := truncated(rows, each.key))}
     others = [each for each in tests if not any(leaf.key in cut for leaf in leaves([each]))]
     for test in (each for each in leaves(tests) if each.key in cut):
         member = replace(
@@ -46,7 +46,7 @@ def _check_whole(item: Item, tests: tuple[Predicate, ...], rows: Rows, where: st
         due = cut[test.key].take(kept(Group("all", (*others, *unsettled)), cut[test.key], dict(item.scales)))
         if item.key:
             due = due.where(_bare(item.value) in map(_bare, names) for names in due.scalars(item.key))
-        refuse_cut(due, test.key, where)
+        refuse_truncated(due, test.key, where)
 
 
 def named(item: Item, rows: Rows) -> Rows:
@@ -94,7 +94,7 @@ def ranks_of(item: Item, rows: Rows, where: str) -> list[Any]:
         return [list(row.lineage.values()) for row in rows] if column else [None] * len(rows)
     if column == TALLY and (counts := [each for each in leaves(item.conditions) if isinstance(each.tally, Counter)]):
         return tallies(counts[-1], rows)
-    refuse_cut(rows, column, where)
+    refuse_truncated(rows, column, where)
     values = [each[0] if each else None for each in rows.scalars(column)]
     with _ordering(where):
         found = iter(ranks([each for each in values if each is not None], dict(item.scales).get(column)))

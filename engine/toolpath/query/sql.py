@@ -91,7 +91,8 @@ def _outcome(sql: str, tables: Mapping[str, Table], *, dry_run: bool) -> Json:
     if error := outcome.get("error"):
         missing = re.split(r"[ .]", error)[-1].lower()
         listed = "; ".join(f"{name}({', '.join(_named(each, missing))})" for name, each in tables.items())
-        raise InputError(f"The SQL failed: {error}." + f" The tables are {listed}." * error.startswith("no such"))
+        hint = f" The tables are {listed}. For a key inside a JSON column, write json_extract(name, '$.key')."
+        raise InputError(f"The SQL failed: {error}." + hint * error.startswith("no such"))
     return outcome
 
 

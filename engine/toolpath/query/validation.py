@@ -12,6 +12,7 @@ from toolpath.query.coercion import coerced as coerced
 from toolpath.query.finds import is_find
 from toolpath.query.references import references_in, substitute
 from toolpath.query.signatures import choices_of, outline, shown
+from toolpath_ingest.jsonschema.keywords import declared_types
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.paths import Place
 from toolpath_ingest.model.schema import schema_at
@@ -134,7 +135,7 @@ class _Conforming:
         }
 
     def _scalar(self, value: Any, schema: Json, path: Place) -> Any:
-        allowed, kind = _types(schema), _KINDS.get(type(value))
+        allowed, kind = declared_types(schema), _KINDS.get(type(value))
         if not allowed or kind in allowed or (kind == "integer" and "number" in allowed):
             return value
         for wanted in allowed:
@@ -211,7 +212,7 @@ def _described(fault: "ValidationError", root: Place) -> Iterator[ValueProblem]:
                     message = f"{place_name((*path, name))} is required, but is missing."
                     yield ValueProblem("missing_parameter", (*path, name), message, schema)
         case "type":
-            message = f"{subject}, but must be of type {' or '.join(_types(schema))}."
+            message = f"{subject}, but must be of type {' or '.join(declared_types(schema))}."
             if "properties" in schema or schema.get("items"):
                 message += f" The schema there is {outline(schema)}."
             yield ValueProblem("wrong_type", path, message, schema)
@@ -223,11 +224,6 @@ def _described(fault: "ValidationError", root: Place) -> Iterator[ValueProblem]:
         case keyword:
             message = f"{subject}, but its {keyword} is {fault.validator_value}."
             yield ValueProblem("out_of_range", path, message, schema)
-
-
-def _types(schema: Json) -> list[str]:
-    declared = schema.get("type", [])
-    return [declared] if isinstance(declared, str) else declared
 
 
 class Pending:

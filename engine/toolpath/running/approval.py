@@ -8,6 +8,7 @@ from typing import Any
 
 from toolpath.query.call import Call
 from toolpath.query.columns import split_key
+from toolpath.running.naming import captioned
 from toolpath_cypher.errors import ReturnableError
 from toolpath_ingest.documents.values import mapping_of
 from toolpath_ingest.model import Json, ToolSchema
@@ -22,20 +23,19 @@ _ENVELOPES = ("input", "body", "data")
 
 @dataclass(frozen=True)
 class AffectedRow:
-    """A thing that a lookup read. Its `key` went into `argument` of the call with the index `call`."""
+    """A row that a lookup read. Its `key` went into `argument` of the call with the index `call`."""
 
-    call: int
-    argument: str
     entity: str
-    name: str | None
     key: Any
+    name: str | None = None
     row: Json = field(default_factory=dict)
     scope: str = ""  # the keys of the parents within which its own is unique
     is_parent: bool = False  # it only leads to what is written
+    call: int = 0
+    argument: str = ""
 
     def __str__(self) -> str:
-        is_named = self.name not in (None, str(self.key))
-        own = f"{self.entity} {f'{self.name} ({self.key})' if is_named else self.key}".strip()
+        own = f"{self.entity} {captioned(self.name, self.key)}".strip()
         return f"{own} of {self.scope}" if self.scope else own
 
 
@@ -101,7 +101,7 @@ def with_subject(write: Write) -> list[AffectedRow]:
         return found
     entity, _ = split_key(facts.is_[0])
     keys = [keys_in(tool, each).get(last.name) for each in write.calls]
-    return [*(AffectedRow(at, last.name, entity, None, key) for at, key in enumerate(keys)), *found]
+    return [*(AffectedRow(entity, key, call=at, argument=last.name) for at, key in enumerate(keys)), *found]
 
 
 def keys_in(tool: ToolSchema, arguments: Json) -> Json:
@@ -117,7 +117,7 @@ def _lines(write: Write, call: int) -> Iterator[str]:
     subject, keys = _updated(tool, things), keys_in(tool, write.calls[call])
     for path, value in _leaves(_masked(write.calls[call], tool.parameters)):
         named = [each for each in things if each.argument == path[0] and _holds(value, each.key)]
-        notes = [_caption(each, value) for each in named if each.name]
+        notes = [*dict.fromkeys(_caption(each, value) for each in named if each.name)]
         if subject and subject not in named and value != MASK:
             is_key = ".".join(path) in keys  # one that stays the same only says which row is meant
             notes += [f"was {quoted(old)}" for old in _old_value(subject, path) if not (is_key and old == value)]

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from toolpath.query.call import is_check
 from toolpath.query.columns import Row, Rows, kinds, scalars
-from toolpath.query.embedded import refuse_cut
+from toolpath.query.embedded import refuse_truncated
 from toolpath.query.items import Item
 from toolpath.query.paths import walk
 from toolpath.query.predicates import Condition, Group, Predicate, mapped
@@ -31,12 +31,9 @@ from toolpath.running.naming import RowNames
 from toolpath.running.scans import first_reply
 from toolpath.running.sending import Memo, Sender
 from toolpath.running.spreading import Calls, Spreader
-from toolpath_cypher.errors import RunError
-from toolpath_ingest.jsonschema.maps import entries_of
+from toolpath_cypher.errors import RunError, map_advice
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.model.map import Paging
-from toolpath_ingest.model.paths import members_of
-from toolpath_ingest.model.schema import at_path, is_listed_map
+from toolpath_ingest.model.paths import members_of, values_at
 
 Parts = Sequence[str | Item]
 
@@ -55,11 +52,6 @@ class _Origin(NamedTuple):
     def naming(self, parts: Parts) -> RowNames:
         at = Reference(self.label, path_of(parts)).contract_path
         return RowNames(self.tool, at, f"{self.label}.{at}".removesuffix("[]").rstrip("."))
-
-    def is_map(self, names: Parts) -> bool:
-        """A map of records counts as the list of its entries."""
-        at = Reference(self.label, path_of(names)).contract_path
-        return self.tool is not None and is_listed_map(at_path(self.tool.output_schema, at) or {})
 
 
 class ArgumentResolver:
@@ -136,50 +128,42 @@ class ArgumentResolver:
             return zip(kept["results"], kept["seconds"], strict=True)
 
         def make(number: int) -> tuple[Any, float]:
-            start = time.perf_counter()
+            start, arguments = time.perf_counter(), sent[number]
             try:
-                result = self._send(tool, sent[number], f"{state.id}-{step}-{number}")
+                result = self._send(tool, arguments, f"{state.id}-{step}-{number}")
             except RunError as error:
-                if may_write(tool) or not self.calls(step).is_repeated:
-                    raise
-                if not (error.status and error.status == (tool.metadata.facts.paging or Paging()).past_end):
-                    message = f"{str(error).rstrip('.')}. It was called{_scope(tool, sent[number]) or ' for each row'}."
-                    raise RunError(error.stage, error.code, message, error.status) from error
-                # Its parent was just listed, so it is an empty list whose first page is already past the end.
-                result = [] if any(each.at.startswith("[]") for each in tool.metadata.facts.returns or ()) else {}
-            return first_reply(state, step, tool, sent[number], result), round(time.perf_counter() - start, 4)
+                result = _after_failure(error, tool, arguments, is_repeated=self.calls(step).is_repeated)
+            return first_reply(state, step, arguments, result), round(time.perf_counter() - start, 4)
 
         self._once(("requests", step), partial(state.expect_requests, tool.name, len(sent), makes_them=True))
         return self._send.map(tool, lambda at: self._once(("reply", step, at), partial(make, at)), range(len(sent)))
 
     def touched(self, step: int) -> Iterator[AffectedRow]:
-        """The things that a step's keys were read from. Only a tool that reads can vouch for a name."""
+        """Yields the rows that a step's keys were read from."""
         found = self.calls(step).touched
         uses = Counter((call, id(row.item)) for call, _, _, row in found)
         for call, argument, reference, row in found:
-            for thing in self._named(reference, row, step, is_alone=uses[call, id(row.item)] == 1):
-                yield replace(thing, call=call, argument=argument)
+            if affected := self._affected(reference, row, step, is_alone=uses[call, id(row.item)] == 1):
+                yield replace(affected, call=call, argument=argument)
 
-    def _named(self, reference: Reference, row: Row, step: int, *, is_alone: bool = True) -> Iterator[AffectedRow]:
-        """The thing whose key a row gives, if a lookup read it. A parent's key is followed back to the parent's row."""
-        origin, (head, tail) = self._origin(reference, step), _split(reference.parts)
+    def _affected(self, reference: Reference, row: Row, step: int, *, is_alone: bool = True) -> AffectedRow | None:
+        """Returns the row that a key identifies, if a lookup read the key. Only a lookup can vouch for a name."""
+        origin, (head, column) = self._origin(reference, step), _split(reference.parts)
         if origin.source is None or origin.tool is None or may_write(origin.tool):
-            return
-        naming, column = origin.naming(head), "".join(map(str, tail))
-        if target := naming.target(column):
-            yield AffectedRow(
-                0, "", target, None, row.value, is_parent=not is_alone
-            )  # beside its row's key, it is a scope
-        elif not column.startswith("^"):
-            whole = replace(row, value=row.item)
-            fields = dict(members_of(row.item))
-            yield AffectedRow(0, "", naming.entity, naming.name(whole), row.value, fields, naming.scope(whole))
-        elif above := whole_reference(self._state.calls[origin.source].arguments.get(column[1:])):
+            return None
+        naming = origin.naming(head)
+        if target := naming.target(column):  # beside its own row's key, a foreign key only gives the scope
+            return AffectedRow(target, row.value, is_parent=not is_alone)
+        if not column.startswith("^"):
+            whole, fields = replace(row, value=row.item), dict(members_of(row.item))
+            return AffectedRow(naming.entity, row.value, naming.name(whole), fields, naming.scope(whole))
+        if above := whole_reference(self._state.calls[origin.source].arguments.get(column[1:])):
             parents = self._values(above, origin.source)
             for each in parents.where(str(key) == str(row.value) for key in parents.values):
                 if each.item is not None and each.lineage.items() <= row.lineage.items():
-                    yield from (replace(thing, is_parent=True) for thing in self._named(above, each, origin.source))
-                    return
+                    parent = self._affected(above, each, origin.source)
+                    return parent and replace(parent, is_parent=True)
+        return None
 
     def _outputs(self, outputs: Json, spreader: Spreader) -> Json:
         """A saved plan's outputs are gathered when its work is done, and one that is missing does not undo that."""
@@ -200,11 +184,11 @@ class ArgumentResolver:
         return _Origin(reference.label, source, tool, step, reference.selects)
 
     def _values(self, reference: Reference, step: int) -> Rows:
-        origin, (head, tail) = self._origin(reference, step), _split(reference.parts)
+        origin, (head, column) = self._origin(reference, step), _split(reference.parts)
         rows, naming = self._rows(origin, head), origin.naming(head)
         if origin.selects:
-            refuse_cut(rows, "".join(map(str, tail)), naming.where)
-        return self._walk(origin, rows, head, tail, naming)
+            refuse_truncated(rows, column, naming.where)
+        return self._walk(origin, rows, head, column, naming)
 
     def _rows(self, origin: _Origin, parts: Parts) -> Rows:
         """What a path gives up to its last brackets. Every reference that shares these gets the same rows."""
@@ -219,21 +203,18 @@ class ArgumentResolver:
             item = replace(item, is_counted=False)
             total = lookups and lookups.total(self._rows(origin, ()), self._settled(item, origin.step))
             return Rows.of([total or len(self._rows(origin, (*names, item)))])
-        (outer, inner), naming = _split(names), origin.naming(parts)
+        (outer, column), naming = _split(names), origin.naming(parts)
         holders = self._rows(origin, outer)
         if outer and (item.index is None or item.index < 0):
-            refuse_cut(holders, "".join(map(str, inner)), naming.where)
-        is_scanned = not (outer or item.is_itself or origin.is_map(names))
-        if lookups and is_scanned and len(holders) == len(self._outcome(lookups.step)[0]):
+            refuse_truncated(holders, column, naming.where)
+        if lookups and not (outer or item.is_itself) and len(holders) == len(self._outcome(lookups.step)[0]):
             settled = self._settled(item, origin.step)
             with self._scanning[lookups.step]:
                 lists = lookups.read(holders, settled)
         if lists is None and (item.walk or item.parts):
             raise RunError("binding", "not_a_list", f"`walk` and `with` need a lookup's list, unlike {naming.where}.")
-        lists = self._walk(origin, holders, outer, inner, naming) if lists is None else lists
-        if origin.is_map(names):
-            lists = replace(lists, values=[*map(entries_of, lists.values)])
-        return self._walk(origin, lists, names, (item,), naming)
+        lists = self._walk(origin, holders, outer, column, naming) if lists is None else lists
+        return self._walk(origin, lists, names, item, naming)
 
     def _lookups(self, origin: _Origin, names: Parts) -> Lookups | None:
         """None unless the origin is a tool that reads."""
@@ -241,19 +222,19 @@ class ArgumentResolver:
             return None
         return Lookups(self._state, origin.source, origin.tool, path_of(names).removeprefix("."), self._send)
 
-    def _walk(self, origin: _Origin, rows: Rows, done: Parts, parts: Parts, naming: RowNames) -> Rows:
+    def _walk(self, origin: _Origin, rows: Rows, done: Parts, part: str | Item, naming: RowNames) -> Rows:
         """Follows `parts` from the rows that `done` gave."""
         later = self._tools[0 if origin.source is None else origin.source + 1 :]
         leads_to_write = any(each is not None and may_write(each) for each in later)
         sent = rows.arguments[0] if rows and all(each is rows.arguments[0] for each in rows.arguments) else {}
-        scope = _scope(origin.tool, dict(sent)) if origin.tool else ""
+        scope = _with_keys(origin.tool, dict(sent)) if origin.tool else ""
 
         def choose(item: Item, rows: Rows, where: str) -> Rows:
             chooser = Chooser(self._state, naming, f"choose:{where}{item}", leads_to_write, scope)
             return chooser.choose(self._settled(item, origin.step), rows)
 
         is_selected = bool(done) and isinstance(done[-1], Item) and done[-1].is_query
-        return walk(rows, parts, origin.label + path_of(done), choose, is_selected=is_selected)
+        return walk(rows, [part] if part else [], origin.label + path_of(done), choose, is_selected=is_selected)
 
     def _roots(self, origin: _Origin) -> Rows:
         """What a label stands for. A selection looks through the results of all the calls of a repeated step."""
@@ -303,16 +284,31 @@ class ArgumentResolver:
         return tests[0] if len(tests) == 1 else Group("any" if condition.operator == "eq" else "all", tests)
 
 
-def _scope(tool: ToolSchema, arguments: Json) -> str:
+def _after_failure(error: RunError, tool: ToolSchema, arguments: Json, *, is_repeated: bool) -> Any:
+    """Returns an empty result if a listed parent's first page is past the end. Else raises the error, with hints."""
+    facts = tool.metadata.facts
+    if may_write(tool):
+        raise error
+    if is_repeated and error.status and facts.paging and error.status == facts.paging.past_end:
+        return [] if any(each.at.startswith("[]") for each in facts.returns or ()) else {}
+    hints = [f"It was called{keys}."] if is_repeated and (keys := _with_keys(tool, arguments)) else []
+    unsent = [place for place, each in facts.parameters.items() if each.is_ and not values_at(arguments, place)]
+    if unsent and error.status in (400, 404, 422) and not keys_in(tool, arguments):
+        hints.append(map_advice(f"If it needs {' or '.join(unsent[:3])}, state `required: true` for that parameter."))
+    if not hints:
+        raise error
+    raise RunError(error.stage, error.code, " ".join([f"{str(error).rstrip('.')}.", *hints]), error.status) from error
+
+
+def _with_keys(tool: ToolSchema, arguments: Json) -> str:
     """Returns the keys of a call for a message, as in ` with list_id=7`, or "" if it has none."""
     keys = ", ".join(f"{name}={quoted(value)}" for name, value in keys_in(tool, arguments).items())
     return keys and f" with {keys}"
 
 
-def _split(parts: Parts) -> tuple[Parts, Parts]:
-    """The parts up to the last brackets, and those after."""
-    end = max((at + 1 for at, part in enumerate(parts) if isinstance(part, Item)), default=0)
-    return parts[:end], parts[end:]
+def _split(parts: Parts) -> tuple[Parts, str]:
+    """Returns the parts up to the last brackets, and the column after them."""
+    return (parts[:-1], parts[-1]) if parts and isinstance(parts[-1], str) else (parts, "")
 
 
 def _present(reference: Reference, rows: Rows) -> Rows:
@@ -322,6 +318,6 @@ def _present(reference: Reference, rows: Rows) -> Rows:
         return rows
     present = rows.where(each is not None for each in rows.values)
     if not present and items[-1].take != "any":
-        tail = "".join(map(str, _split(reference.parts)[1])) or "value"
+        tail = _split(reference.parts)[1] or "value"
         raise RunError("binding", "missing_field", f"What was found has no {tail} to pass on.")
     return present

@@ -26,7 +26,7 @@ def caveats_of(state: RunState, step: int, tool: ToolSchema) -> Iterator[str]:
     """A sentence for each way in which a finished step's replies may lack rows. Nothing is sent."""
     values = state.results[step] if step in state.repeated else [state.results[step]]
     for arguments, value in zip(state.sent[step], values, strict=False):
-        reply = with_headers(state, step, tool, arguments, value)
+        reply = with_headers(state, step, arguments, value)
         if (tool.metadata.facts.paging or isinstance(reply, Page)) and (at := _rows_path(tool, value)):
             with suppress(RunError):  # the call succeeded, whatever a scan would make of its reply
                 ahead = outlook(tool, arguments, at, reply)

@@ -71,7 +71,7 @@ class Chooser:
         naming = self.naming
         for at, field in naming.unseen_fields(rows.values, item.key, item.value) if item.key is not None else ():
             if (row := passing(item, rows.take([at]), naming.where)) and not named(item, row):
-                message = f"A {naming.thing} of {naming.where} has {item.value!r} in `{field}`, which the map lacks."
+                message = f"A row of {naming.where} has {item.value!r} in `{field}`, which the map lacks."
                 advice = "State that field's `type`, and add it to the entity's `name` if it names the row."
                 raise RunError("binding", "unknown_field", f"{message} {map_advice(advice)}")
 

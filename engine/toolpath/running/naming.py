@@ -85,8 +85,7 @@ class RowNames:
     def caption(self, row: Row, *, with_parents: bool = False) -> str:
         """A row's name and key, as in `nightly (7), dag_id etl`."""
         key = "/".join(str(each) for column in self._key for each in row.scalars(column)[:1])
-        name = self.name(row)
-        own = (f"{name} ({key})" if name and name != key else key) if key else caption_of(row.value)
+        own = captioned(self.name(row), key) if key else caption_of(row.value)
         return ", ".join([own, *self._parent_keys(row)]) if with_parents else own
 
     def scope(self, row: Row) -> str:
@@ -126,10 +125,11 @@ def caption_of(item: Any) -> str:
     """An item's name and key, as in `Kettle (3)`."""
     members = {str(key).lower(): value for key, value in members_of(item).items()}
     key = next((members[word] for word in _KEYS if members.get(word) is not None), None)
-    name = name_of(item)
-    if name and key is not None:
-        return f"{name} ({key})"
-    return name or str(item if key is None else key)[:LONGEST]
+    return (name_of(item) or str(item)[:LONGEST]) if key is None else captioned(name_of(item), key)
+
+
+def captioned(name: str | None, key: Any) -> str:
+    return f"{name} ({key})" if name and name != str(key) else str(key)
 
 
 def _name_among(item: Any) -> str | None:

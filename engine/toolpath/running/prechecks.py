@@ -4,12 +4,9 @@ The runner only tries them early, and resolves them again in their turn. A write
 cause a needless refusal, but never a write from stale rows.
 """
 
-from collections.abc import Iterator
-from typing import Any
-
 from toolpath.query.call import Call
 from toolpath.query.columns import split_key
-from toolpath.query.references import Reference, outer_references, substitute
+from toolpath.query.references import Reference, outer_references, strings_in, substitute
 from toolpath.running.approval import keys_in, may_write
 from toolpath.running.events import RunState
 from toolpath_ingest.model import ToolSchema
@@ -45,7 +42,8 @@ class Prechecks:
         if tool is None or not may_write(tool):
             return False
         names = [folded(item.value) for item in reference.items if item.key is not None]
-        if any(name in text or text in name for name in names for text in _literal_texts(call.arguments)):
+        texts = (folded(substitute(text, lambda _: "")) for _, text in strings_in(call.arguments))
+        if any(name in text or text in name for text in texts if text for name in names):
             return True  # it may create or rename the row
         if tool.source != lookup.source:
             return False
@@ -81,12 +79,3 @@ def _adds_no_row(tool: ToolSchema, call: Call) -> bool:
     in_path = sum(each.location == "path" for each in tool.metadata.api_contract.consumes)
     is_edit = action == "update" and len(keys) <= max(in_path, 1) and len(call.arguments) > len(keys)
     return is_edit or action == "delete"
-
-
-def _literal_texts(value: Any) -> Iterator[str]:
-    """Yields each string in a call's arguments, folded and without its references."""
-    if isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from _literal_texts(member)
-    elif isinstance(value, str) and (text := folded(substitute(value, lambda _: ""))):
-        yield text

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from toolpath.query.call import Call, is_check
-from toolpath.query.references import Reference, literal, substitute
+from toolpath.query.references import Reference, literal, strings_in, substitute
 from toolpath.query.validation import problems
 from toolpath.repair.checks import check, questions
 from toolpath.running import events
@@ -226,9 +226,10 @@ def _open_slot(state: RunState, tools: list[ToolSchema | None]) -> Paused | None
     """Slots are asked before the first call, so that no run stops half done for one. A wrong answer is asked again."""
     for name in questions(state.calls, state.memory):
         schemas = [
-            schema
+            schema_at(tool.parameters if tool else {}, place)
             for call, tool in zip(state.calls, tools, strict=True)
-            for schema in _schemas_of(f"${name}$", call.arguments, tool.parameters if tool else {})
+            for place, text in strings_in(call.arguments)
+            if text == f"${name}$"
         ]
         fault = _fault(name, state.answers[name], schemas) if name in state.answers else ""
         if fault or name not in state.answers:
@@ -236,14 +237,6 @@ def _open_slot(state: RunState, tools: list[ToolSchema | None]) -> Paused | None
             message = f"{fault} What is {name}? {schema.get('description', '')}".strip()
             return Paused(reason="slot", question=name, message=message, options=schema.get("enum", []), state=state)
     return None
-
-
-def _schemas_of(slot: str, value: Any, schema: Json) -> Iterator[Json]:
-    if isinstance(value, dict | list):
-        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _schemas_of(slot, member, schema_at(schema, (key,)))
-    elif value == slot:
-        yield schema
 
 
 def _fault(name: str, answer: Any, schemas: list[Json]) -> str:

@@ -14,7 +14,7 @@ from toolpath.running.approval import may_write
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import Place, path_of
-from toolpath_ingest.model.schema import item_schema, schema_at
+from toolpath_ingest.model.schema import item_schema, main_type, schema_at
 
 MAX_WRITES = 500  # calls of one step
 MAX_READS = 2000
@@ -139,6 +139,8 @@ class Spreader:
             cells = [self._checked(cell, value, place) for cell in cells]
         else:
             cells = self._taken(reference, table)
+        if reference.selects and self._tool:
+            _refuse_objects(cells, schema, place)
         if any(each.joins or (each.batch and item_schema(schema) is None) for each in reference.items):
             return [",".join(map(str, cell)) if isinstance(cell, list) else cell for cell in cells]
         return cells
@@ -173,6 +175,15 @@ class Spreader:
         if self._writes:
             self._touched += [(reference, row) for row in rows if row.item is not None]
         return rows.values
+
+
+def _refuse_objects(cells: list[Any], schema: Json, place: Place) -> None:
+    """Raises RunError if a find gave an object where a plain value is due, which would be sent as its text."""
+    is_plain = main_type(item_schema(schema) or schema) in ("string", "integer", "number", "boolean")
+    values = (each for cell in cells for each in (cell if isinstance(cell, list) else [cell]))
+    if is_plain and "anyOf" not in schema and (found := next((each for each in values if type(each) is dict), None)):
+        message = f"`{path_of(place)}` takes a plain value, and the find gives an object."
+        raise RunError("binding", "wrong_type", f"{message} Name one of {', '.join([*found][:20])} in `get`.")
 
 
 def _in_batches(reference: Reference, rows: Rows) -> Rows:

@@ -8,6 +8,7 @@ from typing import Any
 from toolpath.query.parsing.formats import prompt_of, read_calls
 from toolpath.repair.result import doubts_of
 from toolpath.running.events import RUN_FORMAT, RunState
+from toolpath.running.scans.replies import page_key
 from toolpath.search.prompts import check_prompt
 from toolpath_cypher.errors import InputError
 from toolpath_cypher.migrations import check_format
@@ -41,11 +42,23 @@ def _resumed(paused: RunState) -> RunState:
     state = paused.model_copy(deep=True)
     state.has_paused = True
     if not state.id:  # release 1 wrote no id, and had read each list in `later_pages` as far as it would
-        state.id = hashlib.sha256(state.model_dump_json(exclude={"ahead", "answers", "cookies"}).encode()).hexdigest()[
-            :32
-        ]
+        text = state.model_dump_json(exclude={"ahead", "answers", "cookies"})
+        state.id = hashlib.sha256(text.encode()).hexdigest()[:32]
         state.whole_lists = [f"{step}.0" for step in state.later_pages]
+    _convert_pages(state)
     return state
+
+
+def _convert_pages(state: RunState) -> None:
+    """Moves the pages of a run that an earlier release paused into `pages`."""
+    for step, calls in enumerate(state.sent):
+        for number, arguments in enumerate(calls):
+            if f"{step}.{number}" in state.whole_lists:
+                later = [page["result"] for page in state.later_pages.get(step, ()) if page.get("call", 0) == number]
+                state.pages[page_key(step, arguments)] = {"later": later}
+            elif f"{step}.{number}" in state.next_pages:  # its headers were not kept, so the list starts again
+                state.pages[page_key(step, arguments)] = {"is_stale": True}
+    state.later_pages, state.next_pages, state.whole_lists = {}, {}, []
 
 
 def _damage(state: RunState) -> str | None:

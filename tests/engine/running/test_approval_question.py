@@ -16,7 +16,7 @@ def tool(action="create", **properties):
 
 
 def test_every_argument_is_shown_with_the_thing_that_it_names():
-    initech = AffectedRow(0, "customer_id", "customer", "Initech", 102, {"cents": 5})
+    initech = AffectedRow("customer", 102, "Initech", {"cents": 5}, argument="customer_id")
     write = Write(tool(), [{"customer_id": 102, "cents": 99999900, "terms": {"days": 30}}], [initech])
     assert approval_request(write).splitlines() == [
         "save_invoice writes to billing:",
@@ -29,8 +29,8 @@ def test_every_argument_is_shown_with_the_thing_that_it_names():
 
 def test_old_values_come_from_the_updated_thing_alone():
     things = [
-        AffectedRow(0, "customer_id", "customer", "Initech", 102, {"memo": "theirs", "cents": 1}),
-        AffectedRow(0, "id", "invoice", "March", 7, {"cents": 500, "customer_id": 101}),
+        AffectedRow("customer", 102, "Initech", {"memo": "theirs", "cents": 1}, argument="customer_id"),
+        AffectedRow("invoice", 7, "March", {"cents": 500, "customer_id": 101}, argument="id"),
     ]
     arguments = {"id": 7, "customer_id": 102, "input": {"cents": 900, "memo": "new"}}
     assert approval_request(Write(tool("update"), [arguments], things)).splitlines()[1:-1] == [
@@ -59,7 +59,7 @@ def test_no_call_is_left_out():
 )
 def test_secrets_are_masked(arguments):
     secretive = tool("update", code={"type": "string", "format": "password"})
-    invoice = AffectedRow(0, "id", "invoice", "March", 7, arguments)
+    invoice = AffectedRow("invoice", 7, "March", arguments, argument="id")
     shown = approval_request(Write(secretive, [{"id": 7} | arguments], [invoice]))
     assert "***" in shown
     assert "hunter2" not in shown + str(keys_in(secretive, arguments))
@@ -69,6 +69,6 @@ def test_secrets_are_masked(arguments):
 @given(st.text(st.sampled_from('a"\\\n\r\x1b\x85\u2028\u202e\u200b :'), min_size=1))
 def test_text_from_outside_stays_on_its_line(text):
     odd = tool().model_copy(update={"operation": text, "source": text})
-    lines = approval_request(Write(odd, [{text: text}], [AffectedRow(0, text, text, text, text)])).splitlines()
+    lines = approval_request(Write(odd, [{text: text}], [AffectedRow(text, text, text, argument=text)])).splitlines()
     assert len(lines) == 3
     assert all(line.isprintable() for line in lines)

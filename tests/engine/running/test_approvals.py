@@ -62,7 +62,7 @@ def test_an_update_shows_the_old_value_that_a_lookup_read(notes):
 
 
 def test_a_key_that_stays_the_same_shows_no_old_value(notes):
-    row = AffectedRow(0, "index", "issue", None, 7, {"repo": "site", "state": "open"})
+    row = AffectedRow("issue", 7, None, {"repo": "site", "state": "open"}, argument="index")
     message = approval_request(Write(notes.tool("editIssue"), [{"repo": "site", "index": 7, "state": "open"}], [row]))
     assert ('repo: "site"\n' in message, 'state: "open" (was "open")' in message) == (True, True)
 

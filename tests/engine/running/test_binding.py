@@ -60,6 +60,16 @@ def test_the_first_page_of_a_list_in_a_row_is_not_passed_on_as_the_whole(tail):
     assert end.code == "incomplete_list"
 
 
+def test_an_object_of_records_in_a_row_is_a_list():
+    reply = {"items": [{"own": {"a": {"size": 1}, "b": {"size": 2}}}, {"own": {}}, {"own": {"c": {"size": 3}}}]}
+    path = '$a.items[?where "own.(count)"!=1 | take all].own[?take all].id$'
+    assert [each["file"] for each in finish(lambda: reply, ("ls", {}), ("move", {"file": path})).result] == ["a", "b"]
+
+
+def test_an_object_is_not_sent_where_a_plain_value_is_due():
+    assert moved(lambda: {"items": [{"id": {"number": 3}}]}, "take all") == "wrong_type"
+
+
 ROOTS = ("ls", {}), ("ls", {"folder": "$a.items[?take all].id$"})
 
 

@@ -10,6 +10,7 @@ from toolpath import AuthProfile, HttpExecutor, RunState
 from toolpath.running.executor import NEXT_PAGE, Page
 from toolpath.running.http.replies import links_in
 from toolpath.running.scans import Pages, first_reply, outlook, read_rows
+from toolpath.running.starting import starting_state
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.model.map import Paging
@@ -116,7 +117,7 @@ STYLES = {
 def test_a_list_is_read_to_its_end_and_no_further_and_only_once(style):
     tool, answer, requests = STYLES[style]
     server, state = Server(answer), RunState(calls=[])
-    first = first_reply(state, 0, tool, {}, server(tool, {}))
+    first = first_reply(state, 0, {}, server(tool, {}))
     assert (scan(tool, server, state=state, first=first), len(server.calls)) == ([1, 2, 3, 4, 5, 6, 7], requests)
     resumed = RunState.model_validate_json(state.model_dump_json())
     assert (scan(tool, server, state=resumed, first=first), len(server.calls)) == ([1, 2, 3, 4, 5, 6, 7], requests)
@@ -158,6 +159,10 @@ def test_a_later_page_that_is_no_page_fails(later):
 @pytest.mark.parametrize(("at", "reply"), [("rows[]", {"data": cut(0)}), ("rows[]", ROWS), ("[]", {"a": {"id": 1}})])
 def test_rows_in_another_place_are_not_taken_for_none(at, reply):
     assert "`returns.at`" in failure(lister(), lambda: reply, at=at)
+
+
+def test_an_object_that_is_keyed_by_its_records_own_field_is_a_list():
+    assert scan(lister(), Server(lambda: {"rows": {"1": {"id": 1}, "2": {"id": 2}}})) == [1, 2]
 
 
 def test_an_empty_list_may_be_left_out():
@@ -288,7 +293,8 @@ def test_a_hundred_thousand_rows_are_each_looked_at_once():
 
 def test_a_run_that_an_earlier_release_paused_keeps_its_rows():
     pages = {0: [{"arguments": {"offset": 3}, "result": cut(3), "call": 0}]}
-    state = RunState(calls=[], sent=[[{}]], later_pages=pages, whole_lists=["0.0"])
+    paused = RunState(calls=[{"name": "a"}] * 2, results=[cut(0)], sent=[[{}]], later_pages=pages)
+    state = starting_state(paused, None, None, None)
     assert scan(STYLES["offset"][0], None, state=state, first=cut(0)) == [1, 2, 3, 4, 5, 6]
 
 

@@ -126,7 +126,7 @@ def links_in(header: str) -> dict[str, str]:
     links: dict[str, str] = {}
     for link in _LINK.finditer(header):
         parameters = {name.lower(): text.strip(" \"'") for name, text in reversed(re.findall(_PARAMETER, link[2]))}
-        if not parameters.get("anchor"):
+        if not parameters.get("anchor") and parameters.get("results") != "false":  # or it leads to no rows
             for relation in parameters.get("rel", "").lower().split():
                 links.setdefault(relation.removeprefix("http://www.iana.org/assignments/relation/"), link[1].strip())
     return links

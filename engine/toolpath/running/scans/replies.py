@@ -25,17 +25,17 @@ UNSENT: Any = object()
 PAST_END = Page(None)
 
 
-def first_reply(state: RunState, step: int, tool: ToolSchema, arguments: Json, result: Any) -> Any:
-    """A step's result without its `Page`, whose headers are kept for a later scan."""
+def first_reply(state: RunState, step: int, arguments: Json, result: Any) -> Any:
+    """Returns a step's result without its `Page`, whose headers are kept for a later scan."""
     if not isinstance(result, Page):
         return result
-    state.pages[_key(step, tool, arguments, 0)] = {"next": result.next_arguments, "headers": result.headers}
+    state.pages[page_key(step, arguments)] = {"next": result.next_arguments, "headers": result.headers}
     return result.value
 
 
-def with_headers(state: RunState, step: int, tool: ToolSchema, arguments: Json, value: Any) -> Any:
-    """A step's result in the `Page` that `first_reply` took it out of, if it had one."""
-    kept = state.pages.get(_key(step, tool, arguments, 0), {})
+def with_headers(state: RunState, step: int, arguments: Json, value: Any) -> Any:
+    """Returns a step's result in the `Page` that `first_reply` took it out of, if it had one."""
+    kept = state.pages.get(page_key(step, arguments), {})
     return Page(value, kept["next"], kept["headers"]) if "headers" in kept else value
 
 
@@ -54,34 +54,16 @@ class Pages:
     parts: Sequence[str] = ()  # further paths in each reply, whose lists belong to this one
 
     def get(self, arguments: Json, attempt: int) -> Page:
-        """The reply to these arguments, which is fetched once for each attempt."""
-        if "value" not in (kept := self._kept(arguments, attempt)):
-            kept = self.state.pages[_key(self.step, self.tool, arguments, attempt)] = self._fetch(arguments)
-        return PAST_END if kept.get("past_end") else Page(kept["value"], kept.get("next"), kept.get("headers"))
+        """Returns the reply to these arguments, which is fetched once for each attempt."""
+        if "value" not in (stored := self.stored(arguments, attempt)):
+            stored = self.state.pages[page_key(self.step, arguments, attempt)] = self._fetch(arguments)
+        return PAST_END if stored.get("past_end") else Page(stored["value"], stored.get("next"), stored.get("headers"))
 
-    def has(self, arguments: Json, attempt: int) -> bool:
-        return "value" in self._kept(arguments, attempt)
-
-    def _kept(self, arguments: Json, attempt: int) -> Json:
-        kept = self.state.pages.get(_key(self.step, self.tool, arguments, attempt), {})
-        # An earlier release kept no headers, so a list that had them starts again.
+    def stored(self, arguments: Json, attempt: int = 0) -> Json:
+        """Returns what the run holds of a page. It has a `value` once the page has been fetched."""
+        stored = self.state.pages.get(page_key(self.step, arguments, attempt), {})
         is_first = not attempt and arguments == self.arguments and self.first is not UNSENT
-        return kept | {"value": self.first} if is_first and self._earlier_name() not in self.state.next_pages else kept
-
-    def of_earlier_release(self) -> list[Any] | None:
-        """Every page of this list, if an earlier release had read it before the run paused."""
-        name = self._earlier_name()
-        if name not in self.state.whole_lists:
-            return None
-        pages = self.state.later_pages.get(self.step, [])
-        return [self.first, *(page["result"] for page in pages if f"{self.step}.{page.get('call', 0)}" == name)]
-
-    def _earlier_name(self) -> str | None:
-        state = self.state
-        if self.first is UNSENT or not (state.whole_lists or state.next_pages) or self.step >= len(state.sent):
-            return None
-        sent = state.sent[self.step]
-        return f"{self.step}.{sent.index(self.arguments)}" if self.arguments in sent else None
+        return {"value": self.first} | stored if is_first and not stored.get("is_stale") else stored
 
     def _fetch(self, arguments: Json) -> Json:
         self.state.expect_requests(self.tool.name, 1, makes_them=True)
@@ -101,8 +83,8 @@ class Pages:
         return {"value": result}
 
 
-def _key(step: int, tool: ToolSchema, arguments: Json, attempt: int) -> str:
-    return fingerprint([step, tool.source, tool.operation, arguments, attempt])
+def page_key(step: int, arguments: Json, attempt: int = 0) -> str:
+    return fingerprint([step, arguments, attempt])
 
 
 def incomplete(tool: ToolSchema, reason: str, advice: str = "") -> RunError:
@@ -132,9 +114,16 @@ class PageSignals:
 def rows_of(tool: ToolSchema, value: Any, at: str) -> list[Any] | None:
     """The rows of a result, or None if it has no list there."""
     head = at.removesuffix("[]")
-    if is_listed_map(at_path(tool.output_schema or {}, head) or {}):
-        return rows_at([entries_of(each) for each in values_at(value, head)], "[][]")
+    found = values_at(value, head) if at.endswith("[]") else []
+    if found and (is_listed_map(at_path(tool.output_schema, head) or {}) or all(map(_is_keyed_by_field, found))):
+        return rows_at([*map(entries_of, found)], "[][]")
     return rows_at(value, at)
+
+
+def _is_keyed_by_field(value: Any) -> bool:
+    """Returns whether an object lists records by one of their own values, as in `{"web": {"name": "web"}}`."""
+    records = value.items() if isinstance(value, dict) else ()
+    return bool(records) and all(key in map(str, members_of(record).values()) for key, record in records)
 
 
 def read_reply(

@@ -34,8 +34,9 @@ def read_rows(pages: Pages, is_enough: IsEnough | None = None) -> list[Any]:
     tool, at = pages.tool, pages.at
     if "[]" not in at:
         return rows_of(tool, pages.get(pages.arguments, 0).value, at) or []
-    if earlier := pages.of_earlier_release():
-        return list({fingerprint(row): row for page in earlier for row in rows_of(tool, page, at) or ()}.values())
+    if (later := pages.stored(pages.arguments).get("later")) is not None:  # an earlier release read the whole list
+        rows = (row for page in (pages.first, *later) for row in rows_of(tool, page, at) or ())
+        return list({fingerprint(row): row for row in rows}.values())
     before: dict[Hashable, Any] = {}
     for attempt in range(_ATTEMPTS):
         scan = Scan(pages, attempt)
@@ -106,7 +107,7 @@ class Scan:
 
     def requests_due(self) -> int:
         """How many more requests the list needs at least, as far as is known without one."""
-        if not self._pages.has(self._pages.arguments, self._attempt):
+        if "value" not in self._pages.stored(self._pages.arguments, self._attempt):
             return 1
         if (reply := self.first_page()).total:
             self.progress.add(reply, starts_again=False)
@@ -218,11 +219,10 @@ class Scan:
 
     def _pages_due(self, following: Json, size: int) -> int:
         """None are for a list that another selection has read, and one may do where the size can grow."""
-        if self._pages.has(following, self._attempt):
+        if "value" in self._pages.stored(following, self._attempt):
             return 0
-        return (
-            1 if self._pager.is_cumulative else math.ceil((self.progress.totals[-1] - len(self.progress.rows)) / size)
-        )
+        missing = self.progress.totals[-1] - len(self.progress.rows)
+        return 1 if self._pager.is_cumulative else math.ceil(missing / size)
 
     def _read_ahead(self, following: Json, size: int) -> None:
         """A total foretells whether the limits will do, and which pages there are."""

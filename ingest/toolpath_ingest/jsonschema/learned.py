@@ -53,7 +53,8 @@ def unseen_texts(value: Any, learned: Json) -> Iterator[tuple[str, str]]:
         schema = learned.get("properties", {}).get(name)
         if isinstance(member, str) and schema is None:
             yield name, member
-        yield from unseen_texts(member, schema or {}) if isinstance(member, dict) else ()
+        if isinstance(member, dict):
+            yield from ((f"{name}.{path}", text) for path, text in unseen_texts(member, schema or {}))
 
 
 def widened(known: Json, seen: Json) -> Json:

@@ -26,6 +26,10 @@ OPERATIONS = {
     "POST /playlists/{playlist}/tracks": operation("addTrack", body=record(track="integer")),
     "DELETE /playlists/{playlist}/tracks": operation("dropTrack", body=record(track="integer")),
     "GET /playlists": operation("listPlaylists", returns=array(NAMED)),
+    "GET /jobs": operation("listJobs", returns=array(NAMED), parameters=[parameter("stage")]),
+    "DELETE /jobs/{job}": operation("deleteJob", parameters=[parameter("stage")]),
+    "GET /pages": operation("listPages", returns=array(record(id="integer", owner_id="string", owner_type="string"))),
+    "DELETE /pages/{page}": operation("deletePage"),
     "POST /alerts": operation(
         "alert", body=record(about=record(id="integer", type={"type": "string", "enum": ["ticket_reference"]}))
     ),
@@ -44,7 +48,9 @@ entities:
   review: {fields: {creator_id: {is: user.id}}}
   seat: {key: id, name: [], within: team, fields: {user_id: {is: user.id}}}
   track: {key: id, name: name, within: [], belongs_to: []}
+  page: {fields: {owner_id: {is: [user.id, team.id], type_in: owner_type}}}
 tools:
+  listJobs: {parameters: {stage: {widest: [live, test]}}}
   listTickets: {parameters: {user: {filters: none}}}
   listTracks: {returns: [{entity: track, at: "[]", covers: all}]}
 """
@@ -79,6 +85,13 @@ def written(catalog, made):
                 return [{"id": 3, "name": "Gym"}, {"id": 4, "name": "Car"}]
             case "listTracks":
                 return [{"id": 9, "name": "Duet"}] * (given["playlist"] == 3)
+            case "listJobs":
+                return [{"id": {"live": 1, "test": 2}[given["stage"]], "name": "sync"}]
+            case "listPages":
+                return [
+                    {"id": 1, "owner_id": "5", "owner_type": "user"},
+                    {"id": 2, "owner_id": "5", "owner_type": "team"},
+                ]
             case "listTickets":
                 return [{"id": 9, "name": "Duet"}]
         return sent.append(given)
@@ -94,14 +107,10 @@ def written(catalog, made):
         (call("removeMember", user=find("seat", where={"user": "Ada"})), {"team": 5, "user": 1}),
         (call("dropTrack", playlist=3, track=find("track", "Duet")), {"playlist": 3, "track": 9}),
         (call("addTrack", playlist=4, track=find("track", "Duet")), {"playlist": 4, "track": 9}),
+        (call("deleteJob", stage="test", job=find("job", "sync")), {"job": 2, "stage": "test"}),
+        (call("deletePage", page=find("page", where={"owner": "A"})), {"page": 2}),
+        (call("deletePage", page=find("page", where={"owner": {"ne": "A"}})), {"page": 1}),
         (call("alert", about=find("ticket", "Duet")), {"about": {"type": "ticket_reference", "id": 9}}),
-    ],
-    ids=[
-        "not the parent's default child",
-        "a link row's parent",
-        "removal from a list",
-        "addition to one",
-        "a key in an object",
     ],
 )
 def test_what_is_written(hub, made, sent):
@@ -118,12 +127,6 @@ def test_what_is_written(hub, made, sent):
             "If it takes the key of team, state.*ticket: {is: hub/team.id}",
         ),
         (call("deleteTicket", ticket=find("ticket", where={"name.text": "x"})), "state.*name.text: {type: TYPE}"),
-    ],
-    ids=[
-        "a filter among roles",
-        "a doubted role",
-        "another entity",
-        "an undescribed member",
     ],
 )
 def test_what_is_refused(hub, made, said):

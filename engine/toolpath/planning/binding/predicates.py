@@ -226,6 +226,10 @@ class PredicateBinder:
         if present and present != values:
             rest = self._on_foreign_key(replace(where, value=present), keys, own)
             return Group("any", (Comparison((path,), "eq", None), *mapped([rest], allow_no_match)))
+        if keys[1:] and not exact and self._entity.field(path).type_in and _is_text_equality(where):
+            equal = replace(where, operator="eq") if where.operator == "ne" else where
+            options = mapped([self._on_foreign_key(equal, [each], own) for each in keys], allow_no_match)
+            return Group("not", (Group("any", options),)) if where.operator == "ne" else Group("any", options)
         operator = "eq" if where.operator == "contains" and "[]" in path else where.operator
         if operator in _EQUALITIES and present and not isinstance(value, Find) and len(keys) == 1:
             return self._refers_to(key, where, operator, values)
@@ -334,6 +338,11 @@ class PredicateBinder:
 def _is_at(key: Relation, paths: list[str]) -> bool:
     """Returns whether one of the paths is the foreign key, or the embedded object whose key it is."""
     return any(path in (each, f"{each}.{target}") for path, target in key.forward for each in paths)
+
+
+def _is_text_equality(where: Where) -> bool:
+    values = where.value if isinstance(where.value, tuple) else (where.value,)
+    return where.operator in _EQUALITIES and all(isinstance(each, str) for each in values)
 
 
 def _holds(holder: str, paths: list[str]) -> bool:

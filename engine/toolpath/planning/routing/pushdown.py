@@ -4,6 +4,7 @@ Whatever the rows show is tested on them as well, so a server that ignores a fil
 therefore be wider than its predicate, but never narrower.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -45,6 +46,7 @@ class ScanTarget(NamedTuple):
     signature: Signature | None
     arguments: dict[str, Source]  # the keys that the route gives
     start: Item  # the further lists that are read with this one
+    settings: Collection[str]  # the parameters that have the call's own value, and so are not widened
 
 
 class Pushed(NamedTuple):
@@ -66,7 +68,7 @@ def push_down(bound: BoundFind, predicates: list[ScanPredicate], target: ScanTar
     comparisons = [each for each in predicates if isinstance(each, Comparison) and not each.counts]
     scan.push_search(bound.search, comparisons)
     scan.push_expression(bound, comparisons)
-    scan.lift_defaults()
+    scan.lift_defaults(target.settings)
     lacks_sort = bound.sort is not None and not scan.push_sort(bound, bound.sort)
     return Pushed(scan.arguments, scan.item, scan.sent, residual, lacks_name, lacks_sort)
 
@@ -101,7 +103,7 @@ class _Pushdown:
     """Builds one scan's arguments and selection. Each parameter is used once, by the first step that can."""
 
     def __init__(self, entity: Entity, target: ScanTarget) -> None:
-        returns, signature, arguments, start = target
+        returns, signature, arguments, start, _ = target
         self.arguments = dict(arguments)
         self.item = replace(start, conditions=kind_filters(returns))
         self.sent = 0
@@ -191,9 +193,9 @@ class _Pushdown:
             if facts.speaks and (expression := filter_expression(facts.speaks, terms)):
                 self._send(place, expression, "the conditions", may_retry=True)
 
-    def lift_defaults(self) -> None:
+    def lift_defaults(self, settings: Collection[str]) -> None:
         for place, facts in self._unused():
-            if facts.widest is not None:
+            if facts.widest is not None and place not in settings:
                 values = facts.widest if isinstance(facts.widest, list) else [facts.widest]
                 self._send_each(place, values, "default", "so that no row is missed")
 

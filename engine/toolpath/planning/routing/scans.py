@@ -82,7 +82,9 @@ def plan_scan(router: RouteFinder, bound: BoundFind, scan: PlannedScan, wanted: 
         except MissingColumn:
             left_over.append(predicate)
     fields = sorted(key.field for key in wanted if key.entity == entity.key)
-    target = ScanTarget(scan.returns, scan.signature, scan.arguments, _with_parts(entity, scan))
+    origin: AccessPath | Invocation | SelectedRows = scan.origin
+    settings = router.scope.settings(entity, origin) if isinstance(origin, AccessPath) else {}
+    target = ScanTarget(scan.returns, scan.signature, scan.arguments, _with_parts(entity, scan), settings)
     pushed = push_down(bound, [each for _, each in lowered], target, fields)
     left_over += [predicate for predicate, each in lowered if each in pushed.residual]
     unanswered = [*map(describe, left_over), *["the name"] * pushed.lacks_name, *["the sort"] * pushed.lacks_sort]
@@ -90,9 +92,8 @@ def plan_scan(router: RouteFinder, bound: BoundFind, scan: PlannedScan, wanted: 
     item, residual = pushed.item, None
     takes_first_rows = isinstance(bound.take, int) and not (unanswered or item.conditions or item.key or bound.sort)
     limit = max(bound.skip + int(bound.take), USUAL_PAGE) if takes_first_rows else None
-    origin: AccessPath | Invocation | SelectedRows = scan.origin
     if isinstance(origin, AccessPath):
-        origin = _lookup(router, bound, origin, pushed.arguments, limit)
+        origin = _lookup(router, bound, origin, settings | pushed.arguments, limit)
     if item.also or item.parts or item.walk or _may_repeat(scan.returns.at, origin):
         item = replace(item, distinct=_identity(router, shape, wanted | bound.distinct_with))
     if unanswered:  # the sort and `take` must wait until the residual predicates are tested
@@ -201,7 +202,7 @@ def _lookup(
         if access.returns.covers == "matches":
             missing = only_searches(bound.entity, access, by_name=bound.name is not None)
             raise NoRoute(missing.problem, bound.find, _swap_name_and_search(bound), missing)
-    arguments = _first_page(access, required, limit) | router.scope.settings(bound.entity, access, required) | pushed
+    arguments = _first_page(access, required, limit) | pushed
     stated = [place for place, facts in signature.parameters.items() if facts.value is not None]
     for place in dict.fromkeys([*required, *stated]):
         if any(each == place or each.startswith(f"{place}.") for each in arguments):

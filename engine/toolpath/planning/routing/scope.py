@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from toolpath.planning.binding.bound import BoundFind, SemiJoin
 from toolpath.planning.errors import FixableError
 from toolpath.planning.known import KnownValues
+from toolpath.planning.parameters import required_places
 from toolpath.planning.schema.entities import AccessPath, Entity
 from toolpath.planning.schema.loading import EntityMap
 from toolpath.planning.schema.relations import parent_relation
@@ -30,15 +31,16 @@ class CallScope:
         taken = [paths.join(access.returns.at, each) for each in fields] or [access.returns.at]
         return not any(self.is_banned(access.signature.name, path) for path in taken)
 
-    def settings(self, entity: Entity, access: AccessPath, required: list[str]) -> dict[str, Source]:
+    def settings(self, entity: Entity, access: AccessPath) -> dict[str, Source]:
         """Returns the call's values that a lookup takes too, so that it reads the call's tenant or region."""
         call, lookup = self.call, access.signature
         if call is None or call.tool.source != lookup.tool.source:
             return {}
         is_list = any(each.covers in ("all", "matches") for each in call.tool.metadata.facts.returns or ())
-        found = {}
+        found, required = {}, required_places(lookup)
         for each in lookup.tool.metadata.api_contract.consumes:
-            if not (source := self.arguments.get(call.namesake(each) or "")):
+            name, is_partition = call.namesake(each), isinstance(lookup.facts(each.name).widest, list)
+            if name is None or not (name in self.arguments or is_partition):
                 continue
             if each.location == "header":
                 is_scope = each.name in required and each.name not in lookup.keys
@@ -46,8 +48,10 @@ class CallScope:
                 is_on_read = any(one.signature.namesake(each) for one in entity.reads)
                 is_no_filter = not is_list or each.name in required or is_on_read
                 is_scope = is_no_filter and _is_shared_scope(entity, access, each, call)
-            if each.is_setting or is_scope:
-                found[each.name] = source
+            if (each.is_setting or is_scope) and name in self.arguments:
+                found[each.name] = self.arguments[name]
+            elif is_scope:  # a row from any partition would be written in the default one
+                raise FixableError(f"Give `{name}`, which says where the {entity.name} is to be found.", None)
         return found
 
 

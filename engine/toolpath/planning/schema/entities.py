@@ -123,7 +123,8 @@ class Entity:
         """Returns whether a parameter selects where the rows are, as a region does: the map gives it no other use."""
         signature, facts = access.signature, access.signature.facts(place)
         paging, keys = signature.tool.metadata.facts.paging, signature.keys.get(place, ())
-        if facts.searches or facts.sorts or facts.selects or facts.speaks or facts.widest is not None:
+        has_catch_all = facts.widest is not None and not isinstance(facts.widest, list)
+        if facts.searches or facts.sorts or facts.selects or facts.speaks or has_catch_all:
             return False
         if place in (*(access.returns.given or ()), *((paging.parameter, paging.size) if paging else ())):
             return False

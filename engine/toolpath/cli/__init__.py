@@ -16,7 +16,7 @@ from toolpath_cypher.errors import FindError, ToolpathError
 JOBS = {  # each module of commands, and its heading in `--help`
     "catalogs": "Build a catalog",
     "maps": "Check and correct the map",
-    "finding": "Search for tools",
+    "searching": "Search for tools",
     "planning": "Plan, run and query",
     "lab": "Evaluate and learn",
     "serving": "Serve agents",
@@ -26,14 +26,14 @@ JOBS = {  # each module of commands, and its heading in `--help`
 
 
 def commands_in(module: str) -> dict[str, Any]:
-    """The commands of a module's `app`, by name."""
+    """Returns the commands of a module's `app`, by name."""
     parent = typer.Typer(rich_markup_mode=None)
     parent.add_typer(import_module(f"toolpath.cli.{module}").app)
     return dict(typer.main.get_group(parent).commands)
 
 
 class LazyCommands(UserDict[str, Any]):
-    """Loads a command when it is looked up. Each also takes the `shared` options, so they may stand anywhere."""
+    """Loads a command when it is looked up. Each also takes the `shared` options, so that they work in any position."""
 
     def __init__(self, shared: list[Any]) -> None:
         super().__init__(COMMANDS)
@@ -93,16 +93,16 @@ _VERSION = typer.Option("--version", callback=_print_version, is_eager=True, hel
 
 @app.callback()
 def root(verbose: Annotated[bool, _VERBOSE] = False, version: Annotated[bool, _VERSION] = False) -> None:
-    """A Neo4j tool catalog for LLM agents: find tools, plan producer chains, repair and run calls."""
+    """A Neo4j tool catalog for LLM agents: search for tools, plan the lookups that they need, and run calls."""
 
 
 def main() -> None:
     # A short command is mostly imports, whose objects live to the end. Scanning them for garbage is wasted.
     gc.set_threshold(500_000)
-    # httpx would import its own command line, and with it rich, click and pygments. It copes without.
+    # httpx would import its own command line, and with it rich, click and pygments. It works without.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     try:
         app(prog_name="toolpath")
     finally:
-        if "torch" not in sys.modules:  # which reports what is frozen as leaked
-            gc.freeze()  # spares the last scan, at exit
+        if "torch" not in sys.modules:  # torch reports frozen objects as leaked
+            gc.freeze()  # skips the last collection, at exit

@@ -22,7 +22,9 @@ app = typer.Typer()
 
 
 def _read_options(
-    header: Annotated[Texts, Option("--header", "-H", metavar="'NAME: VALUE'", help="For a URL. Never stored.")] = None,
+    header: Annotated[
+        Texts, Option("--header", "-H", metavar="'NAME: VALUE'", help="Sent when fetching a URL. Never stored.")
+    ] = None,
     outside: Annotated[bool, Option("--allow-outside-refs", help="Let a $ref reach any host or folder.")] = False,
     environment: Annotated[Path | None, Option(help="The exported environment of a Postman collection.")] = None,
 ) -> dict[str, Any]:
@@ -30,14 +32,14 @@ def _read_options(
 
 
 def _catalog_with_model(
-    model: Annotated[str | None, Option(help="A new catalog's sentence-transformers model.")] = None,
+    model: Annotated[str | None, Option(help="The embedding model (sentence-transformers) of a new catalog.")] = None,
     catalog: CatalogName = DEFAULT_CATALOG,
 ) -> Catalog:
     return Catalog(catalog, progress=progress(), model=model)
 
 
 ReadOptions = Annotated[dict[str, Any], MadeBy(_read_options)]
-MinScore = Annotated[int, Option(help="Exit with 1 below this score.")]
+MinScore = Annotated[int, Option(help="Exit with 1 if a score is below this.")]
 
 
 @command(app)
@@ -46,20 +48,24 @@ def ingest(
     options: ReadOptions,
     sources: Annotated[Texts, Argument(help="Files, folders or URLs, or - for stdin.")] = None,
     name: Annotated[str | None, Option(help="The source's name. With it, a folder is one source.")] = None,
-    mcp_command: Annotated[str | None, Option(help="The command line of an MCP server to start.")] = None,
-    mcp_config: Annotated[bool, Option("--mcp-config", help="Start the servers of an mcpServers file.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only report changes; exit with 1 if any breaks.")] = False,
+    mcp_command: Annotated[str | None, Option(help="A command that starts an MCP server to ingest.")] = None,
+    mcp_config: Annotated[
+        bool, Option("--mcp-config", help="Read SOURCES as mcpServers files, and start their servers.")
+    ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only report the changes. Exit with 1 if any is breaking.")
+    ] = False,
     links: Annotated[Path | None, Option(help="A links file to apply afterwards.")] = None,
 ) -> Result:
-    """Add or sync OpenAPI, GraphQL, Postman, Arazzo, MCP servers, tool lists and Python files.
+    """Add or update OpenAPI, GraphQL, Postman, Arazzo, MCP servers, tool lists or Python files.
 
-    Reading a Python file runs it. One that is merely found in a folder is never read.
+    A Python file is executed, so it is read only if you name it, and never as part of a folder.
     """
     given: list[Any] = [*(sources or ()), *([toolpath.McpServer.parse(mcp_command)] if mcp_command else [])]
     if not given or (name and len(given) > 1):
         raise InputError("Name a source to ingest. With --name, name only one.")
     if dry_run and links:
-        raise InputError("A dry run applies no links. Leave out --links.")
+        raise InputError("--links cannot be combined with --dry-run.")
     for script in [source for source in sources or () if source.endswith(".py")]:
         warn(f"Running {script} to read its functions.")
     options |= {"name": name, "mcp_config": mcp_config}
@@ -70,7 +76,7 @@ def ingest(
     report = sum((catalog.ingest(source, **options) for source in given), toolpath.IngestReport())
     if links:
         catalog.load_links(links)
-    if is_new:  # its indexes have emptied Neo4j's cache of plans
+    if is_new:  # creating its indexes has cleared Neo4j's query cache
         warm_up_later(catalog.sessions.store)
     return Result(report.model_dump() | {"tools": report.tools}, ingest_lines(report))
 
@@ -78,7 +84,9 @@ def ingest(
 @command(app)
 def inspect(
     options: ReadOptions,
-    source: Annotated[list[str], Argument(help="What you would ingest. Several are also compared.")],
+    source: Annotated[
+        list[str], Argument(help="Files, folders or URLs. Several are also checked for joins and duplicates.")
+    ],
     validate: Annotated[bool, Option(help="Add openapi-spec-validator's findings.")] = True,
     min_score: MinScore = 0,
     catalog: CatalogName = DEFAULT_CATALOG,
@@ -90,7 +98,7 @@ def inspect(
 
 @command(app)
 def readiness(catalog: OpenCatalog, source: OneSource = None, min_score: MinScore = 0) -> Result:
-    """Report how ready a catalog's sources are, with all that was curated and observed."""
+    """Report how ready a catalog's sources are, including corrections and observations."""
     return _scored(catalog.readiness(source), min_score)
 
 
@@ -121,15 +129,15 @@ def tools(catalog: OpenCatalog, source: Sources = None) -> Result:
         tool.model_dump(include=keys) | {"summary": tool.summary or first_sentence(tool.description, 80)}
         for tool in catalog.restrict(sources=source).tools()
     ]
-    return Result(rows, listing(rows, "There is no such tool."))
+    return Result(rows, listing(rows, "No tools match."))
 
 
 @command(app)
 def export(
     catalog: OpenCatalog,
-    provider: Annotated[Provider, Argument(help="Whose format to print.")],
+    provider: Annotated[Provider, Argument(help="The provider whose format to print.")],
     names: Annotated[Texts, Argument(help="The tools. By default, all.")] = None,
-    strict: Annotated[bool, Option("--strict", help="For OpenAI's strict mode.")] = False,
+    strict: Annotated[bool, Option("--strict", help="Use OpenAI's strict mode.")] = False,
 ) -> Result:
     """Print tool definitions in a provider's format."""
     chosen = map(catalog.tool, names) if names else catalog.tools()
@@ -144,10 +152,12 @@ def remove(catalog: OpenCatalog, source: str) -> Result:
 
 
 @command(app)
-def drop(catalog: OpenCatalog, yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False) -> Result:
+def drop(
+    catalog: OpenCatalog, yes: Annotated[bool, Option("--yes", "-y", help="Do not ask for confirmation.")] = False
+) -> Result:
     """Delete a whole catalog."""
     if not yes:
-        question = f"Delete the catalog {catalog.name!r}, with all that was curated and learned?"
+        question = f"Delete the catalog {catalog.name!r}, with its corrections, plans and lessons?"
         typer.confirm(question, abort=True, err=True)
     catalog.drop()
     return Result({"dropped": catalog.name}, f"Dropped {catalog.name}.")
@@ -155,7 +165,7 @@ def drop(catalog: OpenCatalog, yes: Annotated[bool, Option("--yes", "-y", help="
 
 @command(app)
 def dump(catalog: OpenCatalog, file: Path) -> Result:
-    """Save a whole catalog as one file."""
+    """Save a whole catalog to one file."""
     catalog.dump(file)
     return Result({"file": file}, f"Saved {catalog.name} to {file}.")
 
@@ -166,7 +176,7 @@ def load(
     file: Path,
     replace: Annotated[bool, Option("--replace", help="Overwrite a catalog that has tools.")] = False,
 ) -> Result:
-    """Fill a catalog from a dump."""
+    """Restore a catalog from a dump."""
     catalog.load(file, replace=replace)
     count = sum(source.tools for source in catalog.sources())
     return Result({"tools": count}, f"Loaded {count} tools into {catalog.name}.")

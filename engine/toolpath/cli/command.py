@@ -1,4 +1,4 @@
-"""What all commands share: options in groups, and one way to print a result and to exit."""
+"""The `@command` decorator: shared groups of options, and one way to print a result and exit."""
 
 import contextlib
 import functools
@@ -47,7 +47,7 @@ class MadeBy:
 
 
 def command(app: typer.Typer, name: str | None = None) -> Callable[[F], F]:
-    """A decorator that adds a command. One that returns a `Result` takes `--json`."""
+    """Returns a decorator that adds a command. A command that returns a `Result` gets `--json`."""
 
     def add(function: F) -> F:
         options = {each.name: each for each in _options(function)}
@@ -76,7 +76,7 @@ def _factory_of(parameter: inspect.Parameter) -> Callable[..., Any] | None:
 
 
 def _options(function: Callable[..., Any]) -> Iterator[inspect.Parameter]:
-    """A function's own parameters, and then those of its factories."""
+    """Yields a function's own parameters, and then those of its factories."""
     parameters = list(inspect.signature(function).parameters.values())
     yield from (each.replace(kind=each.KEYWORD_ONLY) for each in parameters if not _factory_of(each))
     for factory in filter(None, map(_factory_of, reversed(parameters))):
@@ -84,7 +84,7 @@ def _options(function: Callable[..., Any]) -> Iterator[inspect.Parameter]:
 
 
 def _call(function: Callable[..., Any], given: dict[str, Any], stack: contextlib.ExitStack) -> Any:
-    """The function's result. What its factories opened, such as a catalog, is closed with `stack`."""
+    """Returns the function's result. `stack` closes what its factories opened, such as a catalog."""
     arguments = {}
     for name, parameter in inspect.signature(function).parameters.items():
         factory = _factory_of(parameter)

@@ -26,7 +26,7 @@ def browse(
     source: Annotated[str | None, Option(help="The source whose entities to draw.")] = None,
     open_browser: Annotated[bool, Option("--open/--no-open", help="Open the page in your web browser.")] = True,
 ) -> Result:
-    """Open Neo4j Browser on a catalog, and print the login and ready queries."""
+    """Open Neo4j Browser on a catalog, and print the login and sample queries."""
     tour, address = tour_of(catalog, source), catalog.sessions.store.database.address()
     is_served = address.password_file is not None and LocalServer().pages.publish(tour.style, tour.guide())
     facts = {"url": tour.link(address), "uri": address.uri, "password_file": address.password_file}
@@ -34,14 +34,18 @@ def browse(
 
 
 def _tour(tour: Tour, address: Address, is_served: bool, open_browser: bool) -> Iterator[str]:
-    """The lines to print, after which the page is opened."""
+    """Yields the lines to print, and then opens the page."""
     yield from (f"// {title}\n{query}\n" for title, query in tour.queries.items())
     if not is_served:
         yield f"// Run each of these once, for the colours and captions\n:style {' '.join(tour.style.split())}"
         yield ":config autoComplete:false\n"
     link = login_link(address) if is_served else tour.link(address)
     yield f"{LEGEND}\n\nNeo4j Browser: {link}"
-    yield f"Username: neo4j\nPassword: {address.auth[1]}" if address.password_file else "Log in with your own login."
+    yield (
+        f"Username: neo4j\nPassword: {address.auth[1]}"
+        if address.password_file
+        else "Log in with your Neo4j credentials."
+    )
     if open_browser:
         webbrowser.open(link)
 
@@ -49,7 +53,9 @@ def _tour(tour: Tour, address: Address, is_served: bool, open_browser: bool) -> 
 @command(app)
 def reembed(
     catalog: OpenCatalog,
-    model: Annotated[str | None, Option(help="A sentence-transformers name or folder; else the default.")] = None,
+    model: Annotated[
+        str | None, Option(help="A sentence-transformers name or folder. By default, the built-in model.")
+    ] = None,
 ) -> Result:
     """Move a catalog to another embedding model, keeping its links and lessons."""
     count, name = catalog.reembed(model), catalog.sessions.model_name()
@@ -59,7 +65,7 @@ def reembed(
 
 @command(db)
 def start(catalog: CatalogName = DEFAULT_CATALOG) -> Result:
-    """Start the local server, and install it first if need be."""
+    """Start the local server, and install it first if needed."""
     was_running, state = LocalServer().running(), LocalServer().start(progress())
     if not was_running:
         from toolpath.warming import warm_up_later
@@ -76,7 +82,7 @@ def stop(catalog: CatalogName = DEFAULT_CATALOG) -> Result:
 
 @command(db)
 def status(catalog: CatalogName = DEFAULT_CATALOG) -> Result:
-    """Say whether the local server runs. Exits with 1 if it does not."""
+    """Show whether the local server is running. Exits with 1 if it is not."""
     state = LocalServer().running()
     return _status(state, failed=state is None)
 

@@ -14,14 +14,14 @@ from toolpath.lab.evaluate import STAGES, evaluate
 from toolpath.lab.report import BaselineComparison, LabReport
 
 app = typer.Typer()
-learn = typer.Typer(help="Turn repeated successful runs into edges.", no_args_is_help=True)
+learn = typer.Typer(help="Learn links between tools from repeated successful runs.", no_args_is_help=True)
 app.add_typer(learn, name="learn")
 
 _SHOWN = 15
 _RANKING_METRICS = ("recall", "ndcg", "map", "complete")
 
 CasesFile = Annotated[Path, Argument(help="Labelled cases, as JSON Lines.")]
-Ids = Annotated[Texts, Argument(help="The lessons. By default, all that apply.")]
+Ids = Annotated[Texts, Argument(help="The lessons' ids. By default, all that apply.")]
 
 
 @command(app, "eval")
@@ -30,14 +30,14 @@ def evaluate_cases(
     cases: CasesFile,
     top_k: Annotated[int, Option("--top-k", "-k", help="The k of recall@k and the other ranking metrics.")] = 10,
     stage: Annotated[Texts, repeated(None, "Score only search, select, plan or run.")] = None,
-    save: Annotated[Path | None, Option(help="Save this run, for a later --baseline.")] = None,
-    baseline: Annotated[Path | None, Option(help="A saved run. Exit with 1 if a metric is below its.")] = None,
-    tolerance: Annotated[float, Option(help="How far a metric may fall.")] = 0.0,
+    save: Annotated[Path | None, Option(help="Save the report, for a later --baseline.")] = None,
+    baseline: Annotated[Path | None, Option(help="A saved report. Exit with 1 if a metric falls below it.")] = None,
+    tolerance: Annotated[float, Option(help="How far a metric may fall below the baseline.")] = 0.0,
     base_url: BaseUrls = None,
     mcp: McpServers = None,
     python: PythonFiles = None,
 ) -> Result:
-    """Score a catalog on labelled cases. Run cases need --base-url, --mcp or --python, and may write."""
+    """Score a catalog on labelled cases. The run stage needs --base-url, --mcp or --python, and may write."""
     before = LabReport.load(baseline) if baseline else None
     executor = executors(base_url, mcp, python) if base_url or mcp or python else None
     report = evaluate(catalog, cases, top_k=top_k, stages=stage or STAGES, executor=executor)
@@ -79,12 +79,12 @@ def list_lessons(catalog: OpenCatalog) -> Result:
         }
         for each in lessons
     ]
-    return Result(lessons, listing(rows, "There is no lesson yet. One needs two successful runs of like goals."))
+    return Result(lessons, listing(rows, "There is no lesson yet. One needs two successful runs with similar goals."))
 
 
 @command(learn)
 def shadow(catalog: OpenCatalog, cases: CasesFile, ids: Ids = None) -> Result:
-    """Score cases with and without lessons, and validate those under which no case gets worse."""
+    """Score cases with and without lessons, and validate the lessons that make no case worse."""
     report = catalog.learning.shadow(cases, ids or None)
     changes = [(name, f"{change:+.3f}") for name, change in report.comparison.changes.items()]
     verdicts = f"{_named('Validated', report.validated)} {_named('Rejected', report.rejected)}\n"

@@ -28,8 +28,8 @@ _NOT_LEARNED = {"known": "nothing new", "unstructured": "its result holds no JSO
 
 ResultPath = Annotated[str | None, Option("--path", help="Where the value is in the producer's result.")]
 Parameter = Annotated[str | None, Option("--parameter", help="The consumer's parameter that takes it.")]
-WhichSource = Annotated[str | None, Option("--source", help="The source, where several could be meant.")]
-FieldName = Annotated[str | None, Argument(help="Such as order.id, or none if it is no key. Leave it out to undo.")]
+WhichSource = Annotated[str | None, Option("--source", help="The source, if the name is ambiguous.")]
+FieldName = Annotated[str | None, Argument(help="The key, such as order.id, or `none`. Omit it to undo.")]
 Name = Annotated[str | None, Argument()]
 
 
@@ -39,12 +39,12 @@ def probe(
     executor: SourceExecutors,
     source: OneSource = None,
     max_requests: Annotated[int, Option(help="Stop after this many requests.")] = MAX_PROBE_REQUESTS,
-    rate: Annotated[float, Option(help="The most requests in a second.")] = PROBE_RATE,
-    dry_run: Annotated[bool, Option("--dry-run", help="Name the reads that it may call, and call none.")] = False,
+    rate: Annotated[float, Option(help="The maximum requests per second.")] = PROBE_RATE,
+    dry_run: Annotated[bool, Option("--dry-run", help="List the reads that it may call, and call none.")] = False,
 ) -> Result:
     """Check and complete the map against the running API, with reads only.
 
-    Exits with 1 if a fact has drifted since the last probe, a stated fact is false, or no read answered.
+    Exits with 1 if a fact has drifted since the last probe, a stated fact is false, or no read succeeded.
     """
     report = catalog.probe(executor, source, max_requests=max_requests, rate=rate, dry_run=dry_run)
     return Result(report, _probe_lines(report, dry_run), not report.ok)
@@ -70,15 +70,17 @@ def _probe_lines(report: ProbeReport, dry_run: bool) -> Iterator[str]:
 def study(
     catalog: CatalogWithReader,
     source: OneSource = None,
-    out: Annotated[Path, Option(help="The map file to write, or to go on with.")] = Path("toolpath.map.yaml"),
+    out: Annotated[Path, Option(help="The map file to write or extend.")] = Path("toolpath.map.yaml"),
     reader: ReaderName = None,
-    brief: Annotated[Path | None, Option(metavar="DIR", help="Exchange briefs with a coding agent here.")] = None,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask before tokens are spent.")] = False,
+    brief: Annotated[
+        Path | None, Option(metavar="DIR", help="Write the questions here for a coding agent, and read its answers.")
+    ] = None,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask before spending tokens.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only estimate the tokens.")] = False,
 ) -> Result:
-    """Have a language model settle doubts and write examples, into a map file to review.
+    """Have a language model resolve the map's doubts and write examples, for you to review.
 
-    Exits with 1 if an answer has faults.
+    Exits with 1 if an answer is invalid.
     """
     if dry_run or (reader and not brief):
         estimate = catalog.study(out, source, dry_run=True)
@@ -86,7 +88,7 @@ def study(
         if dry_run:
             return Result(estimate, [], bool(estimate.faults))
         if estimate.tools and not yes and sys.stdin.isatty():
-            typer.confirm("Go on?", abort=True, err=True)
+            typer.confirm("Continue?", abort=True, err=True)
     report = catalog.study(out, source, brief=brief)
     return Result(report, _study_lines(report, brief), bool(report.faults))
 
@@ -110,8 +112,10 @@ def observe(
     catalog: OpenCatalog,
     tool: Name = None,
     result: Annotated[str | None, Argument(help="A file with its result, or - for standard input.")] = None,
-    arguments: Annotated[str, Option(metavar="JSON", help="What it was called with.")] = "{}",
-    file: Annotated[Path | None, Option(help="Instead, a log of calls: tool, arguments and result.")] = None,
+    arguments: Annotated[str, Option(metavar="JSON", help="The arguments of the call.")] = "{}",
+    file: Annotated[
+        Path | None, Option(help="A log of calls, each with tool, arguments and result, in place of TOOL.")
+    ] = None,
 ) -> Result:
     """Learn what a tool returns from a real result. Only names and types are stored."""
     if tool and result and not file:
@@ -132,20 +136,20 @@ def _learned(observation: Observation) -> str:
         return f"{observation.tool}: {_NOT_LEARNED[observation.outcome]}."
     news = [f"returns {', '.join(observation.paths)}"] if observation.paths else []
     news += [f"takes {each.parameter} from {each.producer}" for each in observation.passings]
-    return f"{observation.tool}: {'; '.join(news) or 'its shape is wider'}."
+    return f"{observation.tool}: {'; '.join(news) or 'its result schema was extended'}."
 
 
 @command(app)
 def forget(
     catalog: OpenCatalog,
     tool: Name = None,
-    every: Annotated[bool, Option("--all", help="Forget it of every tool.")] = False,
+    every: Annotated[bool, Option("--all", help="Forget it for every tool.")] = False,
 ) -> Result:
-    """Undo what was observed and probed of a tool."""
+    """Delete what observing and probing learned about a tool."""
     if bool(tool) == every:
         raise InputError("Name a tool, or give --all.")
     names = catalog.forget(tool)
-    message = f"Forgot what was observed of {', '.join(names)}." if names else "Nothing was observed."
+    message = f"Forgot what was observed about {', '.join(names)}." if names else "Nothing was observed."
     return Result({"forgotten": names}, message)
 
 
@@ -153,9 +157,9 @@ def forget(
 def show_map(
     catalog: OpenCatalog,
     source: OneSource = None,
-    stated: Annotated[bool, Option("--stated", help="Only the facts that people stated.")] = False,
+    stated: Annotated[bool, Option("--stated", help="Print only the stated facts.")] = False,
 ) -> Result:
-    """Print what is known of each API as a map file, with evidence and doubts as comments."""
+    """Print each API's map as YAML, with the evidence and doubts as comments."""
     shown = catalog.sessions.read(lambda session: shown_maps(session.reader, source, stated_only=stated))
     text = "\n\n".join("\n".join(each.yaml()) for each in shown.values())
     return Result({name: each.document() for name, each in shown.items()}, text)
@@ -167,7 +171,7 @@ def apply(
     file: Annotated[Path, Argument(help="A map file, in YAML or JSON.")],
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")] = False,
 ) -> Result:
-    """Make the stated facts of each source in a map file equal to it."""
+    """Apply a map file. It replaces all stated facts of the sources that it names."""
     report = catalog.apply_map(file, dry_run=dry_run)
     return Result(report, _applied_lines(report, file, dry_run))
 
@@ -195,7 +199,7 @@ def link(
     parameter: Parameter = None,
     file: Annotated[Path | None, Option(help="Apply a links file instead.")] = None,
 ) -> Result:
-    """Say that one tool feeds another, or with no path and parameter, that it comes first."""
+    """State that one tool's result feeds another. With no --path, that it must run first."""
     if file and not producer:
         count = catalog.load_links(file)
     elif producer and consumer and not file:
@@ -210,7 +214,7 @@ def link(
 def unlink(
     catalog: OpenCatalog, producer: str, consumer: str, path: ResultPath = None, parameter: Parameter = None
 ) -> Result:
-    """Forbid a link, inferred or not."""
+    """Forbid a link between two tools, even an inferred one."""
     catalog.unlink(producer, consumer, path, parameter)
     return Result({"unlinked": [producer, consumer]}, f"{producer} no longer feeds {consumer}.")
 
@@ -219,7 +223,7 @@ def unlink(
 def effect(
     catalog: OpenCatalog,
     tool: str,
-    effect: Annotated[Effect | None, Argument(help="Leave it out to end the override.")] = None,
+    effect: Annotated[Effect | None, Argument(help="Omit it to remove the override.")] = None,
 ) -> Result:
     """Override whether a tool reads or writes."""
     catalog.set_effect(tool, effect)
@@ -231,10 +235,10 @@ def effect(
 def effects(
     catalog: OpenCatalog,
     settings: Annotated[Texts, Argument(metavar="[TOOL=EFFECT]...", help="Effects to set.")] = None,
-    accept: Annotated[bool, Option("--accept", help="Confirm every other guess of read or write.")] = False,
-    source: Annotated[str | None, Option(help="Only this source's guesses.")] = None,
+    accept: Annotated[bool, Option("--accept", help="Confirm every remaining guess of read or write.")] = False,
+    source: Annotated[str | None, Option(help="Cover only this source.")] = None,
 ) -> Result:
-    """List the tools whose effect is only a guess, or settle them in one step."""
+    """List the tools whose effect is only a guess, or confirm them all at once."""
     guesses = catalog.guessed_effects(source)
     if not settings and not accept:
         rows = [{"tool": name, "guess": guess} for name, guess in guesses.items()]
@@ -249,12 +253,12 @@ def effects(
 @command(app)
 def set_field(
     catalog: OpenCatalog,
-    parameter: Annotated[str, Argument(help="Its name, or a place in a body such as data.owner.id.")],
+    parameter: Annotated[str, Argument(help="Its name, or its path in a body, such as data.owner.id.")],
     field: FieldName = None,
     within: Annotated[str | None, Option(help="Only in this tool, or below this URL path.")] = None,
     source: WhichSource = None,
 ) -> Result:
-    """Say which entity's key a parameter is, wherever it appears."""
+    """State which entity's key a parameter takes, in every tool that has it."""
     return _corrected(catalog.set_field(parameter, field, within=within, source=source), field)
 
 
@@ -265,7 +269,7 @@ def set_output(
     path: Annotated[str, Argument(help="Where the value is in the result, such as items[].ref.")],
     field: FieldName = None,
 ) -> Result:
-    """Say which entity's key a value in a tool's result is."""
+    """State which entity's key a value in a tool's result is."""
     return _corrected(catalog.set_output(tool, path, field), field)
 
 
@@ -273,10 +277,10 @@ def set_output(
 def merge_entities(
     catalog: OpenCatalog,
     entity: str,
-    into: Annotated[str | None, Argument(help="The name that stays. Leave it out to undo.")] = None,
+    into: Annotated[str | None, Argument(help="The entity to keep. Omit it to undo.")] = None,
     source: WhichSource = None,
 ) -> Result:
-    """Say that two entities of a source are one."""
+    """Merge two entities of a source that are the same thing."""
     return _corrected(catalog.merge_entities(entity, into, source=source), into)
 
 
@@ -290,11 +294,11 @@ def _corrected(correction: Correction, subject: str | None) -> Result:
 
 @command(app)
 def corrections(catalog: OpenCatalog) -> Result:
-    """List what set-field, set-output and merge-entities hold."""
+    """List the corrections made with set-field, set-output and merge-entities."""
     found, rows = catalog.corrections(), []
     for each in found:
-        said = [(f"parameter {rule.parameter} in {rule.within or 'every tool'}", rule.field) for rule in each.inputs]
-        said += [(f"{rule.path} of {rule.tool}", rule.field) for rule in each.outputs]
-        said += [(f"entity {entity}", into) for entity, into in each.merges.items()]
-        rows += [{"source": each.source, "what": what, "is": meaning} for what, meaning in said]
+        rules = [(f"parameter {rule.parameter} in {rule.within or 'every tool'}", rule.field) for rule in each.inputs]
+        rules += [(f"{rule.path} of {rule.tool}", rule.field) for rule in each.outputs]
+        rules += [(f"entity {entity}", into) for entity, into in each.merges.items()]
+        rows += [{"source": each.source, "what": what, "is": meaning} for what, meaning in rules]
     return Result(found, listing(rows, "Nothing is corrected."))

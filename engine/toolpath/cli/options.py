@@ -14,11 +14,11 @@ from toolpath_ingest.documents.fetch import is_url
 from toolpath_ingest.documents.parsing import parse_file
 
 DEFAULT_CATALOG = "default"
-_READER_HELP = "A language model to read the prompt: PROVIDER:NAME, or the URL of an OpenAI-compatible server."
+_READER_HELP = "The language model to use: PROVIDER:NAME, or the URL of an OpenAI-compatible server."
 
 
 def repeated(metavar: str | None, help: str, *names: str) -> Any:
-    """An option that may be given several times."""
+    """Returns an option that may be given several times."""
     return Option(*names, metavar=metavar, help=f"{help} Repeatable.")
 
 
@@ -29,12 +29,12 @@ CatalogName = Annotated[str, Option("--catalog", "-c", envvar="TOOLPATH_CATALOG"
 Explain = Annotated[bool, Option("--explain", help="Also print a query that draws the result in Neo4j Browser.")]
 Allow = Annotated[Texts, repeated("TOOL", "Use only these tools.", "--allow")]
 Sources = Annotated[Texts, repeated(None, "Use only these sources.", "--source")]
-ReadOnly = Annotated[bool, Option("--read-only", help="Use only tools that read.")]
-Observe = Annotated[bool, Option("--observe", help="Learn the shapes of the tools' results.")]
+ReadOnly = Annotated[bool, Option("--read-only", help="Use only read tools.")]
+Observe = Annotated[bool, Option("--observe", help="Learn result schemas from the calls that are made.")]
 ReaderName = Annotated[str | None, Option(envvar="TOOLPATH_READER", metavar="MODEL", help=_READER_HELP)]
-BaseUrls = Annotated[Texts, repeated("[SOURCE=]URL", "Where an HTTP source is.", "--base-url")]
+BaseUrls = Annotated[Texts, repeated("[SOURCE=]URL", "The base URL of an HTTP source.", "--base-url")]
 McpServers = Annotated[Texts, repeated("SOURCE=SERVER", "An MCP source's URL or command line.", "--mcp")]
-PythonFiles = Annotated[Texts, repeated("SOURCE=FILE", "A Python source's file, which is run.", "--python")]
+PythonFiles = Annotated[Texts, repeated("SOURCE=FILE", "A Python source's file. It is executed.", "--python")]
 
 
 def _catalog(catalog: CatalogName = DEFAULT_CATALOG) -> "toolpath.Catalog":
@@ -46,7 +46,7 @@ def _catalog_with_reader(reader: ReaderName = None, catalog: CatalogName = DEFAU
 
 
 def executors(base_url: BaseUrls = None, mcp: McpServers = None, python: PythonFiles = None) -> dict[str, Any]:
-    """An executor for each source that is named, and under `*` the HTTP one for the rest."""
+    """Returns an executor for each named source, and the HTTP executor under `*` for the rest."""
     plain = [url for url in base_url or () if is_url(url)]
     if plain and len(base_url or ()) > 1:
         raise InputError("Give one --base-url URL, or one --base-url SOURCE=URL for each source.")
@@ -57,7 +57,11 @@ def executors(base_url: BaseUrls = None, mcp: McpServers = None, python: PythonF
     }
 
 
-def _entities(entity: Annotated[Texts, repeated("NAME=VALUE", "A known value.", "--entity", "-e")] = None) -> Any:
+def _entities(
+    entity: Annotated[
+        Texts, repeated("NAME=VALUE", "A value that you already know, by parameter or field name.", "--entity", "-e")
+    ] = None,
+) -> Any:
     return values(entity)
 
 
@@ -76,7 +80,7 @@ Memory = Annotated[dict[str, Any], MadeBy(_memory)]
 
 
 def pairs(texts: Texts, separator: str = "=") -> dict[str, str]:
-    """Each `NAME=VALUE` as an entry."""
+    """Returns each `NAME=VALUE` as a dict entry."""
     found = {}
     for text in texts or ():
         name, mark, value = text.partition(separator)
@@ -87,12 +91,12 @@ def pairs(texts: Texts, separator: str = "=") -> dict[str, str]:
 
 
 def values(texts: Texts) -> dict[str, Any]:
-    """As `pairs`, with each value `typed`."""
+    """Returns the `pairs`, with each value `typed`."""
     return {name: typed(text) for name, text in pairs(texts).items()}
 
 
 def typed(text: str) -> Any:
-    """JSON where that loses nothing, so `7` is a number, while `007` and `1.10` stay text."""
+    """Returns the text parsed as JSON if that loses nothing: `7` is a number, but `007` and `1.10` stay text."""
     try:
         value = json.loads(text, parse_constant=str)
     except (ValueError, RecursionError):
@@ -101,7 +105,7 @@ def typed(text: str) -> Any:
 
 
 def browser_query(finder: Any, result: Any) -> str:
-    """What `--explain` prints for a result of this catalog."""
+    """Returns the Cypher query that `--explain` prints for a result."""
     from toolpath.lab.browser import explain
 
     query = explain(result, finder.sessions.store.scope["catalog"])

@@ -17,7 +17,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(text: object) -> str:
-    """The text with `?` for each control character, and for what the terminal's encoding lacks."""
+    """Returns the text with `?` for each control character, and for each that the terminal cannot encode."""
     encoding = sys.stdout.encoding or "utf-8"
     return _CONTROL.sub("?", str(text)).encode(encoding, "replace").decode(encoding)
 
@@ -39,7 +39,7 @@ def say_json(value: Any, indent: int | None = 2) -> None:
 
 
 def table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    """Plain columns, one row a line. Only a terminal that is too narrow for them pays for rich, which folds cells."""
+    """Returns plain columns. rich is imported only to wrap cells in a terminal that is too narrow."""
     cells = [[" ".join(printable(cell).split()) for cell in row] for row in (columns, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = [_GAP.join(map(str.ljust, row, widths)).rstrip() for row in cells]
@@ -50,12 +50,12 @@ def table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
 
 
 def listing(rows: Sequence[Mapping[str, Any]], if_empty: str) -> str:
-    """A table whose columns are the rows' keys."""
+    """Returns a table whose columns are the rows' keys."""
     return table([*rows[0]], [row.values() for row in rows]) if rows else if_empty
 
 
-def some(names: Sequence[str], most: int) -> str:
-    """The first names, and how many more there are."""
+def first_names(names: Sequence[str], most: int) -> str:
+    """Returns the first names, and how many more there are."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
@@ -83,19 +83,19 @@ _HANDLER = _StderrHandler()
 
 
 def log_to_stderr(is_asked: bool) -> None:
-    """Show Toolpath's own log. The driver's and the HTTP client's can hold values and credentials."""
+    """Shows only Toolpath's own log, since the driver's and the HTTP client's can hold credentials."""
     for package in _PACKAGES if is_asked else ():
         logging.getLogger(package).setLevel(logging.DEBUG)
         logging.getLogger(package).addHandler(_HANDLER)
 
 
 def progress() -> Progress:
-    """A bar on a terminal, and elsewhere an `announcer`."""
+    """Returns a progress bar on a terminal, and an `announcer` elsewhere."""
     return BAR.show if sys.stderr.isatty() else announcer()
 
 
 def announcer() -> Progress:
-    """A line for each download or start, which can take minutes."""
+    """Returns a callback that prints a line for each download or start, since those can take minutes."""
     seen: set[str] = set()
 
     def announce(task: str, _done: int, _total: int) -> None:

@@ -31,8 +31,8 @@ from toolpath_ingest.documents.saving import load_model, save_model
 
 app = typer.Typer()
 
-PAUSED = 3  # the exit code
-_ENCODED_REFERENCE = re.compile(r"%24[^\W\d][^/&]*?%24")  # in a dry run's URL, where it stands for a later value
+PAUSED = 3  # the exit status of a paused run
+_ENCODED_REFERENCE = re.compile(r"%24[^\W\d][^/&]*?%24")  # in a dry run's URL, a reference to a later value
 _HINTS = {
     "approval": "Pass --yes.",
     "slot": "Pass --answer {}=VALUE.",
@@ -75,7 +75,7 @@ Planning = Annotated[PlanOptions, MadeBy(PlanOptions)]
 
 @command(app)
 def plan(catalog: CatalogWithReader, planning: Planning, prompt: options.Prompt, target: Target = None) -> Result:
-    """Plan the calls that reach a goal, producers first."""
+    """Plan the calls that reach a goal, with the lookups that they need."""
     visible = catalog.restrict(allow=planning.allow, sources=planning.source)
     made = visible.plan(prompt, target, planning.entities, memory=planning.memory)
     return planning.result(catalog, made, failed=not made.steps)
@@ -87,7 +87,7 @@ def resolve(
     planning: Planning,
     calls: Annotated[list[str], Argument(help="Calls with finds, a file of them, or - for standard input.")],
 ) -> Result:
-    """Plan the lookups for calls that hold finds or lack inputs."""
+    """Plan the lookups for calls that have finds or missing inputs."""
     visible = catalog.restrict(allow=planning.allow, sources=planning.source)
     return planning.result(catalog, visible.resolve(_calls_in(calls), planning.entities, memory=planning.memory))
 
@@ -108,11 +108,13 @@ def refract(
     memory: options.Memory,
     calls: Annotated[list[str], Argument(help="Calls or a model's output, a file of them, or - for stdin.")],
     query: Annotated[str | None, Option(help="The user's prompt.")] = None,
-    given_only: Annotated[bool, Option("--use-given-operators-only", help="Add no call.")] = False,
-    timeout: Annotated[float | None, Option(help="Give up after so many seconds.")] = None,
+    given_only: Annotated[
+        bool, Option("--use-given-operators-only", help="Never add a call to repair another.")
+    ] = False,
+    timeout: Annotated[float | None, Option(help="Give up after this many seconds.")] = None,
     explain: options.Explain = False,
 ) -> Result:
-    """Check tool calls and repair them. Exits with 1 unless they are right as they are."""
+    """Check tool calls and repair them. Exits with 1 unless they are already valid."""
     repair = catalog.refract(_calls_in(calls), memory, query, use_given_operators_only=given_only, timeout=timeout)
     footer = browser_query(catalog, repair) if explain else ""
     return Result(repair, _repair_lines(repair), not repair.report.determination, footer)
@@ -134,10 +136,18 @@ def save_plan(
     catalog: OpenCatalog,
     name: PlanName,
     plan: Annotated[str, Argument(help="A file from `toolpath plan --save`, or calls as `refract` takes them.")],
-    parameter: Annotated[Texts, repeated("NAME[=VALUE]", "An argument, or a named value.", "--parameter", "-p")] = None,
-    description: Annotated[str, Option(help="What it does. A search finds it by this.")] = "",
+    parameter: Annotated[
+        Texts,
+        repeated(
+            "NAME[=VALUE]",
+            "An argument to make a parameter, or a name for one of the plan's values.",
+            "--parameter",
+            "-p",
+        ),
+    ] = None,
+    description: Annotated[str, Option(help="What the plan does, for search.")] = "",
 ) -> Result:
-    """Make a plan a tool of the catalog, with some of its values as parameters."""
+    """Save a plan as a new tool, with some of its values as parameters."""
     wanted = [values([each]) if "=" in each else each for each in parameter or ()]
     tool = catalog.save_plan(read_sequence(plan), name, wanted, description=description)
     return Result(tool, f"Saved {tool.name}({', '.join(tool.parameters['properties'])}).")
@@ -148,7 +158,7 @@ def plans(
     catalog: OpenCatalog,
     check: Annotated[bool, Option("--check", help="Exit with 1 if any plan is broken.")] = False,
 ) -> Result:
-    """List the saved plans and Arazzo workflows, and what is wrong with any."""
+    """List the saved plans and Arazzo workflows, with any problems."""
     from toolpath_ingest.graph.saved_plans import PLAN_KINDS
 
     tools = [tool for source in catalog.sources() if source.kind in PLAN_KINDS for tool in catalog.tools(source.name)]
@@ -179,16 +189,16 @@ def run(
     plan: Annotated[Path | None, Option(help="A saved plan, or a file of calls.")] = None,
     target: Target = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Approve every write.")] = False,
-    answer: Annotated[Texts, repeated("NAME=VALUE", "A slot's value.")] = None,
+    answer: Annotated[Texts, repeated("NAME=VALUE", "The value of a missing input.")] = None,
     state: Annotated[Path | None, Option(help="Save a paused run here, and resume it if it exists.")] = None,
-    reply: Annotated[str | None, Option(help="The answer to the question at which --state paused.")] = None,
+    reply: Annotated[str | None, Option(help="The answer to the question of the run in --state.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the requests and send none.")] = False,
     observe: options.Observe = False,
     as_json: AsJson = False,
 ) -> None:
     """Plan a goal and run it. Exits with 1 if it fails, and with 3 if it waits for an answer.
 
-    Credentials come from TOOLPATH_<SOURCE>_TOKEN, _API_KEY, _USERNAME and the like.
+    Credentials come from variables such as TOOLPATH_<SOURCE>_TOKEN, _API_KEY and _USERNAME.
     """
     resumed = load_model(events.RunState, state, events.RUN_FORMAT, "paused run") if state and state.exists() else None
     work = resumed or _calls(catalog, goal, plan, target, entities)
@@ -207,7 +217,7 @@ def run(
     if isinstance(end, events.Paused):
         if state:
             save_model(end.state, state, mode=0o600)
-        warn("Run this again with --reply ANSWER to go on." if state else _HINTS[end.reason].format(end.question))
+        warn("Run this again with --reply ANSWER to continue." if state else _HINTS[end.reason].format(end.question))
         raise typer.Exit(PAUSED)
     if isinstance(end, events.PlanCompleted) and (caveats := running.caveats()):
         warn(" ".join([*caveats, "`toolpath query` reads every row."]))
@@ -221,11 +231,11 @@ def run(
 def query(
     catalog: OpenCatalog,
     executor: options.SourceExecutors,
-    find: Annotated[str, Argument(help="A find as JSON, or {table: find}; a file of it; or - for stdin.")],
-    sql: Annotated[str | None, Option(help="A SELECT over the finds. A lone one has its entity's name.")] = None,
-    max_requests: Annotated[int, Option(min=1, help="Refuse a question that needs more.")] = MAX_REQUESTS,
+    find: Annotated[str, Argument(help="A find or {table: find} as JSON, a file with one, or - for stdin.")],
+    sql: Annotated[str | None, Option(help="A SQLite SELECT. A single find's table is named after its entity.")] = None,
+    max_requests: Annotated[int, Option(min=1, help="Refuse a query that needs more requests.")] = MAX_REQUESTS,
 ) -> Result:
-    """Print the rows that a find matches, or those of SQL over finds."""
+    """Print the rows that a find matches, or the result of SQL over finds."""
     written = read_sequence(find)
     finds = parse(written.encode(errors="replace"), "The find") if isinstance(written, str) else written
     rows = catalog.query(finds, executor, sql=sql, max_requests=max_requests)
@@ -286,7 +296,7 @@ def _show(event: events.Event, as_json: bool) -> None:
 
 
 def read_sequence(text: str) -> Any:
-    """Calls from an argument, a file or standard input: as data, or as a model's text."""
+    """Returns the calls in an argument, a file or standard input, either parsed or as a model's raw text."""
     if re.search(r"[({\[<]", text) and not os.path.isfile(text):  # noqa: PTH113 (takes any text)
         return text
     data = read_input(text)
@@ -302,7 +312,7 @@ def _calls_in(arguments: list[str]) -> Any:
 
 
 def _is_data(content: str) -> bool:
-    """Whether it is JSON or YAML, and not a model's text."""
+    """Returns whether the content is JSON or YAML, as opposed to a model's text."""
     try:
         return isinstance(json.loads(re.sub(r"(?m)^[ \t]*//.*", "", content)), list | dict)
     except (ValueError, RecursionError):

@@ -6,7 +6,7 @@ from textwrap import indent
 from typing import Any
 
 import toolpath
-from toolpath.cli.output import some, warn
+from toolpath.cli.output import first_names, warn
 from toolpath_ingest.graph.maps.printing import flow
 from toolpath_ingest.model import Finding, Json
 
@@ -20,7 +20,7 @@ def ingest_lines(report: "toolpath.IngestReport") -> Iterator[str]:
     for plan in report.broken_plans:
         warn(f"This broke the saved plan {plan.name}. {' '.join(plan.problems)}")
     counts = ", ".join(f"{len(getattr(report, kind))} {kind}" for kind in ("added", "changed", "removed"))
-    relinked = f" {len(report.relinked)} changed only in their edges." if report.relinked else ""
+    relinked = f" {len(report.relinked)} changed only in their links." if report.relinked else ""
     yield f"{report.tools} tools in {', '.join(report.sources)}: {counts}, {report.unchanged} unchanged.{relinked}"
 
 
@@ -40,7 +40,7 @@ def readiness_lines(report: "toolpath.Readiness") -> Iterator[str]:
     lacks = [f"{each.entity}: {each.missing.partition('. ')[0]}." for each in report.entities if each.missing]
     yield from _section(f"It cannot work for {len(lacks)}:", lacks, _SHOWN)
     gaps = [
-        f"{gap.subject}: a {gap.kind} fact blocks {some(gap.blocks, _ISSUES_SHOWN) or 'no tool'}\n"
+        f"{gap.subject}: a {gap.kind} fact blocks {first_names(gap.blocks, _ISSUES_SHOWN) or 'no tool'}\n"
         + indent(f"{gap.message}\n{gap.yaml}", "    ")
         for gap in report.gaps
     ]
@@ -52,7 +52,7 @@ def readiness_lines(report: "toolpath.Readiness") -> Iterator[str]:
     guesses = []
     for effect in ("read", "write", "unknown"):
         if names := [name for name, guess in report.guessed_effects.items() if guess == effect]:
-            guesses.append(f"{effect}: {some(names, _NAMES_SHOWN)}")
+            guesses.append(f"{effect}: {first_names(names, _NAMES_SHOWN)}")
     if guesses:
         guesses.append(f"To confirm them, with TOOL=EFFECT added for any that is wrong:\n    {report.effects_command}")
     yield from _section(f"Guessed effects ({len(report.guessed_effects)}):", guesses)
@@ -60,7 +60,7 @@ def readiness_lines(report: "toolpath.Readiness") -> Iterator[str]:
 
 
 def impact_lines(impact: "toolpath.Impact") -> Iterator[str]:
-    """The report, with all that breaks, since this is what a failed CI job prints."""
+    """Yields the report. Breaking changes are never cut short, since a failed CI job prints this."""
     _warn_of(impact.warnings)
     kinds = {"added": impact.added, "changed": impact.changed, "removed": impact.removed}
     kinds |= {"with other edges": impact.relinked} if impact.relinked else {}
@@ -68,7 +68,7 @@ def impact_lines(impact: "toolpath.Impact") -> Iterator[str]:
     yield f"Dry run of {', '.join(impact.sources)}: {counts}, {impact.unchanged} unchanged."
     for kind, names in kinds.items():
         if names:
-            yield f"  {kind}: {some(names, _NAMES_SHOWN)}"
+            yield f"  {kind}: {first_names(names, _NAMES_SHOWN)}"
     facts = [f"{fact_path(*each.path)}: {flow(each.before)} -> {flow(each.after)}" for each in impact.facts]
     yield from _section(f"Facts that change ({len(facts)}):", facts, _NAMES_SHOWN)
     compatible = [f"{each.tool}: {each.message}" for each in impact.compatible]
@@ -76,8 +76,9 @@ def impact_lines(impact: "toolpath.Impact") -> Iterator[str]:
     yield from _section("Changes that break callers:", [f"{each.tool}: {each.message}" for each in impact.breaking])
     stranded = []
     for each in impact.stranded:
-        rest = f" What remains writes or may miss it: {some(each.remaining, _ISSUES_SHOWN)}." if each.remaining else ""
-        stranded.append(f"{each.tool}: {each.parameter} came from {some(each.producers, _ISSUES_SHOWN)}.{rest}")
+        others = first_names(each.remaining, _ISSUES_SHOWN)
+        rest = f" Its other producers write, or may miss it: {others}." if others else ""
+        stranded.append(f"{each.tool}: {each.parameter} came from {first_names(each.producers, _ISSUES_SHOWN)}.{rest}")
     yield from _section("Tools that lose their route:", stranded)
     yield from _broken("Saved plans", impact.broken_plans)
     yield from _broken("Links", impact.broken_links)

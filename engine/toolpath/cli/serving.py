@@ -19,9 +19,9 @@ from toolpath import Catalog, McpExecutor
 from toolpath.cli import options
 from toolpath.cli.command import MadeBy, command
 from toolpath.cli.options import DEFAULT_CATALOG, CatalogName, Texts, executors, repeated
-from toolpath.cli.output import some, warn
+from toolpath.cli.output import first_names, warn
 from toolpath.cli.team import ConfigOption, team_of
-from toolpath.gateway.access import Writes, confirming_command
+from toolpath.gateway.access import Writes, accept_effects_command
 from toolpath.gateway.audit import auditing, tracing
 from toolpath.gateway.roster import check_patterns, roster
 from toolpath.gateway.service import Service, SharedService
@@ -43,27 +43,31 @@ _WRITES = ("--allow-writes", "--confirm-writes", "--trust-client")
 _NAMES_SHOWN = 10
 _SHUTDOWN_SECONDS = 30  # for requests under way; a stream that listens for changes would never end
 
-Host = Annotated[str, Option(help="The address to listen on. Any but loopback needs TOOLPATH_TOKEN or callers.")]
-AllowedHosts = Annotated[Texts, repeated(None, "A name by which clients reach this server.", "--allow-host")]
-IsGateway = Annotated[bool, Option("--gateway", help="Also call tools and run plans.")]
+Host = Annotated[
+    str, Option(help="The address to listen on. One that is not loopback needs TOOLPATH_TOKEN or callers.")
+]
+AllowedHosts = Annotated[Texts, repeated(None, "A host name that clients use for this server.", "--allow-host")]
+IsGateway = Annotated[bool, Option("--gateway", help="Also make calls. Without it, only search and plan.")]
 
 
 @dataclass(frozen=True)
 class _Flags:
-    """What a config file would say, for a server with one caller. Each field is named after its option."""
+    """The settings of a server with no config file. Each field is named after its option."""
 
-    allow: Annotated[Texts, repeated("PATTERN", "Offer only these.")] = None
-    allow_file: Annotated[Path | None, Option(help="A file of the only tools to offer, a pattern a line.")] = None
+    allow: Annotated[Texts, repeated("PATTERN", "Offer only the tools that match.")] = None
+    allow_file: Annotated[Path | None, Option(help="A file of --allow patterns, one per line.")] = None
     source: options.Sources = None
     read_only: options.ReadOnly = False
-    strict: Annotated[bool, Option("--strict", help="As --read-only, less the guessed reads.")] = False
-    allow_writes: Annotated[bool, Option("--allow-writes", help="Let the gateway's calls write.")] = False
+    strict: Annotated[bool, Option("--strict", help="Like --read-only, and hide guessed reads too.")] = False
+    allow_writes: Annotated[bool, Option("--allow-writes", help="Allow writes without approval.")] = False
     base_url: options.BaseUrls = None
     mcp: options.McpServers = None
-    mcp_config: Annotated[Path | None, Option(help="An mcpServers file to call, and to ingest if it is new.")] = None
+    mcp_config: Annotated[
+        Path | None, Option(help="An mcpServers file. Its servers are called, and ingested if new.")
+    ] = None
     python: options.PythonFiles = None
     observe: options.Observe = False
-    audit: Annotated[Path | None, Option(help="Append audit lines here, not to standard error.")] = None
+    audit: Annotated[Path | None, Option(help="Append the audit log to this file, not to stderr.")] = None
 
     @property
     def given(self) -> list[str]:
@@ -73,13 +77,13 @@ class _Flags:
 @dataclass(frozen=True)
 class _McpFlags(_Flags):
     confirm_writes: Annotated[
-        bool, Option("--confirm-writes", help="Allow writes, each once the person at the client approves it.")
+        bool, Option("--confirm-writes", help="Allow each write after the client's user approves it.")
     ] = False
     trust_client: Annotated[
         bool, Option("--trust-client", help="Allow writes after a pause that the client, or its model, answers.")
     ] = False
     max_tokens: Annotated[
-        int | None, Option(min=100, help="A budget for each answer.", show_default=str(ANSWER_TOKENS))
+        int | None, Option(min=100, help="The token budget of each reply.", show_default=str(ANSWER_TOKENS))
     ] = None
 
 
@@ -104,7 +108,7 @@ def serve(
 def serve_mcp(
     flags: Annotated[_McpFlags, MadeBy(_McpFlags)],
     config: ConfigOption = None,
-    caller: Annotated[str | None, Option(help="Which of the file's callers to serve over stdio.")] = None,
+    caller: Annotated[str | None, Option(help="The config's caller to serve over stdio.")] = None,
     http: Annotated[bool, Option("--http", help="Serve Streamable HTTP at /mcp, not stdio.")] = False,
     sessions: Annotated[bool, Option("--sessions", help="Keep sessions, to notify older clients.")] = False,
     host: Host = "127.0.0.1",
@@ -115,12 +119,12 @@ def serve_mcp(
 ) -> None:
     """Serve a catalog as an MCP server."""
     if caller and (http or not config):
-        raise InputError("--caller is for stdio, with --config. Over HTTP a token says who calls.")
+        raise InputError("--caller needs --config and stdio. Over HTTP, the token identifies the caller.")
     with contextlib.ExitStack() as stack:
         with contextlib.redirect_stdout(sys.stderr):  # a Python source may print, and stdout is the protocol's
             service = _team(config, catalog, flags, caller) if config else _shared(catalog, flags, gateway)
             if service.has_callers and not (http or caller):
-                raise InputError("The file has callers. Serve them with --http, or one of them with --caller NAME.")
+                raise InputError("The config has callers. Serve them with --http, or one of them with --caller NAME.")
             token = _token_for(host, service) if http else None
             stack.enter_context(_running(service, flags))
         if not http:
@@ -135,20 +139,20 @@ def _token_for(host: str, service: Service) -> str | None:
         check_address(host, token)
         return token
     if token:
-        warn("Warning: TOOLPATH_TOKEN lets nobody in here. Each of the file's callers has a token of its own.")
+        warn("Warning: TOOLPATH_TOKEN is ignored, since each caller in the config has its own token.")
     return None
 
 
 def _team(config: Path, catalog: str, flags: _Flags, caller: str | None) -> Service:
     if flags.given:
-        raise InputError(f"With --config, the file says what {flags.given[0]} would. Set it there.")
+        raise InputError(f"{flags.given[0]} cannot be combined with --config. Set it in the config file.")
     return team_of(config, catalog, caller)
 
 
 def _shared(name: str, flags: _McpFlags, is_gateway: bool) -> Service:
     needs_gateway = {*_WRITES, "--base-url", "--mcp", "--mcp-config", "--python"}
     if not is_gateway and (misplaced := [flag for flag in flags.given if flag in needs_gateway]):
-        raise InputError(f"{', '.join(misplaced)}: such options need --gateway.")
+        raise InputError(f"{', '.join(misplaced)}: these options need --gateway.")
     if flags.confirm_writes and flags.trust_client:
         raise InputError("Pass --confirm-writes or --trust-client, not both.")
     catalog = Catalog(name).observing(flags.observe)
@@ -200,7 +204,7 @@ def _running(service: Service, flags: _Flags) -> Iterator[None]:
             service.check(reads_sources=False)
             if any(view.approvers for view in service.config.views.values()) and not os.environ.get(KEY_VARIABLE):
                 warn(
-                    f"Warning: without {KEY_VARIABLE}, only servers with this Toolpath folder can open waiting writes."
+                    f"Warning: without {KEY_VARIABLE}, only servers with this Toolpath folder can read waiting writes."
                 )
             stack.enter_context(service.syncing())
         gc.set_threshold(50_000)  # a server lives long enough to make garbage
@@ -211,11 +215,11 @@ def _running(service: Service, flags: _Flags) -> Iterator[None]:
 
 def _warm_up(service: Service) -> None:
     try:
-        for name, guesses in service.reads_on_a_guess().items():
-            shown = some(guesses, _NAMES_SHOWN)
+        for name, guesses in service.blocked_guessed_reads().items():
+            shown = first_names(guesses, _NAMES_SHOWN)
             warn(
                 f"{name} does not call {len(guesses)} tools that are only guessed to read: {shown}. "
-                f"To confirm them, run `{confirming_command(service.catalog)}`. Without --accept it lists them."
+                f"To confirm them, run `{accept_effects_command(service.catalog)}`. Omit --accept to list them."
             )
         service.catalog.plan("list the tools")
         warm_up(service.catalog)

@@ -1,4 +1,4 @@
-"""Commands for whoever runs a team's gateway, or approves its writes."""
+"""Commands for the operators and approvers of a team's gateway."""
 
 import os
 from pathlib import Path
@@ -28,7 +28,7 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 
 ConfigFile = Annotated[Path | None, Argument(help="The gateway's config file.", show_default=str(DEFAULT_FILE))]
 ConfigOption = Annotated[Path | None, Option("--config", envvar="TOOLPATH_CONFIG", help="A team's config file.")]
-Url = Annotated[str, Option(envvar="TOOLPATH_URL", help="The gateway's address: either of its servers.")]
+Url = Annotated[str, Option(envvar="TOOLPATH_URL", help="The URL of the gateway's HTTP or MCP server.")]
 Id = Annotated[str, Argument(metavar="ID", help="The write's id.")]
 
 
@@ -54,7 +54,7 @@ def check(file: ConfigFile = None, config: ConfigOption = None, catalog: Catalog
     except ConfigError as error:
         warn(f"Error: {error}")
         return Result({"ok": False, "problems": error.problems}, [], failed=True)
-    waiting = f" {len(held)} tools are held: see `toolpath admit`." if held else ""
+    waiting = f" {len(held)} tools are held: see `toolpath admit --config {team.path}`." if held else ""
     text = f"{team.path} is valid: {len(team.views)} views, {len(team.config.callers)} callers.{waiting}"
     return Result({"ok": True, "problems": [], "held": [tool.name for tool in held]}, text)
 
@@ -63,7 +63,7 @@ def check(file: ConfigFile = None, config: ConfigOption = None, catalog: Catalog
 def sync(file: ConfigFile = None, config: ConfigOption = None, catalog: CatalogName = DEFAULT_CATALOG) -> Result:
     """Ingest every source of a gateway's config file.
 
-    A source that cannot be read keeps its tools, and the exit status is 1.
+    A source that cannot be read keeps its tools, and the command exits with 1.
     """
     with team_of(file or config or DEFAULT_FILE, catalog) as team:
         report, failures = team.sync()
@@ -76,14 +76,14 @@ def sync(file: ConfigFile = None, config: ConfigOption = None, catalog: CatalogN
 
 @command(app)
 def admit(
-    tools: Annotated[Texts, Argument(help="Names or patterns. With none, list what is held.")] = None,
-    every: Annotated[bool, Option("--all", help="Admit all that is held.")] = False,
+    tools: Annotated[Texts, Argument(help="Names or patterns. Omit them to list the held tools.")] = None,
+    every: Annotated[bool, Option("--all", help="Admit every held tool.")] = False,
     config: ConfigOption = None,
     catalog: CatalogName = DEFAULT_CATALOG,
 ) -> Result:
-    """List the new and changed tools that a gateway holds back, or let some in.
+    """List the new and changed tools that a gateway holds back, or admit some.
 
-    Only a gateway with `hold_writes: true` holds any. One that is running follows at once.
+    Only a gateway with `hold_writes: true` holds tools. A running gateway sees the change at once.
     """
     from toolpath.gateway import roster
     from toolpath.gateway.team.config import read_config
@@ -93,6 +93,8 @@ def admit(
     if config:
         catalog = read_config(config).catalog or catalog
     with toolpath.Catalog(catalog, progress=announcer()) as opened:
+        if opened.sessions.store.state() is None:
+            raise InputError(f"There is no catalog {catalog!r}. Name the gateway's with --config or --catalog.")
         if tools or every:
             admitted = roster.admit(opened, tools or ["*"])
             return Result(admitted, f"Admitted: {', '.join(admitted) or 'nothing was held'}.")
@@ -103,8 +105,8 @@ def admit(
 
 @command(app)
 def sign_out(
-    caller: Annotated[str, Argument(help="The caller's name, as in the audit.")],
-    source: Annotated[str | None, Argument(help="One source. Without it, all of them.")] = None,
+    caller: Annotated[str, Argument(help="The caller's name, as in the audit log.")],
+    source: Annotated[str | None, Argument(help="One source's name. By default, all.")] = None,
     config: ConfigOption = None,
 ) -> None:
     """Delete and revoke a caller's tokens for upstream servers."""
@@ -115,7 +117,7 @@ def sign_out(
 
 @approvals.callback(invoke_without_command=True)
 def by_default(context: typer.Context, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
-    """List, show, approve and reject the writes that wait for you."""
+    """List, show, approve and reject the writes that need your approval."""
     if context.invoked_subcommand is None:
         waiting(url).print(as_json)
     context.default_map = {str(context.invoked_subcommand): {"url": url, "as_json": as_json}}
@@ -123,7 +125,7 @@ def by_default(context: typer.Context, url: Url = DEFAULT_URL, as_json: AsJson =
 
 @command(approvals, "list")
 def waiting(url: Url = DEFAULT_URL) -> Result:
-    """List the writes that wait for you. Your own token for the gateway is read from TOOLPATH_TOKEN."""
+    """List the writes that need your approval. Set TOOLPATH_TOKEN to your own gateway token."""
     writes = _request("GET", url)
     rows = [(each["id"], each["caller"], each["tool"], each["expires"]) for each in writes]
     return Result(writes, table(("Id", "Caller", "Tool", "Expires"), rows) if rows else "Nothing waits for you.")
@@ -131,16 +133,19 @@ def waiting(url: Url = DEFAULT_URL) -> Result:
 
 @command(approvals)
 def show(id: Id, url: Url = DEFAULT_URL) -> Result:
-    """Show all that a write would send."""
+    """Show everything that a write would send."""
     write = _request("GET", url, id)
-    return Result(write, f"{write['id']} of {write['caller']}: {write['status']}.\n{write['question']}")
+    details = write["question"].removesuffix("\nRun it?")
+    return Result(write, f"{write['id']} of {write['caller']}: {write['status']}.\n{details}")
 
 
 @command(approvals)
 def approve(
-    id: Id, yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False, url: Url = DEFAULT_URL
+    id: Id,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask for confirmation.")] = False,
+    url: Url = DEFAULT_URL,
 ) -> Result:
-    """Approve a write, which makes it. The exit status is 1 if it then fails."""
+    """Approve a write and send it. Exits with 1 if it fails."""
     if not yes:
         say(show(id, url).text)
         typer.confirm("Approve?", abort=True)
@@ -148,7 +153,9 @@ def approve(
 
 
 @command(approvals)
-def reject(id: Id, reason: Annotated[str, Option(help="Why, for the caller.")] = "", url: Url = DEFAULT_URL) -> Result:
+def reject(
+    id: Id, reason: Annotated[str, Option(help="The reason, which the caller sees.")] = "", url: Url = DEFAULT_URL
+) -> Result:
     """Reject a write."""
     return _outcome(_request("POST", url, id, "reject", json={"reason": reason}))
 

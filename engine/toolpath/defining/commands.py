@@ -90,7 +90,7 @@ class CommandRegister:
         return Parameter(p.name, p.annotation, descriptions.get(p.name, ""), p.default is not p.empty)
 
     def to_json(self) -> list[Json]:
-        """The commands as Mistral's and OpenAI's `tools=`."""
+        """Returns the commands as Mistral's and OpenAI's `tools=`."""
         return [command.to_json() for command in self.commands.values()]
 
     def bind(self, **bound_parameters: Any) -> "BoundCommandRegister":
@@ -115,7 +115,7 @@ class BoundCommandRegister:
         return self.bind_command(self.command_register.commands[name])
 
     def bind_command(self, command: Command) -> Callable[..., Any]:
-        """The command as the model calls it: checked, bound, and with returnable errors as text."""
+        """Returns the command as the model calls it: checked, bound, and with returnable errors as text."""
 
         def run(**kwargs: Any) -> Any:
             try:
@@ -143,7 +143,7 @@ class BoundCommandRegister:
         return self.command_register.to_json()
 
     def handle_returnable_error(self, error: ReturnableError) -> Any:
-        """What the model gets for an error. Override this to answer otherwise."""
+        """Returns what the model gets for an error. Override this to change it."""
         return str(error)
 
     def __toolpath_functions__(self) -> list[Function]:

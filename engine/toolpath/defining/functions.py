@@ -16,14 +16,14 @@ from toolpath_ingest.readers.python import adapter_of, hints_of
 
 
 def call_with(function: Callable[..., Any], arguments: Json, bound: Json | None = None) -> Any:
-    """Call a function with JSON arguments, made into the models that its hints name, and `bound` ones as they are."""
+    """Calls a function. `arguments` are converted to its type hints, and `bound` ones are passed unchanged."""
     hints, parameters = hints_of(function), inspect.signature(function).parameters
     values = dict(arguments)
     for name, parameter in parameters.items():
         if name not in values and isinstance(parameter.default, FieldInfo) and not parameter.default.is_required():
             values[name] = parameter.default.get_default(call_default_factory=True)
         elif name in values and name in hints and (adapter := adapter_of(hints[name])):
-            with contextlib.suppress(ValidationError):  # the function is the judge of its arguments
+            with contextlib.suppress(ValidationError):  # the function itself decides what it accepts
                 values[name] = adapter.validate_python(values[name])
     values |= bound or {}
     positional = [
@@ -33,7 +33,7 @@ def call_with(function: Callable[..., Any], arguments: Json, bound: Json | None 
 
 
 def awaited(result: Any) -> Any:
-    """The result of a coroutine. Any other value is returned as it is."""
+    """Returns the result of a coroutine. Any other value is returned as it is."""
     if not inspect.iscoroutine(result):
         return result
     with ThreadPoolExecutor(1) as pool:  # the caller's thread may already run an event loop
@@ -41,7 +41,7 @@ def awaited(result: Any) -> Any:
 
 
 def as_data(result: Any) -> Any:
-    """A function's result with JSON types only."""
+    """Returns a function's result with only JSON types."""
     return to_jsonable_python(
         result, bytes_mode="base64", fallback=lambda other: getattr(other, "__dict__", str(other))
     )

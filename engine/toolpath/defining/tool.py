@@ -57,7 +57,7 @@ class Tool:
         return cls(name, description, builder.schema, builder.handler)
 
     def call(self, arguments: Json | None = None) -> str:
-        """Run the tool with a model's arguments. A result that is no string comes back as JSON."""
+        """Run the tool with a model's arguments. A result that is not a string is returned as JSON."""
         result = awaited(self._run(**arguments or {}))
         return result if isinstance(result, str) else json.dumps(as_data(result), ensure_ascii=False)
 

@@ -1,4 +1,4 @@
-"""One caller's access to the catalog: the tools, plans and repairs that it may see, under its policy."""
+"""One caller's access to the catalog: the tools, plans and repairs that its view and policy allow."""
 
 import contextlib
 import copy
@@ -10,8 +10,8 @@ from typing import Any, Literal, Protocol, Self
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.audit import Audit, outcome_of
-from toolpath.gateway.kept import RESULT_HANDLE, CallerCache, ResultCache
 from toolpath.gateway.policy import Policy, Refused
+from toolpath.gateway.results.cache import RESULT_HANDLE, CallerCache, ResultCache
 from toolpath.gateway.views import View, VisibleTools
 from toolpath.gateway.waiting import WaitingWrite, WriteQueue, unknown_write
 from toolpath.planning.plan import Plan
@@ -27,7 +27,7 @@ from toolpath_ingest.graph.saved_plans import SAVED_PLANS
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.workflow import Workflow
 
-# With `confirm`, a write waits for an approver, or else for the person at the client. With `trust_client`, it pauses
+# With `confirm`, a write waits for an approver, or else for the client's user. With `trust_client`, the run pauses
 # and the client's own answer approves it.
 Writes = Literal["refuse", "confirm", "trust_client", "allow"]
 
@@ -42,7 +42,7 @@ class Login(Protocol):
 
 @dataclass(frozen=True)
 class Caller:
-    """Who calls, and on what terms. By default nothing is kept from one call to the next."""
+    """A caller's name and permissions. By default, nothing is stored between calls."""
 
     name: str = "local"
     writes: Writes = "refuse"
@@ -51,7 +51,7 @@ class Caller:
     waiting: WriteQueue | None = None
     approvers: Sequence[str] = ()  # never the caller itself
     view: str = ""
-    sees_plans: bool = True  # whether it may read the values in saved plans
+    sees_plan_values: bool = True  # the arguments inside saved plans
     may_save_plans: bool = False
     pinned: Sequence[str] = ()  # patterns of the tools to list directly
     max_requests: int = MAX_REQUESTS  # of one query
@@ -60,26 +60,28 @@ class Caller:
 
     def login(self, source: str) -> Login:
         if source not in self.logins:
-            raise NotFoundError(f"You do not sign in to {source!r}. You can to: {', '.join(self.logins) or 'none'}.")
+            raise NotFoundError(f"{source!r} has no sign-in. Sources that have: {', '.join(self.logins) or 'none'}.")
         return self.logins[source]
 
 
 class Access:
+    """Reads the catalog for one caller. `Gateway` extends it with calls."""
+
     def __init__(self, catalog: Catalog | View, executor: Executors | None, caller: Caller) -> None:
         self.view = catalog if isinstance(catalog, View) else View(catalog)
         self.executor = executor
         self.caller = caller
         self.policy = caller.policy
         self.allow_writes = caller.writes != "refuse"
-        # A tool that is only guessed to read may write, so it is called only where any write would be.
-        self.calls_guesses = caller.writes == "allow" and not self.view.whole.sessions.restriction.read_only
+        # A guessed read may write, so it is called only if writes need no approval.
+        self.calls_guessed_reads = caller.writes == "allow" and not self.view.whole.sessions.restriction.read_only
 
     @property
     def catalog(self) -> Catalog:
         return self.view.catalog()
 
     def restricted(self, **limits: Any) -> Self:
-        """Returns this access to fewer tools. `limits` are those of `Catalog.restrict`."""
+        """Returns a copy that sees fewer tools. `limits` are those of `Catalog.restrict`."""
         other = copy.copy(self)
         other.view = View(self.view.whole.restrict(**limits), self.view.names) if limits else self.view
         return other
@@ -91,76 +93,78 @@ class Access:
         return self.offered(self.view.look_up([name]).tool(name))
 
     def offered(self, tool: ToolSchema) -> ToolSchema:
-        """Returns the tool as the caller is shown it: no pinned arguments, and no values of a veiled plan."""
-        if self.is_veiled(tool) and (plan := tool.metadata.workflow):
+        """Returns the tool as the caller sees it, without pinned arguments and without a saved plan's hidden values."""
+        if self.hides_values_of(tool) and (plan := tool.metadata.workflow):
             steps = [step.model_copy(update={"arguments": {}, "checks": []}) for step in plan.steps]
             broken = ["A step no longer fits its tool."] if plan.problems else []
             tool = _with_workflow(tool, Workflow(steps=steps, broken=broken))
         return self.policy.offered(tool)
 
-    def is_veiled(self, tool: ToolSchema) -> bool:
-        """Whether the tool is a saved plan whose values the caller may not read."""
-        return tool.source == SAVED_PLANS and not self.caller.sees_plans
+    def hides_values_of(self, tool: ToolSchema) -> bool:
+        """Returns whether the tool is a saved plan whose values the caller may not read."""
+        return tool.source == SAVED_PLANS and not self.caller.sees_plan_values
 
     def planner(self, *names: str | None) -> Catalog:
         """Returns the catalog for a plan with these tools. Raises Withheld for one that the caller may not use."""
-        return self._opaque(self.view.look_up(filter(None, names)).catalog)
+        return self._with_opaque_plans(self.view.look_up(filter(None, names)).catalog)
 
-    def _opaque(self, catalog: Catalog) -> Catalog:
-        """Returns the catalog with each veiled plan as a plain tool, which a planner does not open."""
-        if self.caller.sees_plans:
+    def _with_opaque_plans(self, catalog: Catalog) -> Catalog:
+        """Returns the catalog with each plan whose values are hidden as a plain tool, which no planner expands."""
+        if self.caller.sees_plan_values:
             return catalog
-        return adapted(catalog, lambda tool: _with_workflow(tool, None) if self.is_veiled(tool) else tool)
+        return adapted(catalog, lambda tool: _with_workflow(tool, None) if self.hides_values_of(tool) else tool)
 
-    def ruled(self, calls: list[Call]) -> list[Call]:
+    def with_pins(self, calls: list[Call]) -> list[Call]:
         """Returns the calls with their pinned arguments. Raises Refused."""
-        return self.policy.applied(calls, self.visible_tools(calls).tools) if self.policy.rules else calls
+        return self.policy.enforced_on_calls(calls, self.visible_tools(calls).tools) if self.policy.rules else calls
 
-    def settled(self, plan: Plan) -> Plan:
+    def plan_with_pins(self, plan: Plan) -> Plan:
         """Returns the plan with its pinned arguments."""
-        is_ruled = self.policy.rules and plan.steps
-        return self.policy.settled(plan, self.visible_tools(plan.steps).tools) if is_ruled else plan
+        return self.policy.enforced_on_plan(plan, self.visible_tools(plan.steps).tools) if self.policy.rules else plan
 
     def repaired(self, repair: Callable[[Catalog], Refraction]) -> Refraction:
-        """Returns what `repair` makes of the caller's catalog. Raises Refused if its calls would be refused."""
-        # A repair may come to tools that the calls did not name, and so had no pins for.
-        result = repair(self._opaque(adapted(self.catalog, self.policy.relaxed) if self.policy.rules else self.catalog))
-        self.ruled(result.calls)
+        """Returns the result of `repair` on the caller's catalog. Raises Refused if the policy refuses its calls."""
+        # A repair may add tools whose pinned arguments it must not ask for.
+        catalog = adapted(self.catalog, self.policy.with_pins_optional) if self.policy.rules else self.catalog
+        result = repair(self._with_opaque_plans(catalog))
+        self.with_pins(result.calls)
         return result
 
     def save_plan(self, calls: list[Call], name: str, parameters: Json, description: str) -> ToolSchema:
-        """Returns the new tool. A plan is shared with all who can see its steps, so no caller replaces one."""
+        """Returns the new tool. Everyone who sees a plan's steps shares it, so no caller may replace one."""
         with self.audited(name) as audit:
             if not self.caller.may_save_plans:
                 raise Refused("Forbidden", "This caller may not save plans.")
             visible = self.visible_tools(calls)
-            calls = self.policy.left_open(calls, visible.tools)
+            calls = self.policy.with_pins_as_slots(calls, visible.tools)
             if visible.catalog.sessions.read(lambda session: session.names([name])):
                 raise Refused("Taken", f"The name {name[:200]!r} is taken. Choose another.")
             tool = visible.catalog.save_plan(calls, name, parameters=parameters, description=description)
         audit.line(name, "saved")
         return self.policy.offered(tool)
 
-    def kept_for(self, calls: list[Call]) -> Json:
-        """Returns the kept results that these calls refer to, by handle."""
+    def results_for(self, calls: list[Call]) -> Json:
+        """Returns the stored results that these calls refer to, by handle."""
         references = [each for call in calls for each in references_in(call.arguments)]
-        kept = [each for each in references if re.fullmatch(RESULT_HANDLE, each.label)]
-        selected = {each.label: self.caller.cache.get("result", each.label) for each in kept if "[?" in each.path}
-        return selected | {at: self.whole_result(at) for at in {each.label for each in kept if "[?" not in each.path}}
+        stored = [each for each in references if re.fullmatch(RESULT_HANDLE, each.label)]
+        by_position = {each.label for each in stored if "[?" not in each.path}
+        by_predicate = {each.label for each in stored} - by_position
+        results = {handle: self.whole_result(handle) for handle in by_position}
+        return results | {handle: self.caller.cache.get("result", handle) for handle in by_predicate}
 
     def whole_result(self, handle: str) -> Any:
-        """Refuses a result that was shown filtered or sorted, since the first row shown is not its first row."""
-        if (entry := self.caller.cache.entry(handle)) and entry.was_picked_from:
+        """Returns a stored result, unless it was shown filtered or sorted: the first row shown is not its row 0."""
+        if (entry := self.caller.cache.entry(handle)) and entry.showed_subset:
             raise InputError(
-                f"{handle} is the whole result, and not the rows that you selected from it. Call read_result with "
-                'that selection and "keep": true, and use the new handle. With "keep" alone, that is the whole.'
+                f"{handle} is the whole result, not the rows that you selected from it. Call read_result with that "
+                'selection and "keep": true, and use the new handle. To use the whole result, select only "keep": true.'
             )
         return self.caller.cache.get("result", handle)
 
     @property
     def waiting(self) -> WriteQueue:
         if self.caller.waiting is None:
-            raise NotFoundError("No write waits on this gateway.")
+            raise NotFoundError("This gateway holds no writes for approval.")
         return self.caller.waiting
 
     def own_write(self, id: str) -> tuple[WaitingWrite, Json]:
@@ -171,14 +175,14 @@ class Access:
 
     @contextlib.contextmanager
     def audited(self, name: str) -> Iterator[Audit]:
-        """Gives the audit of one run. A refusal in this block leaves a line too."""
+        """Yields one run's audit. A refusal inside the block is audited too."""
         audit, sessions = Audit(self.caller.name), self.view.whole.sessions
         try:
             yield audit
         except ToolpathError as error:
             tool: ToolSchema | str = name
             if not isinstance(error, DatabaseError):
-                with contextlib.suppress(ToolpathError):  # the audit is the operator's, so it describes hidden tools
+                with contextlib.suppress(ToolpathError):  # the audit is for the operator, so it covers hidden tools
                     tool = sessions.store.read(lambda reader: sessions.tools.one(reader, name))
             audit.line(tool, outcome_of(error))
             raise
@@ -200,5 +204,5 @@ def adapted(catalog: Catalog, adapt: Callable[[ToolSchema], ToolSchema]) -> Cata
     return other
 
 
-def confirming_command(catalog: Catalog) -> str:
+def accept_effects_command(catalog: Catalog) -> str:
     return f"toolpath effects --accept --catalog {shlex.quote(catalog.name)}"

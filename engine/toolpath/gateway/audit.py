@@ -1,6 +1,6 @@
-"""What an operator sees of the calls: JSON lines on the logger `toolpath.audit`, OpenTelemetry spans and metrics.
+"""The audit log (JSON lines on the logger `toolpath.audit`), OpenTelemetry spans, and Prometheus metrics.
 
-A line has the keys of what a write touched. None of them has any other value, a result or an error's text.
+An audit line has the keys of the rows that a write touched. No other value, result or error text is ever recorded.
 """
 
 import contextlib
@@ -16,7 +16,7 @@ from typing import Any, Literal
 from opentelemetry import trace
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
-from toolpath.gateway.kept import new_handle
+from toolpath.gateway.results.cache import new_handle
 from toolpath.running.approval import keys_in, may_write
 from toolpath_cypher.errors import InputError, ReturnableError, RunError
 from toolpath_ingest.model import Json, ToolSchema
@@ -28,10 +28,10 @@ AUDIT = logging.getLogger("toolpath.audit")
 REGISTRY = CollectorRegistry()
 EVENTS = Counter("toolpath_events", "Audit lines.", ["effect", "outcome"], registry=REGISTRY)
 UPSTREAM_SECONDS = Histogram("toolpath_upstream_seconds", "Time of upstream calls.", ["effect"], registry=REGISTRY)
-UNDER_WAY = Gauge("toolpath_under_way", "Work under way.", ["work"], registry=REGISTRY)
-CONFIG_REFUSED = Gauge("toolpath_config_refused", "1 while the config file is not the one in force.", registry=REGISTRY)
+IN_PROGRESS = Gauge("toolpath_under_way", "Jobs in progress.", ["work"], registry=REGISTRY)
+CONFIG_REFUSED = Gauge("toolpath_config_refused", "1 while the config file cannot be reloaded.", registry=REGISTRY)
 
-Consent = Literal["standing", "confirmed", "client", "none"]  # on what ground a write goes ahead
+ApprovalBasis = Literal["standing", "confirmed", "client", "none"]  # why a write may be sent
 
 _TRACER = trace.get_tracer("toolpath")
 _LONGEST_NAME = 200
@@ -39,13 +39,13 @@ _LONGEST_NAME = 200
 
 @dataclass
 class Audit:
-    """The lines of one run. `decision` names the approval that a write goes ahead on, and who gave it."""
+    """Writes one run's audit lines. `decision` has the id of the write's approval, and who gave it."""
 
     caller: str | None
     run: str = field(default_factory=lambda: new_handle("run"))
     decision: Json = field(default_factory=dict)
 
-    def call(self, tool: ToolSchema, arguments: Json, consent: Consent, send: Callable[[], Any]) -> Any:
+    def call(self, tool: ToolSchema, arguments: Json, basis: ApprovalBasis, send: Callable[[], Any]) -> Any:
         """Returns the result of `send`, and records the call however it ends."""
         start, outcome, status, result = time.perf_counter(), "ok", None, None
         attributes = {
@@ -71,20 +71,20 @@ class Audit:
                 known = [name for name in arguments if name in tool.parameters["properties"]]
                 seconds = round(time.perf_counter() - start, 3)
                 UPSTREAM_SECONDS.labels(tool.effect).observe(seconds)
-                write = self._of_write(tool, arguments, result) if may_write(tool) else {}
-                self.line(tool, outcome, consent, status=status, arguments=known, seconds=seconds, **write)
+                write = self._write_details(tool, arguments, result) if may_write(tool) else {}
+                self.line(tool, outcome, basis, status=status, arguments=known, seconds=seconds, **write)
 
-    def _of_write(self, tool: ToolSchema, arguments: Json, result: Any) -> Json:
-        """Returns the keys that a write took, and those of what it made."""
+    def _write_details(self, tool: ToolSchema, arguments: Json, result: Any) -> Json:
+        """Returns the keys in a write's arguments and in its result, and its approval."""
         own = {key: each for key, each in members_of(result).items() if isinstance(each, str | int)}
         return {"keys": keys_in(tool, arguments), "result_keys": keys_in(tool, own) or None, **self.decision}
 
-    def line(self, tool: ToolSchema | str, outcome: str, consent: Consent = "none", **more: Any) -> None:
-        """Writes one line. `tool` is only a name where the catalog has no such tool."""
+    def line(self, tool: ToolSchema | str, outcome: str, basis: ApprovalBasis = "none", **more: Any) -> None:
+        """Writes one line. `tool` is a plain name if the catalog has no such tool."""
         if isinstance(tool, str):
-            about = {"tool": tool[:_LONGEST_NAME], "source": None, "effect": None, "approval": consent}
+            about = {"tool": tool[:_LONGEST_NAME], "source": None, "effect": None, "approval": basis}
         else:
-            approval = consent if may_write(tool) else "not_needed"
+            approval = basis if may_write(tool) else "not_needed"
             about = {"tool": tool.name, "source": tool.source, "effect": tool.effect, "approval": approval}
         head = {"time": datetime.now(UTC).isoformat(timespec="milliseconds"), "caller": self.caller, "run": self.run}
         details = {key: value for key, value in more.items() if value is not None}
@@ -100,7 +100,7 @@ def outcome_of(error: BaseException) -> str:
 
 @contextlib.contextmanager
 def auditing(path: str | os.PathLike[str] | None) -> Iterator[None]:
-    """Sends audit lines to standard error, or to a file, which is opened again after it has been rotated."""
+    """Sends audit lines to standard error, or to a file, which is reopened after rotation."""
     try:
         handler = logging.handlers.WatchedFileHandler(path, encoding="utf-8") if path else logging.StreamHandler()
     except OSError as error:
@@ -128,7 +128,7 @@ def tracing() -> contextlib.ExitStack:
         from opentelemetry.sdk.resources import Resource
         from opentelemetry.sdk.trace import TracerProvider, export
     except ImportError:
-        logging.getLogger(__name__).warning("A collector is set, but no spans are sent. Install toolpath[otel].")
+        logging.getLogger(__name__).warning("Install toolpath[otel] to send spans to the collector.")
         return stack
     resource = Resource.create({"service.name": os.environ.get("OTEL_SERVICE_NAME", "toolpath")})
     provider = TracerProvider(resource=resource, shutdown_on_exit=False)

@@ -1,24 +1,24 @@
-"""A model's calls through the gateway: checked first, and answered with what it can act on."""
+"""`Gateway`: checks a model's calls, runs them, and replies with something that the model can act on."""
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from toolpath.catalog import Catalog
-from toolpath.gateway import runs
 from toolpath.gateway.access import Access, Caller
-from toolpath.gateway.answers import Answer, AnswerWriter, says_nothing
-from toolpath.gateway.asking import ask, tabled
-from toolpath.gateway.kept import RESULT_HANDLE
-from toolpath.gateway.pages import with_later_pages
+from toolpath.gateway.pages import with_needed_pages
+from toolpath.gateway.pauses import ReplyOptions, SavedPause, approval_terms, load_pause, save_pause
 from toolpath.gateway.policy import Refused
-from toolpath.gateway.runs import GuardedRun, KeptPause, PreparedRun, ReplyOptions, RunOptions
-from toolpath.gateway.selection import Select
+from toolpath.gateway.queries import run_query, table_reply
+from toolpath.gateway.replies import ReplyWriter, ToolReply, is_empty
+from toolpath.gateway.results.cache import RESULT_HANDLE, UNKNOWN_ORIGIN, ResultOrigin
+from toolpath.gateway.results.selection import Select
+from toolpath.gateway.runs import GuardedRun, PreparedRun, RunOptions
 from toolpath.gateway.text import abridged
 from toolpath.gateway.views import View, VisibleTools
-from toolpath.gateway.waiting import APPROVAL, PersonNeeded, WaitingWrite
+from toolpath.gateway.waiting import APPROVAL_PREFIX, PersonNeeded, WaitingWrite
 from toolpath.planning.resolver import needs_planning
 from toolpath.query.call import Call, is_check
 from toolpath.query.columns import scalars
@@ -37,10 +37,10 @@ from toolpath_ingest.model import Json
 from toolpath_ingest.model.references import fresh_name
 
 _WRITES_CHARACTERS = 1500
-_KEPT_REFERENCE = re.compile(rf"\\(\${RESULT_HANDLE}(?:[.\[][^$\n]*?)?)\\\$")  # as `literal` leaves one
+_ESCAPED_HANDLE = re.compile(rf"\\(\${RESULT_HANDLE}(?:[.\[][^$\n]*?)?)\\\$")  # as `literal` leaves a reference to one
 
 
-class Outcome(ReplyOptions):
+class ApprovedRun(ReplyOptions):
     """How the run of an approved write ended. `later` is the id of its next write, if that waits too."""
 
     end: PlanCompleted | PlanFailed | Paused
@@ -49,7 +49,7 @@ class Outcome(ReplyOptions):
 
 @contextlib.contextmanager
 def _returnable(*, is_literal: bool = False) -> Iterator[None]:
-    """Wrong input goes back to the model, and an outage does not. With `is_literal`, a `$` needs no escape."""
+    """Turns bad input, but not an outage, into an error for the model. `is_literal` unescapes `$` in a suggestion."""
     try:
         yield
     except ReturnableError:
@@ -62,7 +62,7 @@ def _returnable(*, is_literal: bool = False) -> Iterator[None]:
 
 
 class Gateway(Access):
-    """What the model got wrong, and what a tool refused, is raised as a ReturnableError."""
+    """Makes one caller's calls. The model's mistakes and a tool's refusals are raised as ReturnableError."""
 
     def __init__(
         self,
@@ -72,169 +72,186 @@ class Gateway(Access):
         max_tokens: int = ANSWER_TOKENS,
         caller: Caller | None = None,
     ) -> None:
-        """A `caller` brings its own terms for writes."""
+        """With a `caller`, its own `writes` setting replaces `allow_writes`."""
         super().__init__(catalog, executor, caller or Caller(writes="allow" if allow_writes else "refuse"))
-        self.writer = AnswerWriter(self.caller.cache, max_tokens)
+        self.writer = ReplyWriter(self.caller.cache, max_tokens)
 
     def call(self, name: str, arguments: Json) -> str:
-        """Returns the answer to one call with plain values and finds, as text."""
+        """Returns the reply to one call as text, for an agent framework."""
         try:
             return str(self.call_tool(name, arguments, Select(), RunOptions()))
         except ReturnableError as error:
             raise ReturnableError(error.error_type, without_map_advice(error.message)) from error
 
-    def call_tool(self, name: str, arguments: Json, select: Select, options: RunOptions) -> Answer:
-        """Returns one call's answer. A `$` in the arguments is plain text, unless it refers to a kept result."""
-        wanted = ReplyOptions(select=self._settled(select, options))
+    def call_tool(self, name: str, arguments: Json, select: Select, options: RunOptions) -> ToolReply:
+        """Returns the reply to one call. A `$` in the arguments is plain text, unless it refers to a stored result."""
+        wanted = ReplyOptions(select=self._resolved(select, options))
         with _returnable(is_literal=True), self.audited(name) as audit:
             visible = self.view.look_up([name])
             if tool := visible.tools.get(name):
                 arguments = tool.restore_arguments(arguments)
-            arguments = map_strings(literal(arguments), lambda text: _KEPT_REFERENCE.sub(r"\1$", text))
+            arguments = map_strings(literal(arguments), lambda text: _ESCAPED_HANDLE.sub(r"\1$", text))
             calls = read_calls([Call(name=name, arguments=arguments)])
-            run = GuardedRun(self, self._checked(calls, visible, options), options, audit)
-        return self._answer(_ended(run, wanted), wanted)
+            run = GuardedRun(self, self._validated(calls, visible, options), options, audit)
+        return self._reply(wanted, *_finish(run, wanted))
 
-    def run_plan(self, steps: list[Call], select: Select, options: RunOptions) -> Answer:
-        """Returns the last step's result, and beside it those of earlier steps that write or that no step uses."""
-        select = self._settled(select, options)
+    def run_plan(self, steps: list[Call], select: Select, options: RunOptions) -> ToolReply:
+        """Returns the last step's result, and the results of earlier steps that write or that no step uses."""
+        select = self._resolved(select, options)
         with _returnable(), self.audited(steps[-1].name if steps else "") as audit:
             calls = read_calls(steps)
             visible = self.visible_tools(calls)
-            wanted = ReplyOptions(select=select, also=_label_reported(calls, visible))
-            run = GuardedRun(self, self._checked(calls, visible, options), options.unapproved(), audit)
-        return self._answer(_ended(run, wanted), wanted)
+            wanted = ReplyOptions(select=select, also=_label_reported_steps(calls, visible))
+            run = GuardedRun(self, self._validated(calls, visible, options), options.without_approvals(), audit)
+        return self._reply(wanted, *_finish(run, wanted))
 
-    def resume(self, handle: str, answer: Any, select: Select, options: RunOptions) -> Answer:
-        """Continues a paused run. A write that waits for a person ignores the answer, and says how it stands."""
-        select = self._settled(select, options)
-        if handle.startswith(APPROVAL):
-            return self.standing(handle, select)
+    def resume(self, handle: str, answer: Any, select: Select, options: RunOptions) -> ToolReply:
+        """Continues a paused run. For a write that a person must approve, this only reports the status."""
+        select = self._resolved(select, options)
+        if handle.startswith(APPROVAL_PREFIX):
+            return self.write_status(handle, select)
         with _returnable(), self.audited("") as audit:
-            pause, unapproved = runs.kept_pause(self, handle), options.unapproved()
-            if (answer := options.answers.get(pause.question, answer)) is not None:
-                unapproved.answers[pause.question] = answer
-            run = GuardedRun(self, runs.resumed(self, pause.state), unapproved, audit)
-            runs.kept_pause(self, handle, remove=True)
+            pause = load_pause(self, handle)
+            answer, options = options.answers.get(pause.question, answer), options.without_approvals()
+            if answer is not None:
+                options.answers[pause.question] = answer
+            run = GuardedRun(self, PreparedRun.of_state(self, pause.state), options, audit)
+            load_pause(self, handle, remove=True)
         pause.select = pause.select if select == Select() else select
-        return self._answer(_ended(run, pause), pause)
+        return self._reply(pause, *_finish(run, pause))
 
     def decide(self, id: str, is_approved: bool, by: str, options: RunOptions, reason: str = "") -> WaitingWrite:
-        """Records a person's answer, and makes an approved write. Its status moves first, so it is made only once."""
+        """Records a person's decision, and makes an approved write. The status changes first, so it is made once."""
         write, work = self.own_write(id)
         with self.audited(write.tool) as audit:
             audit.run, audit.decision = write.run, {"approval_id": id, "approved_by": by}
             if write.status != "waiting":
-                raise Refused("Decided", f"{id} waits no more: it is {write.status}.")
+                raise write.not_waiting()
             if not is_approved:
-                write = self.waiting.move(write, {}, status="rejected", decided_by=by, reason=reason)
+                write = self.waiting.update(write, {}, status="rejected", decided_by=by, reason=reason)
                 audit.line(write.tool, "rejected", approval_id=id, rejected_by=by)
                 return write
-            pause = KeptPause.model_validate(work)
-            is_same = self.caller.writes == "confirm" and bool(self.caller.approvers) == write.for_approvers
-            if not is_same or pause.terms != runs.terms_of(self, write.tool):
-                raise Refused("Changed", f"{write.tool} or its rules have changed since. Ask for the write again.")
+            pause = SavedPause.model_validate(work)
+            is_same_mode = self.caller.writes == "confirm" and bool(self.caller.approvers) == write.for_approvers
+            if not is_same_mode or pause.terms != approval_terms(self, write.tool):
+                raise Refused("Changed", f"{write.tool} or its rules have changed. Request the write again.")
             approved = replace(options, answers={}, approved=pause.question)
-            run = GuardedRun(self, runs.resumed(self, pause.state), approved, audit)
-            write = self.waiting.move(write, {}, status="approved", decided_by=by)
+            run = GuardedRun(self, PreparedRun.of_state(self, pause.state), approved, audit)
+            write = self.waiting.update(write, {}, status="approved", decided_by=by)
             audit.line(write.tool, "approved", "confirmed", **audit.decision)
-        end = _ended(run, pause)
-        later = runs.keep_pause(self, end, pause) if isinstance(end, Paused) and end.reason == "approval" else None
+        end, _ = _finish(run, pause)
+        later = save_pause(self, end, pause) if isinstance(end, Paused) and end.reason == "approval" else None
         outcome = {"end": end, "later": later, "select": pause.select, "also": pause.also}
         if isinstance(end, PlanFailed):
-            return self.waiting.move(write, outcome, status="failed", reason=f"{end.stage}/{end.code}")
-        return self.waiting.move(write, outcome, status="completed")
+            return self.waiting.update(write, outcome, status="failed", reason=f"{end.stage}/{end.code}")
+        return self.waiting.update(write, outcome, status="completed")
 
-    def outcome(self, id: str) -> Outcome:
-        """Raises ReturnableError or PersonNeeded for a write that was not made."""
+    def approved_run(self, id: str) -> ApprovedRun:
+        """Returns how a write's run ended. Raises ReturnableError or PersonNeeded if it has not."""
         write, work = self.own_write(id)
         if write.status == "waiting" and not write.for_approvers:
             raise PersonNeeded(write)
         if "end" not in work:
-            raise self.writer.unmade(write, self.caller.approvers)
-        return Outcome.model_validate(work)
+            raise _status_error(write, self.caller.approvers)
+        return ApprovedRun.model_validate(work)
 
     @_returnable()
-    def standing(self, id: str, select: Select) -> Answer:
-        """Returns the answer of the run that a write belongs to, or raises how the write stands."""
-        outcome = self.outcome(id)
-        outcome.select = outcome.select if select == Select() else select
-        return self.standing(outcome.later, select) if outcome.later else self._answer(outcome.end, outcome)
+    def write_status(self, id: str, select: Select) -> ToolReply:
+        """Returns the reply of an approved write's run, or raises the write's status as an error."""
+        run = self.approved_run(id)
+        run.select = run.select if select == Select() else select
+        return self.write_status(run.later, select) if run.later else self._reply(run, run.end)
 
     @_returnable()
-    def read_result(self, handle: str, select: Select, options: RunOptions) -> Answer:
-        return Answer(self.writer.part(self.caller.cache.get("result", handle), self._settled(select, options), handle))
+    def read_result(self, handle: str, select: Select, options: RunOptions) -> ToolReply:
+        return self.writer.stored_part(handle, self._resolved(select, options))
 
     @_returnable()
-    def query(self, find: Any, sql: str | None, options: RunOptions) -> Answer:
-        return tabled(self, self.writer, *ask(self, find, sql, options))
+    def query(self, find: Any, sql: str | None, options: RunOptions) -> ToolReply:
+        return table_reply(self, self.writer, *run_query(self, find, sql, options))
 
-    def _settled(self, select: Select, options: RunOptions) -> Select:
-        """Returns the selection with values in place of its finds. A find gives its `get`, or else its key."""
+    @_returnable()
+    def _resolved(self, select: Select, options: RunOptions) -> Select:
+        """Returns the selection with values in place of its finds. A find gives its `get` field, or else its key."""
 
-        def values(find: Find) -> list[Any]:
-            _, rows = ask(self, replace(find, get=find.get or "id"), None, options)
+        def values_of(find: Find) -> list[Any]:
+            _, rows = run_query(self, replace(find, get=find.get or "id"), None, options)
             return [each for row in rows for each in scalars([*row.values()]) if each is not None]
 
-        with _returnable():
-            return select.with_values(values)
+        return select.with_finds_resolved(values_of)
 
-    def _checked(self, calls: list[Call], visible: VisibleTools, options: RunOptions) -> PreparedRun:
-        """Returns valid calls ready to run. A repair is only offered, since a dropped filter could change a call."""
-        memory, calls = self.kept_for(calls), self.policy.applied(calls, visible.tools)
+    def _validated(self, calls: list[Call], visible: VisibleTools, options: RunOptions) -> PreparedRun:
+        """Returns valid calls, ready to run. A repair is offered but never run, since it could drop a filter."""
+        memory, calls = self.results_for(calls), self.policy.enforced_on_calls(calls, visible.tools)
         refuse_writes(() if self.allow_writes else visible.tools.values())
         verdict = checked(Task.of(calls, memory, options.goal, None, False), visible.tools)
         if verdict.report.determination:
             calls = verdict.calls
-        elif not _lacks_only_scopes(verdict, calls, visible):
+        elif not _lacks_only_parent_keys(verdict, calls, visible):
             repair = self.repaired(lambda catalog: catalog.refract(calls, memory, options.goal))
             raise ReturnableError("InvalidCall", repair.advice())
-        prepared = runs.planned(self, calls, visible, memory)
+        prepared = PreparedRun.of_calls(self, calls, visible, memory)
         refuse_writes(() if self.allow_writes else prepared.visible.tools.values())
         return prepared
 
-    def _answer(self, end: Event, wanted: ReplyOptions) -> Answer:
+    def _reply(self, wanted: ReplyOptions, end: Event, origin: ResultOrigin = UNKNOWN_ORIGIN) -> ToolReply:
         if isinstance(end, Paused):
-            handle = runs.keep_pause(self, end, wanted)
-            if handle and handle.startswith(APPROVAL):
-                return self.standing(handle, wanted.select)
+            handle = save_pause(self, end, wanted)
+            if handle and handle.startswith(APPROVAL_PREFIX):
+                return self.write_status(handle, wanted.select)
             raise self.writer.question(end, handle)
         if isinstance(end, PlanFailed):
             raise self.writer.failure(end)
         assert isinstance(end, PlanCompleted)
-        return self.writer.completed(end, wanted.select, relay.content if (relay := RELAY.get()) else [])
+        return self.writer.completed(end, wanted.select, relay.content if (relay := RELAY.get()) else [], origin)
 
 
-def _ended(run: GuardedRun, wanted: ReplyOptions) -> Event:
-    """Returns the run's last event, with the later pages that the selection needs and only the wanted `results`."""
+def _finish(run: GuardedRun, wanted: ReplyOptions) -> tuple[Event, ResultOrigin]:
+    """Runs the calls. Returns the last event, with the pages that the selection needs and only the wanted results."""
     *_, end = run.events
     if isinstance(end, PlanFailed):
-        return end.model_copy(update={"message": _writes_so_far(run) + end.message})
+        end = end.model_copy(update={"message": _writes_so_far(run) + end.message})
     if not isinstance(end, PlanCompleted):
-        return end
+        return end, UNKNOWN_ORIGIN
     earlier = {label: end.results[label] for label in wanted.also if label in end.results}
-    notes = [f"{label}: {note}" for label in earlier if (note := with_later_pages(earlier[label], Select(), run)[1])]
+    notes = [*end.notes, *(f"{label}: {caveat}" for label in earlier if (caveat := run.caveat(label)))]
     try:
-        result, note = with_later_pages(end.result, wanted.select, run)
+        result, origin = with_needed_pages(end.result, wanted.select, run)
     except RunError as error:
-        return PlanFailed(stage=error.stage, code=error.code, message=_writes_so_far(run) + str(error), results=earlier)
+        message = _writes_so_far(run) + str(error)
+        return PlanFailed(stage=error.stage, code=error.code, message=message, results=earlier), UNKNOWN_ORIGIN
+    if wanted.select.is_narrowing or not wanted.select.path:  # one value, such as a total, needs no caveat
+        notes.append(origin.caveat)
+    # The runner lists the rows that lookups found. Other writes are listed too, unless the model wrote the only one.
     touched = end.touched
-    # Lookups name what they found. The keys of other writes are listed, unless the model wrote the one call itself.
-    is_evident = len(run.writes) == 1 and not (run.uses_handles or earlier or says_nothing(result))
-    if (earlier or not touched) and not (is_evident or run.is_veiled):
-        touched += [str(write) for write in run.writes if write.arguments or says_nothing(result)]
-    return PlanCompleted(result=result, results=earlier, notes=[*end.notes, *notes, note], touched=touched)
+    is_obvious = len(run.writes) == 1 and not (run.uses_handles or earlier or is_empty(result))
+    if (earlier or not touched) and not (is_obvious or run.is_redacted):
+        touched += [str(write) for write in run.writes if write.arguments or is_empty(result)]
+    return PlanCompleted(result=result, results=earlier, notes=notes, touched=touched), origin
 
 
 def _writes_so_far(run: GuardedRun) -> str:
     """Returns which writes a failed run made, and which one failed, so that the model repeats none."""
     made = ", ".join(abridged([str(write) for write in run.writes], _WRITES_CHARACTERS))
-    said = f"These writes WERE made: {made}. " if made else ""
-    return f"{said}{run.failed_write} failed, and nothing after it was called. " if run.failed_write else said
+    text = f"These writes WERE made: {made}. " if made else ""
+    return f"{text}{run.failed_write} failed, and nothing after it was called. " if run.failed_write else text
 
 
-def _label_reported(calls: list[Call], visible: VisibleTools) -> list[str]:
-    """Returns the labels of the steps before the last that write or that no step uses. One with no label gets one."""
+def _status_error(write: WaitingWrite, approvers: Sequence[str]) -> ReturnableError:
+    """Returns the status of a write that has no result, as an error for the model."""
+    tool, check = write.tool, f'Check its status with run_plan(resume="{write.id}"), and do not send it again.'
+    who = write.decided_by if write.for_approvers else "The user"
+    kind, message = {
+        "waiting": ("Waiting", f"{tool} waits for {' or '.join(approvers)} until {write.expires}. {check}"),
+        "approved": ("UnderWay", f"{tool} was approved, and may have happened. {check}"),
+        "expired": ("Expired", f"Nobody approved {tool} in time, so it was not called."),
+        "rejected": ("Rejected", f"{who} did not approve {tool}, so it was not called. {write.reason}".strip()),
+    }[write.status]
+    return ReturnableError(kind, message + (f" Done before it: {', '.join(write.earlier)}." * bool(write.earlier)))
+
+
+def _label_reported_steps(calls: list[Call], visible: VisibleTools) -> list[str]:
+    """Returns the labels of the earlier steps that write or that no step uses, and labels those that have none."""
     used = {reference.label for call in calls for reference in references_in(call.arguments)}
     writes = {name for name, tool in visible.tools.items() if may_write(tool)}
     earlier = [call for call in calls if not is_check(call)][:-1]
@@ -244,8 +261,8 @@ def _label_reported(calls: list[Call], visible: VisibleTools) -> list[str]:
     return [call.label for call in reported if call.label]
 
 
-def _lacks_only_scopes(verdict: Refraction, calls: list[Call], visible: VisibleTools) -> bool:
-    """Whether each error is a missing argument that a find may bring, as an issue brings its repository."""
+def _lacks_only_parent_keys(verdict: Refraction, calls: list[Call], visible: VisibleTools) -> bool:
+    """Returns whether each error is a missing argument that a find may supply, such as an issue's repository."""
     errors = [issue for issue in verdict.issues if issue.severity == "error"]
     if not errors or any(issue.code != "missing_parameter" or issue.path for issue in errors):
         return False

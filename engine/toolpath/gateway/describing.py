@@ -1,4 +1,4 @@
-"""Tools as a model reads them. Whatever is left out of a definition is named, with the way to get it."""
+"""Describes tools to a model. A description that is cut names each missing part, and the `path` that returns it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from toolpath.gateway.text import first_fitting, leading
 from toolpath.planning.cards import key_entities
 from toolpath.query.signatures import Detail, signature
+from toolpath.search.overview import SourceOutline
 from toolpath.weights import gateway as weights
 from toolpath_cypher.errors import InputError
-from toolpath_cypher.queries.gateway import Holding
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import main_type, properties_of
@@ -18,45 +18,50 @@ _HOW_TO_EXPAND = "Parts are left out. Pass a `cut` part's `path` to see it."
 _RETURNS = "returns"
 _DESCRIPTION = "description"
 _TEXT_CUTS = 60  # each by a quarter, which brings any text down to nothing
-_ABOUT_MEMBERS = ("properties", "required", "additionalProperties")  # true only together
+_ABOUT_MEMBERS = ("properties", "required", "additionalProperties")  # one without the others would mislead
 
 
-def _standing(tool: ToolSchema) -> Json:
-    """Returns what a model must know before it trusts a tool."""
-    said: Json = {"effect": tool.effect}
+def _effect_and_health(tool: ToolSchema) -> Json:
+    """Returns the tool's effect, whether that is a guess, and why a saved plan is broken."""
+    facts: Json = {"effect": tool.effect}
     if tool.effect == "read" and tool.effect_basis == "guessed":
-        said["effect_is_guessed"] = True
+        facts["effect_is_guessed"] = True
     if tool.metadata.workflow and tool.metadata.workflow.problems:
-        said["broken"] = _shortened(tool.metadata.workflow.problems[0], 200)
-    return said
+        facts["broken"] = _shortened(tool.metadata.workflow.problems[0], 200)
+    return facts
 
 
-def brief(tool: ToolSchema, *, in_full: bool = False) -> Json:
+def tool_summary(tool: ToolSchema, *, in_full: bool = False) -> Json:
     """Returns enough of a tool to call it. `in_full` shows more inputs and the members of required objects."""
     keys = {place: key.removeprefix(f"{tool.source}/") for place, key in key_entities(tool).items()}
     most = weights.BEST_SIGNATURE_INPUTS if in_full else weights.SIGNATURE_INPUTS
     detail = Detail(most, weights.SIGNATURE_INPUTS, weights.SIGNATURE_CHOICES, int(in_full))
     does = tool.summary or first_sentence(tool.description)
-    return {"name": tool.name, "does": does, **_standing(tool), "inputs": signature(tool.parameters, detail, keys)}
+    return {
+        "name": tool.name,
+        "does": does,
+        **_effect_and_health(tool),
+        "inputs": signature(tool.parameters, detail, keys),
+    }
 
 
-def contents(holdings: list[Holding]) -> str:
-    """Returns what a catalog holds, so that a model knows when to search. Many sources get fewer words each."""
-    for resources in range(weights.HOLDING_RESOURCES, -1, -1):
-        lines = [_holding(holding, resources) for holding in holdings]
-        if len(shown := leading(lines, weights.HOLDINGS_CHARACTERS)) == len(lines):
+def contents(sources: list[SourceOutline]) -> str:
+    """Returns what a catalog holds, so that a model knows when to search. With many sources, each gets fewer words."""
+    for entities in range(max((len(each.entities) for each in sources), default=0), -1, -1):
+        lines = [_source_line(each, entities) for each in sources]
+        if len(shown := leading(lines, weights.OVERVIEW_CHARACTERS)) == len(lines):
             return "; ".join(lines)
     return f"{'; '.join(shown)}; and {len(lines) - len(shown)} more sources"
 
 
-def _holding(holding: Holding, resources: int) -> str:
-    name, title = holding["source"], _shortened(" ".join((holding["title"] or "").split()), 40)
-    about = f"{holding['tools']} tool{'s' if holding['tools'] > 1 else ''}"
-    if resources and title and title.casefold() != name.casefold():
+def _source_line(source: SourceOutline, entities: int) -> str:
+    title = _shortened(" ".join(source.title.split()), 40)
+    about = f"{source.tools} tool{'s' if source.tools > 1 else ''}"
+    if title and title.casefold() != source.name.casefold() and (entities or not source.entities):
         about = f"{title}, {about}"
-    if things := holding["resources"][:resources]:
-        about += f": {', '.join(things)}"
-    return f"{name} ({about})"
+    if names := source.entities[:entities]:
+        about += f": {', '.join(names)}"
+    return f"{source.name} ({about})"
 
 
 def description(tool: ToolSchema, path: str | None, room: int, cards: Sequence[str] = ()) -> str:
@@ -71,16 +76,16 @@ def description(tool: ToolSchema, path: str | None, room: int, cards: Sequence[s
 
 def _of_tool(tool: ToolSchema, room: int, cards: list[str]) -> Iterator[Json]:
     returns = list(dict.fromkeys(each.path for each in tool.metadata.api_contract.produces))
-    head = {"name": tool.name, **_standing(tool)} | ({"cards": cards} if cards else {})
+    head = {"name": tool.name, **_effect_and_health(tool)} | ({"cards": cards} if cards else {})
     yield head | {"description": tool.description, "parameters": tool.parameters, "returns": returns}
     for levels in weights.SCHEMA_LEVELS:
         text = _shortened(tool.description, 400 * levels + 80)
         paths = [path for path in returns if path.count(".") < levels][: 20 * levels]
-        answer: Json = head | {"description": text, "parameters": _trimmed(tool.parameters, "", levels, room)}
+        described: Json = head | {"description": text, "parameters": _trimmed(tool.parameters, "", levels, room)}
         cuts = [{"path": _DESCRIPTION}] if text != tool.description else []
         if paths != returns:
             cuts.append({"path": _RETURNS})
-        yield answer | {"returns": paths} | ({"cut": cuts} if cuts else {}) | {"note": _HOW_TO_EXPAND}
+        yield described | {"returns": paths} | ({"cut": cuts} if cuts else {}) | {"note": _HOW_TO_EXPAND}
     names = list(tool.parameters["properties"])
     yield head | {"cut": _named("parameters", names, room // 4), "note": "Pass a parameter's name as `path`."}
 
@@ -94,7 +99,7 @@ def _of_part(tool: ToolSchema, path: str, room: int) -> Iterator[Json]:
 
 
 def _schema_at(tool: ToolSchema, path: str) -> Json:
-    """Lists and variants are looked through, so `items[].name` and `items.name` are the same."""
+    """Returns the schema at a path. Lists and variants are transparent, so `items[].name` equals `items.name`."""
     schema = {"properties": {_RETURNS: tool.output_schema or {}} | tool.parameters["properties"]}
     rest = re.sub(r"\[[\d*]*\](?=\.|$)", "", path) if path not in schema["properties"] else path
     while rest:
@@ -102,7 +107,7 @@ def _schema_at(tool: ToolSchema, path: str) -> Json:
         name = max((name for name in members if f"{rest}.".startswith(f"{name}.")), key=len, default=None)
         if name is None:
             offer = _named("parts", list(members), 600)
-            raise InputError(f"{tool.name} has nothing at {path[:200]!r}. At that place it has {offer}.")
+            raise InputError(f"{tool.name} has nothing at {path[:200]!r}. That level has {offer}.")
         schema, rest = members[name], rest[len(name) + 1 :]
     return schema
 
@@ -116,7 +121,7 @@ def _members(schema: Json) -> Json:
 
 
 def _trimmed(schema: Json, path: str, levels: int, room: int) -> Json:
-    """Returns a schema that accepts all that the whole one does. Below `levels`, `cut` stands for the properties."""
+    """Returns a looser, shorter schema. Below `levels`, `cut` replaces the properties."""
     kept = dict(schema)
     if "description" in schema:
         kept["description"] = _shortened(schema["description"], 40 * (levels + 1))

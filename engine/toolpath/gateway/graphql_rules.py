@@ -1,4 +1,4 @@
-"""Pins and forbids for the fields inside a GraphQL selection, which take arguments of their own."""
+"""Enforces the argument policy on the fields inside a GraphQL selection, which take arguments of their own."""
 
 import json
 import re
@@ -17,32 +17,32 @@ Members = dict[str, Any]  # value nodes by name
 
 
 class RuleViolation(Exception):
-    """Its arguments are `Pinned` or `Forbidden`, and the argument's path."""
+    """Its `args` are the kind, `Pinned` or `Forbidden`, and the argument's path."""
 
 
-def ruled_call(call: GraphQlField, rules_of: RulesOf) -> GraphQlField:
-    """Returns the call with the pinned arguments in each selection that it makes by default."""
-    ruled = call.model_copy(deep=True)
-    ruled.selection = ruled_selection(call.selection, call, rules_of)
-    ruled.identity = ruled_selection(call.identity, call, rules_of)
-    for name, page in ruled.connections.items():
-        page.selection = ruled_selection(page.selection, call, rules_of)
-        pinned = _ruled(name, {}, call, rules_of)
+def enforced_defaults(call: GraphQlField, rules_of: RulesOf) -> GraphQlField:
+    """Returns the call with the pinned arguments in each of its default selections."""
+    enforced = call.model_copy(deep=True)
+    enforced.selection = enforced_selection(call.selection, call, rules_of)
+    enforced.identity = enforced_selection(call.identity, call, rules_of)
+    for name, page in enforced.connections.items():
+        page.selection = enforced_selection(page.selection, call, rules_of)
+        pinned = _enforced(name, {}, call, rules_of)
         page.pinned = [f"{key}: {graphql.print_ast(value)}" for key, value in pinned.items()]
-    return ruled
+    return enforced
 
 
-def ruled_selection(text: str, call: GraphQlField, rules_of: RulesOf) -> str:
+def enforced_selection(text: str, call: GraphQlField, rules_of: RulesOf) -> str:
     """Returns the selection with the pinned arguments added. Raises RuleViolation."""
     changed = []
 
-    class Ruling(graphql.Visitor):
+    class Enforcer(graphql.Visitor):
         def leave_field(self, node: ast.FieldNode, *_: Any) -> ast.FieldNode | None:
             given = _members(node.arguments or ())
-            if (ruled := _ruled(node.name.value, given, call, rules_of)) == given:
+            if (enforced := _enforced(node.name.value, given, call, rules_of)) == given:
                 return None
             changed.append(node)
-            arguments = tuple(ast.ArgumentNode(name=ast.NameNode(value=k), value=v) for k, v in ruled.items())
+            arguments = tuple(ast.ArgumentNode(name=ast.NameNode(value=k), value=v) for k, v in enforced.items())
             kept = {key: getattr(node, key) for key in ("alias", "name", "directives", "selection_set")}
             return ast.FieldNode(arguments=arguments, **kept)
 
@@ -50,11 +50,11 @@ def ruled_selection(text: str, call: GraphQlField, rules_of: RulesOf) -> str:
         document = graphql.parse(text if text.lstrip().startswith("{") else f"{{ {text}\n}}", no_location=True)
     except (graphql.GraphQLSyntaxError, RecursionError):
         return text  # the executor refuses it, and says why
-    ruled = graphql.visit(document, Ruling())
-    return graphql.print_ast(ruled).strip().removeprefix("{").removesuffix("}") if changed else text
+    enforced = graphql.visit(document, Enforcer())
+    return graphql.print_ast(enforced).strip().removeprefix("{").removesuffix("}") if changed else text
 
 
-def _ruled(field: str, given: Members, call: GraphQlField, rules_of: RulesOf) -> Members:
+def _enforced(field: str, given: Members, call: GraphQlField, rules_of: RulesOf) -> Members:
     pins, forbidden = rules_of(field)
     for path in forbidden:
         if _may_hold(given, path.split(".")):

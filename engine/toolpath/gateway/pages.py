@@ -1,67 +1,69 @@
-"""A selection from a list that comes in pages."""
+"""Reads the further pages that a call's `select` needs, and says when a result may lack rows."""
 
 import copy
 from typing import Any
 
+from toolpath.gateway.results.binding import RowType
+from toolpath.gateway.results.cache import ResultOrigin
+from toolpath.gateway.results.selection import Select, rows_path, value_at
 from toolpath.gateway.runs import Exchange, GuardedRun
-from toolpath.gateway.selection import Select, rows_in
 from toolpath.gateway.text import as_json
-from toolpath.query.paths import resolve
 from toolpath.running.approval import may_write
 from toolpath.running.caveats import default_filters
 from toolpath.running.events import RunState
-from toolpath.running.executor import Page
-from toolpath.running.scans import NextPage, Pages, first_reply, outlook, read_rows
+from toolpath.running.scans import Pages, first_reply, outlook, read_rows
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.paths import with_value
 from toolpath_ingest.text.words import nouns
 
 
-def with_later_pages(result: Any, select: Select, run: GuardedRun) -> tuple[Any, str]:
-    """Returns the result with as many rows as the selection needs, and a note if the list goes on beyond them."""
-    reads = {id(_value(each)): each for each in run.exchanges if not may_write(each.tool)}
-    if id(result) in reads:
-        return _paged(reads[id(result)], select, run)
-    if isinstance(result, list) and result and select.is_narrowing and not select.path.startswith("["):
-        repeated = [reads[id(member)] for member in result if id(member) in reads]
-        if len(repeated) == len(result) and all(_is_a_list(each, select) for each in repeated):
-            return _joined(repeated, select, run)
-    return result, ""
+def with_needed_pages(result: Any, select: Select, run: GuardedRun) -> tuple[Any, ResultOrigin]:
+    """Returns the result with as many rows as the selection needs, and what is known of those rows."""
+    reads = {id(each.value): each for each in run.exchanges if not may_write(each.tool)}
+    if (read := reads.get(id(result))) is not None:
+        caveat = run.caveat()
+        if select.selects_rows and (path := rows_path(result, select)) is not None:
+            rows, caveat = _scan(read, path, select, run)
+            result = copy.deepcopy(result)
+            value_at(result, path)[:] = rows
+        return result, ResultOrigin(caveat, _row_type(read, run))
+    if isinstance(result, list) and result and select.is_narrowing and all(id(each) in reads for each in result):
+        repeated = [reads[id(each)] for each in result]
+        if all(_is_list(each) and rows_path(each.value, select) is not None for each in repeated):
+            return _concatenated(repeated, select, run)
+    return result, ResultOrigin(run.caveat())
 
 
-def _is_a_list(exchange: Exchange, select: Select) -> bool:
-    value = _value(exchange)
-    has_rows = isinstance(value, list) or exchange.tool.metadata.ai_metadata.result_shape == "list"
-    return has_rows and rows_in(value, select) is not None
+def _row_type(read: Exchange, run: GuardedRun) -> RowType | None:
+    """Returns the type of a tool's outermost list, unless that mixes several entities."""
+    lists = [each for each in read.tool.metadata.facts.returns or () if each.at.count("[") == 1 and each.at[-1] == "]"]
+    return RowType(run.view, f"{read.tool.source}/{lists[0].entity}", lists[0]) if len(lists) == 1 else None
 
 
-def _joined(repeated: list[Exchange], select: Select, run: GuardedRun) -> tuple[Any, str]:
-    """A list that was read for each of several things is one list, or a count would be of the calls."""
+def _is_list(read: Exchange) -> bool:
+    return isinstance(read.value, list) or read.tool.metadata.ai_metadata.result_shape == "list"
+
+
+def _concatenated(repeated: list[Exchange], select: Select, run: GuardedRun) -> tuple[Any, ResultOrigin]:
+    """Returns the lists of a repeated call as one list. Otherwise `count` would count the calls."""
     joined: Any = []
-    notes = []
-    for exchange in repeated:
-        whole, note = _paged(exchange, select, run)
-        path = rows_in(_value(exchange), select)
-        assert path is not None
-        joined += resolve(path, whole)
-        notes.append(note)
+    caveats = [] if select.selects_rows else [run.caveat()]
+    for read in repeated:
+        path = rows_path(read.value, select) or ""
+        rows, caveat = _scan(read, path, select, run) if select.selects_rows else (value_at(read.value, path), "")
+        joined += rows
+        caveats.append(caveat)
     for key in reversed(select.path.split(".")) if select.path else ():
         joined = {key: joined}
-    return joined, " ".join(filter(None, dict.fromkeys(notes)))
+    row_type = _row_type(repeated[0], run)
+    is_typed = row_type is not None and row_type.returns.at == f"{path}[]"
+    return joined, ResultOrigin(" ".join(filter(None, dict.fromkeys(caveats))), row_type if is_typed else None)
 
 
-def _paged(last: Exchange, select: Select, run: GuardedRun) -> tuple[Any, str]:
-    result = _value(last)
-    if not (select.is_narrowing or isinstance(last.result, Page)):
-        return result, ""  # a whole result shows its own cursor, unless that came in a header
-    path = rows_in(result, select if select.is_narrowing else select.model_copy(update={"take": "all"}))
-    if path is None:
-        return result, ""
-    at = f"{path.path.removeprefix('.')}[]"
-    if not select.is_about_rows:
-        return result, _label(outlook(last.tool, last.arguments, at, last.result))
-
-    calls, note = _lifted(last, select) if select.needs_every_row else ([last.arguments], "")
+def _scan(first: Exchange, path: str, select: Select, run: GuardedRun) -> tuple[list[Any], str]:
+    """Returns the rows that the selection needs from the list at `path`, and a caveat if they are not all."""
+    tool, at, state = first.tool, f"{path}[]", RunState(calls=[])
+    calls, caveats = _with_filters_lifted(first, select)
     wanted = None if select.needs_every_row or select.limit is None else select.skip + select.limit
     seen = 0
 
@@ -70,47 +72,33 @@ def _paged(last: Exchange, select: Select, run: GuardedRun) -> tuple[Any, str]:
         seen += len(rows)
         return seen >= (wanted or 0)
 
-    state, tool = RunState(calls=[]), last.tool
-    first = first_reply(state, 0, last.arguments, last.result)
+    reply = first_reply(state, 0, first.arguments, first.result)
     lists = [
-        read_rows(Pages(state, 0, tool, each, at, run.execute, first), is_enough if wanted else None)
-        if each == last.arguments
+        read_rows(Pages(state, 0, tool, each, at, run.execute, reply), is_enough if wanted else None)
+        if each == first.arguments
         else read_rows(Pages(state, 0, tool, each, at, run.execute))
         for each in calls
     ]
     rows = lists[0] if len(lists) == 1 else list({as_json(row): row for each in lists for row in each}.values())
     if wanted and seen >= wanted:
-        end = run.exchanges[-1] if len(rows) > len(resolve(path, result)) else last
-        is_whole = outlook(tool, end.arguments, at, end.result).has_more is False
-        note = "" if is_whole else "The list may go on. `count` is of the rows that were read."
-    whole = copy.deepcopy(result)
-    resolve(path, whole)[:] = rows
-    return whole, note
+        last = run.exchanges[-1] if len(rows) > len(value_at(first.value, path)) else first
+        if outlook(tool, last.arguments, at, last.result).has_more is not False:
+            caveats.append("The list may go on. `count` covers only the rows that were read.")
+    return rows, " ".join(caveats)
 
 
-def _label(ahead: NextPage) -> str:
-    if ahead.has_more is False:
-        return ""
-    how = f"For the next, add {as_json(ahead.change)}. " if ahead.change else ""
-    return f'This {"is" if ahead.has_more else "may be"} one page. {how}"take": "all" reads them all.'
+def _with_filters_lifted(first: Exchange, select: Select) -> tuple[list[Json], list[str]]:
+    """Returns the calls that fetch the selection's rows, and a sentence on each default filter.
 
-
-def _lifted(last: Exchange, select: Select) -> tuple[list[Json], str]:
-    """Returns the calls that hold the selection's rows, and a note on the default filters.
-
-    A filter on what the selection asks about is lifted. Any other stays, as part of what the call means.
+    A default filter is lifted only if the selection tests or groups by its field. Any other is part of the call.
     """
-    tool, calls, notes = last.tool, [last.arguments], []
-    asked = set(nouns(f"{as_json([*select.tests.values()])} {select.grouping}"))
-    for place, values in default_filters(tool, last.arguments):
+    tool, calls, notes = first.tool, [first.arguments], []
+    tested = set(nouns(f"{as_json([*select.predicates.values()])} {select.group_by}"))
+    for place, values in default_filters(tool, first.arguments):
         written = " and ".join(map(as_json, values))
-        if asked.isdisjoint(nouns(tool.metadata.facts.parameters[place].filters or place)):
+        if tested.isdisjoint(nouns(tool.metadata.facts.parameters[place].filters or place)):
             notes.append(f"Some rows are hidden unless `{place}` is {written}.")
         else:
             calls = [with_value(each, place, value, tool.parameters) for each in calls for value in values]
             notes.append(f"The list was read with `{place}` as {written}, since its default hides rows.")
-    return calls, " ".join(notes)
-
-
-def _value(exchange: Exchange) -> Any:
-    return exchange.result.value if isinstance(exchange.result, Page) else exchange.result
+    return calls, notes

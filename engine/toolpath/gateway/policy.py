@@ -1,4 +1,4 @@
-"""Arguments that an operator has pinned to one value, or forbidden."""
+"""The argument policy: an operator pins an argument to one value, or forbids it."""
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -29,7 +29,7 @@ class Refused(ReturnableError):
 
 
 class ArgumentRule(BaseModel):
-    """An argument is named by its path, as in `filter.tenant`. The rule holds for each tool that takes it."""
+    """An argument is named by its path, as in `filter.tenant`. The rule applies to each tool that takes it."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -43,7 +43,7 @@ class Policy:
     rules: tuple[ArgumentRule, ...] = ()
 
     def pins(self, tool: ToolSchema) -> dict[Keys, Any]:
-        """Returns the pinned values by their paths. A later rule wins, so a view's pins override everyone's."""
+        """Returns the pinned values by their paths. A later rule wins, so a view's pins override the global ones."""
         pins = {}
         for path, value in (pin for rule in self.rules if matches(tool, rule.tools) for pin in rule.pin.items()):
             for keys, schema in filter(None, (locate(each, tool.parameters) for each in _spellings(path, tool))):
@@ -52,39 +52,39 @@ class Policy:
         return pins
 
     def enforced(self, tool: ToolSchema, arguments: Json, *, as_written: bool = False) -> Json:
-        """Returns the arguments with the pinned ones added. Another value for one is refused, never replaced.
+        """Returns the arguments with the pinned ones added. A conflicting value is refused, never replaced.
 
         Arguments `as_written` may still hold references, so a pinned value's own `$` is escaped in them.
         """
         for keys in self._forbidden(tool):
-            if any(_has(place, keys[-1]) for place in _places(arguments, keys[:-1])):
+            if any(_has(place, keys[-1]) for place in _objects_at(arguments, keys[:-1])):
                 raise Refused("Forbidden", f"{tool.name}: {'.'.join(keys)} is not allowed here. Leave it out.")
         if pins := self.pins(tool):
             arguments = copy.deepcopy(arguments)
         for keys, value in pins.items():
             if as_written and _has_reference_along(arguments, keys[:-1]):
-                continue  # it lies in an object that is not known yet, and is judged when the call is made
+                continue  # its object is not known yet, so it is checked when the call is made
             if not _pin(arguments, tool.parameters, keys, literal(value) if as_written else value):
                 raise Refused("Pinned", f"{tool.name}: {'.'.join(keys)} is set by the gateway. Leave it out.")
         name = (tool.metadata.graphql or {}).get("selection_parameter")
         if self.rules and name and isinstance(text := arguments.get(name), str) and not (as_written and "$" in text):
-            from toolpath.gateway.graphql_rules import ruled_selection  # graphql-core is slow to import
+            from toolpath.gateway.graphql_rules import enforced_selection  # graphql-core is slow to import
 
-            text = self._inside(tool, partial(ruled_selection, text))
+            text = self._in_selection(tool, partial(enforced_selection, text))
             arguments = arguments | {name: literal(text) if as_written else text}
         return arguments
 
-    def sent(self, tool: ToolSchema) -> ToolSchema:
-        """Returns the tool as it is called: a GraphQL tool's default selections get the pinned arguments too."""
+    def with_pinned_selections(self, tool: ToolSchema) -> ToolSchema:
+        """Returns the tool with the pinned arguments in its default GraphQL selections, if it has any."""
         if not self.rules or not (tool.metadata.graphql or {}).get("selection"):
             return tool
-        from toolpath.gateway.graphql_rules import ruled_call
+        from toolpath.gateway.graphql_rules import enforced_defaults
 
-        graphql = self._inside(tool, ruled_call).model_dump()
+        graphql = self._in_selection(tool, enforced_defaults).model_dump()
         return tool.model_copy(update={"metadata": tool.metadata.model_copy(update={"graphql": graphql})})
 
-    def _inside(self, tool: ToolSchema, rule: Callable[..., T]) -> T:
-        """A rule holds for a field in a selection if it names the tool, or would name the field as a tool."""
+    def _in_selection(self, tool: ToolSchema, enforce: Callable[..., T]) -> T:
+        """Applies `enforce` to a GraphQL tool. A rule covers a nested field if it matches the tool or that field."""
         from toolpath.gateway.graphql_rules import RuleViolation
 
         call = GraphQlField.model_validate(tool.metadata.graphql)
@@ -100,27 +100,27 @@ class Policy:
             return pins, [path for each in rules for path in each.forbid]
 
         try:
-            return rule(call, rules_of)
+            return enforce(call, rules_of)
         except RuleViolation as violation:
             kind, place = violation.args
             why = "is set by the gateway" if kind == "Pinned" else "is not allowed here"
             raise Refused(kind, f"{tool.name}: in the selection, {place} {why}. Leave it out.") from None
 
-    def applied(self, calls: Sequence[CallT], tools: Mapping[str, ToolSchema]) -> list[CallT]:
-        """Returns calls as they are written, with the pinned arguments added."""
+    def enforced_on_calls(self, calls: Sequence[CallT], tools: Mapping[str, ToolSchema]) -> list[CallT]:
+        """Returns calls, which may hold references, with the pinned arguments added."""
         return _with_arguments(calls, tools, partial(self.enforced, as_written=True))
 
-    def left_open(self, calls: Sequence[Call], tools: Mapping[str, ToolSchema]) -> list[Call]:
-        """Returns calls to be saved. A pinned argument that they need is a slot, since each caller has its own pins."""
+    def with_pins_as_slots(self, calls: Sequence[Call], tools: Mapping[str, ToolSchema]) -> list[Call]:
+        """Returns calls to be saved. A required pinned argument becomes a slot, since each caller has its own pins."""
 
-        def opened(tool: ToolSchema, arguments: Json) -> Json:
+        def with_slots(tool: ToolSchema, arguments: Json) -> Json:
             self.enforced(tool, arguments, as_written=True)
             pins = self.pins(tool)
             return arguments | {name: f"${name}$" for name in tool.parameters.get("required", ()) if (name,) in pins}
 
-        return _with_arguments(calls, tools, opened)
+        return _with_arguments(calls, tools, with_slots)
 
-    def settled(self, plan: Plan, tools: Mapping[str, ToolSchema]) -> Plan:
+    def enforced_on_plan(self, plan: Plan, tools: Mapping[str, ToolSchema]) -> Plan:
         """Returns the plan with the pinned values in place of the slots and lookups that the planner gave them."""
         if not self.rules:
             return plan
@@ -130,7 +130,7 @@ class Policy:
             for name, *deeper in pins:
                 if not deeper and whole_reference(step.arguments.get(name)):
                     del step.arguments[name]
-        plan.steps = self.applied(plan.steps, tools)
+        plan.steps = self.enforced_on_calls(plan.steps, tools)
         used = {reference.label for step in plan.steps for reference in references_in(step.arguments)}
         plan.slots = [slot for slot in plan.slots if slot.name in used or not slot.parameter]
         return plan
@@ -144,19 +144,19 @@ class Policy:
             _remove(parameters, keys)
         return tool.model_copy(update={"parameters": parameters})
 
-    def relaxed(self, tool: ToolSchema) -> ToolSchema:
+    def with_pins_optional(self, tool: ToolSchema) -> ToolSchema:
         """Returns the tool with no pinned argument required, since its caller need not find a value for one."""
         if not (pins := self.pins(tool)):
             return tool
         tool = tool.model_copy(deep=True)
         for keys in pins:
-            _relax(tool.parameters, keys)
+            _make_optional(tool.parameters, keys)
         for each in tool.metadata.api_contract.consumes:
             each.required = each.required and each.name in tool.parameters.get("required", ())
         return tool
 
-    def unfiltered(self, tool: ToolSchema) -> ToolSchema:
-        """Returns the tool for a lookup: no predicate is pushed down to a pinned or forbidden argument."""
+    def without_pushdown(self, tool: ToolSchema) -> ToolSchema:
+        """Returns the tool with facts that push no predicate down to a pinned or forbidden argument."""
         closed = {".".join(keys) for keys in (*self.pins(tool), *self._forbidden(tool))}
         facts = tool.metadata.facts
         parameters = {place: each for place, each in facts.parameters.items() if place not in closed or each.is_}
@@ -164,7 +164,7 @@ class Policy:
         return tool.model_copy(update={"metadata": metadata})
 
     def _forbidden(self, tool: ToolSchema) -> list[Keys]:
-        """Returns the forbidden paths, also those that the schema lacks, since an open one lets them through."""
+        """Returns the forbidden paths, also those that the schema lacks, since an open schema lets them through."""
         paths = (path for rule in self.rules if matches(tool, rule.tools) for path in rule.forbid)
         spelled = (each for path in paths for each in _spellings(path, tool))
         return [found[0] if (found := locate(path, tool.parameters)) else tuple(path.split(".")) for path in spelled]
@@ -191,23 +191,23 @@ def _with_arguments(
 
 
 def _spellings(path: str, tool: ToolSchema) -> list[str]:
-    """An argument of the GraphQL group around a mutation may be a parameter of another name."""
+    """Returns the path, and the parameters that stand for it in the GraphQL groups around a mutation."""
     head, dot, rest = path.partition(".")
     groups = (group.get("arguments", {}) for group in (tool.metadata.graphql or {}).get("groups", ()))
     return [path, *(f"{names[head]}{dot}{rest}" for names in groups if head in names)]
 
 
-def _places(value: Any, keys: Keys) -> Iterator[Json]:
+def _objects_at(value: Any, keys: Keys) -> Iterator[Json]:
     """Returns the objects at a path, through any lists on the way."""
     if isinstance(value, list):
         for member in value:
-            yield from _places(member, keys)
+            yield from _objects_at(member, keys)
     elif isinstance(value, dict):
-        yield from _places(value.get(keys[0]), keys[1:]) if keys else [value]
+        yield from _objects_at(value.get(keys[0]), keys[1:]) if keys else [value]
 
 
 def _has_reference_along(arguments: Json, keys: Keys) -> bool:
-    values = (place.get(key) for depth, key in enumerate(keys) for place in _places(arguments, keys[:depth]))
+    values = (place.get(key) for depth, key in enumerate(keys) for place in _objects_at(arguments, keys[:depth]))
     return any(map(whole_reference, values))
 
 
@@ -229,17 +229,17 @@ def _pin(value: Any, schema: Json, keys: Keys, pinned: Any) -> bool:
         value[name] = {} if value.get(name) is None else value[name]
         return _pin(value[name], child, keys[1:], pinned)
     given = value.pop(name, pinned)
-    has_twin = _has(value, name)
+    has_other_case = _has(value, name)
     value[name] = pinned
-    return not has_twin and (given == pinned or str(given) == str(pinned))
+    return not has_other_case and (given == pinned or str(given) == str(pinned))
 
 
-def _relax(schema: Json, keys: Keys) -> None:
-    """An object is no longer required either, if nothing but pinned values had to be in it."""
+def _make_optional(schema: Json, keys: Keys) -> None:
+    """Makes a path optional, and its parent object too if that requires nothing else."""
     schema = item_schema(schema) or schema
     child = properties_of(schema)[keys[0]]
     if len(keys) > 1:
-        _relax(child, keys[1:])
+        _make_optional(child, keys[1:])
     if "required" in schema and (len(keys) == 1 or not (child.get("required") or item_schema(child))):
         schema["required"] = [name for name in schema["required"] if name != keys[0]]
 

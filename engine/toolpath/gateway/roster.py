@@ -1,4 +1,4 @@
-"""The catalog's tools by name: the patterns that match them, and those that wait for an operator to admit them."""
+"""Lists the catalog's tools, matches them against patterns, and admits those that `hold_writes` holds back."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ Hold = Literal["new", "changed"]
 
 @dataclass(frozen=True)
 class ListedTool:
-    """A tool without its definition. `hold` says why it waits for admission, where writes are held."""
+    """A tool without its definition. `hold` says why `hold_writes` would hold it back."""
 
     name: str
     source: str
@@ -35,7 +35,7 @@ def roster(graph: Graph) -> list[ListedTool]:
 
 
 def matches(tool: ToolSchema | ListedTool, patterns: Sequence[str]) -> bool:
-    """Whether a pattern names the tool: by name, operation or `source/operation`, with `*` and `?` as in a shell."""
+    """Returns whether a pattern matches the name, operation or `source/operation`, with a shell's `*` and `?`."""
     names = (tool.name, tool.operation, tool.first_name or tool.name)  # a rename must not lift a rule
     keys = {*names, *(f"{tool.source}/{name}" for name in names)}
     # Brackets are plain text, since operations such as `GET /items[0]` have them.
@@ -44,7 +44,7 @@ def matches(tool: ToolSchema | ListedTool, patterns: Sequence[str]) -> bool:
 
 
 def unmatched(patterns: Iterable[str], tools: Sequence[ToolSchema | ListedTool]) -> list[str]:
-    """Returns a sentence for each pattern that names no tool."""
+    """Returns an error message for each pattern that matches no tool."""
     unused = [pattern for pattern in patterns if not any(matches(tool, [pattern]) for tool in tools)]
     return [f"{each!r} matches no tool.{did_you_mean(each, [tool.name for tool in tools])}" for each in unused]
 
@@ -59,7 +59,7 @@ def held_tools(catalog: Catalog) -> list[ListedTool]:
 
 
 def admit(catalog: Catalog, patterns: Sequence[str]) -> list[str]:
-    """Admits the held tools that these patterns name, as they are now, and returns their names."""
+    """Admits the held tools that match these patterns, as they are defined now, and returns their names."""
 
     def work(writer: Writer) -> list[str]:
         tools = roster(writer)
@@ -73,16 +73,16 @@ def admit(catalog: Catalog, patterns: Sequence[str]) -> list[str]:
 
 
 def _hold(row: queries.RosterRow) -> Hold | None:
-    """An admitted tool that changes is held whatever its effect, or a server could escape by calling it a read."""
+    """Returns why a tool is held. A changed one is held even as a read, or its server could relabel it to escape."""
     if row["admitted"] is None:
         return None if row["effect"] == "read" else "new"
     return "changed" if row["changed"] and _fingerprint(tool_from(row["changed"])) != row["admitted"] else None
 
 
 def _fingerprint(tool: ToolSchema) -> str:
-    """Returns a digest of what the source says. Inferred facts are left out: other tools and releases change them."""
-    said = tool.model_dump(include={"operation", "summary", "description", "parameters"})
-    said["annotations"] = (tool.metadata.mcp or {}).get("annotations")
+    """Returns a digest of the source's definition. It omits inferred facts, which other tools and releases change."""
+    definition = tool.model_dump(include={"operation", "summary", "description", "parameters"})
+    definition["annotations"] = (tool.metadata.mcp or {}).get("annotations")
     if workflow := tool.metadata.workflow:
-        said["steps"] = [step.model_dump() for step in workflow.steps]
-    return hashlib.sha256(json.dumps(said, sort_keys=True).encode()).hexdigest()
+        definition["steps"] = [step.model_dump() for step in workflow.steps]
+    return hashlib.sha256(json.dumps(definition, sort_keys=True).encode()).hexdigest()

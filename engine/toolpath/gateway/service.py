@@ -1,4 +1,4 @@
-"""What both servers stand on: a gateway for each caller, and the threads that do the work."""
+"""`Service`, the base of both servers: a gateway for each caller, worker threads and rate limits."""
 
 import asyncio
 import contextvars
@@ -17,22 +17,22 @@ from starlette.types import Scope
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.access import Caller, Writes
-from toolpath.gateway.audit import UNDER_WAY, Audit
+from toolpath.gateway.audit import IN_PROGRESS, Audit
 from toolpath.gateway.calling import Gateway
-from toolpath.gateway.kept import MEGABYTE, CallerCache, ResultCache
 from toolpath.gateway.policy import Refused
+from toolpath.gateway.results.cache import MEGABYTE, CallerCache, ResultCache
 from toolpath.gateway.views import View
 from toolpath.gateway.waiting import Cipher, WriteQueue
 from toolpath.query.questions import MAX_REQUESTS
 from toolpath.running.executor import Executors
-from toolpath.weights.gateway import ANSWER_TOKENS, QUESTION_PLACES, QUESTION_THREADS
+from toolpath.weights.gateway import ANSWER_TOKENS, CATALOG_JOBS, CATALOG_THREADS
 from toolpath_cypher.errors import InputError, ToolpathError
 
 T = TypeVar("T")
 
 _READY_SECONDS = 0.8  # a load balancer commonly waits for one second
 
-# The MCP server's own tools, by what they need. A catalog's tool of the same name cannot be listed beside them.
+# The MCP server's own tools. A catalog's tool with one of these names cannot be pinned.
 CATALOG_TOOLS = ("search_tools", "describe_tool", "plan", "refract")
 CALLING_TOOLS = ("query", "call_tool", "run_plan")
 OWN_NAMES = (*CATALOG_TOOLS, *CALLING_TOOLS, "read_result", "save_plan", "sign_in_to")
@@ -65,88 +65,88 @@ class OverQuota(Overloaded):
 
 
 class WorkerPool:
-    """The threads for one kind of work, so that slow upstream calls never keep a search waiting.
+    """The threads for one kind of work, so that slow upstream calls never delay a search.
 
-    It takes up to `places` jobs at once, `places_each` from one caller, and refuses the next without a wait.
+    It accepts up to `max_jobs` at once, `max_jobs_each` from one caller, and refuses any more immediately.
     """
 
-    def __init__(self, work: str, threads: int, places: int, places_each: int) -> None:
-        self._work, self._places, self._places_each = work, places, places_each
+    def __init__(self, work: str, threads: int, max_jobs: int, max_jobs_each: int) -> None:
+        self._work, self._max_jobs, self._max_jobs_each = work, max_jobs, max_jobs_each
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix=f"toolpath-{work}")
-        self._under_way = UNDER_WAY.labels(work)
-        self._taken: Counter[str] = Counter()
+        self._gauge = IN_PROGRESS.labels(work)
+        self._jobs: Counter[str] = Counter()
         self._lock = threading.Lock()
 
     def submit(self, caller: str, job: Callable[[], T]) -> "asyncio.Future[T]":
         with self._lock:
-            if self._taken.total() >= self._places:
-                raise Overloaded(f"The server has its limit of {self._places} {self._work} under way.")
-            if self._taken[caller] >= self._places_each:
-                raise Overloaded(f"This caller has its limit of {self._places_each} {self._work} under way.")
-            self._taken[caller] += 1
-        self._under_way.inc()
+            if self._jobs.total() >= self._max_jobs:
+                raise Overloaded(f"The server is at its limit of {self._max_jobs} concurrent {self._work}.")
+            if self._jobs[caller] >= self._max_jobs_each:
+                raise Overloaded(f"This caller is at its limit of {self._max_jobs_each} concurrent {self._work}.")
+            self._jobs[caller] += 1
+        self._gauge.inc()
         running = self._pool.submit(contextvars.copy_context().run, job)
-        running.add_done_callback(lambda _: self._leave(caller))  # not before: a thread outlives a client that left
+        running.add_done_callback(lambda _: self._finish(caller))  # a thread outlives a disconnected client
         return asyncio.wrap_future(running)
 
-    def _leave(self, caller: str) -> None:
+    def _finish(self, caller: str) -> None:
         with self._lock:
-            self._taken -= Counter([caller])
-        self._under_way.dec()
+            self._jobs -= Counter([caller])
+        self._gauge.dec()
 
 
 class Service(ABC):
-    """`catalog` is the whole of what is served, which a caller's view may narrow."""
+    """Serves `catalog`, of which each caller sees its own view."""
 
-    has_callers = False  # whom it tells apart
+    has_callers = False  # whether it authenticates each caller
     reloads = 0
-    warming: threading.Thread | None = None  # it is ready only once this has ended
+    warming: threading.Thread | None = None  # the service is not ready until this ends
 
     def __init__(self, catalog: Catalog, limits: Limits, *, makes_calls: bool) -> None:
         self.catalog, self.limits, self.makes_calls = catalog, limits, makes_calls
         sizes = limits.kept_megabytes * MEGABYTE, limits.kept_megabytes_per_caller * MEGABYTE
         self.results = ResultCache(*sizes, limits.kept_minutes * 60)
-        self.seal = Cipher()
+        self.cipher = Cipher()
         self._quotas = strategies.MovingWindowRateLimiter(storage.MemoryStorage())
         self._prober = ThreadPoolExecutor(1, thread_name_prefix="toolpath-ready")
         self._probe: Future[object] | None = None
         self._calls = WorkerPool("calls", limits.calls, limits.calls, limits.calls_per_caller or limits.calls)
-        self._questions = WorkerPool("questions", QUESTION_THREADS, QUESTION_PLACES, QUESTION_PLACES)
+        self._catalog_work = WorkerPool("questions", CATALOG_THREADS, CATALOG_JOBS, CATALOG_JOBS)
 
     @abstractmethod
     def gateway_of(self, request: Scope | None) -> Gateway:
         """Returns the gateway of whoever sent this HTTP request. There is no request over standard input."""
 
     def gateway_for(self, caller: str, view: str) -> Gateway:
-        """Returns the gateway of a caller who had this view. Raises Refused if it is no longer a caller."""
+        """Returns a caller's gateway. Raises Refused if the config no longer has that caller."""
         raise Refused("Unknown", "The gateway does not know who is calling.")
 
     @property
     def waiting(self) -> WriteQueue:
-        return WriteQueue(self.catalog.sessions.store, self.seal, self.limits.approval_minutes)
+        return WriteQueue(self.catalog.sessions.store, self.cipher, self.limits.approval_minutes)
 
     @abstractmethod
-    def views_without_writes(self) -> dict[str, View]:
-        """Returns the views whose writes are off or need approval, by what to call each."""
+    def guarded_views(self) -> dict[str, View]:
+        """Returns the views whose writes are refused or need approval, by a name for messages."""
 
-    def reads_on_a_guess(self) -> dict[str, list[str]]:
-        """Returns, for each of those views, the tools that it does not call until somebody confirms them as reads."""
-        return {name: tools for name, view in self.views_without_writes().items() if (tools := view.guessed_reads())}
+    def blocked_guessed_reads(self) -> dict[str, list[str]]:
+        """Returns the guessed reads that each of those views refuses to call."""
+        return {name: tools for name, view in self.guarded_views().items() if (tools := view.guessed_reads())}
 
     def open(self) -> None:  # noqa: B027 (most services have nothing to open)
-        """Called when a server is made for it."""
+        """Called when a server is created for the service."""
 
     def close(self) -> None:
         self.catalog.close()
 
-    def ask(self, gateway: Gateway, question: Callable[[], T]) -> "asyncio.Future[T]":
+    def submit(self, gateway: Gateway, work: Callable[[], T]) -> "asyncio.Future[T]":
         """Starts work that needs only the catalog. Raises Overloaded."""
-        return self._questions.submit(gateway.caller.name, question)
+        return self._catalog_work.submit(gateway.caller.name, work)
 
-    def call(
+    def submit_call(
         self, gateway: Gateway, tool: str, work: Callable[[], T], *, is_counted: bool = True
     ) -> "asyncio.Future[T]":
-        """Starts work that waits for an upstream server. Raises Overloaded."""
+        """Starts work that calls an upstream server. `is_counted` charges it to the quota. Raises Overloaded."""
         caller = gateway.caller
         try:
             if is_counted and caller.calls_per_minute:
@@ -162,7 +162,7 @@ class Service(ABC):
             raise OverQuota(f"This caller may make {rate.amount} calls a minute.", max(1, wait))
 
     def check_ready(self) -> None:
-        """Raises ToolpathError if it cannot answer. Anyone may ask, so the error says nothing of the catalog."""
+        """Raises ToolpathError if it cannot answer. The route is public, so the error names no catalog."""
         if self._probe is None or self._probe.done():  # one at a time, since it hangs as long as Neo4j does
             self._probe = self._prober.submit(self.catalog.sessions.store.state)
         try:
@@ -175,7 +175,7 @@ class Service(ABC):
 
 
 class SharedService(Service):
-    """Everyone who gets in is the same caller."""
+    """A service with no config file, in which all clients are one caller."""
 
     def __init__(
         self, view: Catalog | View, executor: Executors | None, writes: Writes, max_tokens: int = ANSWER_TOKENS
@@ -187,8 +187,8 @@ class SharedService(Service):
     def gateway_of(self, request: Scope | None) -> Gateway:
         return self._gateway
 
-    def views_without_writes(self) -> dict[str, View]:
-        return {"This server": self._gateway.view} if self.makes_calls and not self._gateway.calls_guesses else {}
+    def guarded_views(self) -> dict[str, View]:
+        return {"This server": self._gateway.view} if self.makes_calls and not self._gateway.calls_guessed_reads else {}
 
 
 def service_of(
@@ -201,6 +201,6 @@ def service_of(
     if isinstance(served, Catalog):
         return SharedService(served, executor, "allow" if allow_writes else "refuse", max_tokens)
     if executor is not None or allow_writes or (token and served.has_callers):
-        raise InputError("A team's executors, writes and tokens are set in its file, and nowhere else.")
+        raise InputError("A Team takes its executors, writes and tokens from its config file. Do not pass them.")
     served.open()
     return served

@@ -1,4 +1,4 @@
-"""Values as the text that a model reads."""
+"""Turns values into text for a model, and fits that text into a budget."""
 
 import json
 from collections.abc import Iterable
@@ -6,10 +6,11 @@ from typing import Any
 
 from toolpath.weights.gateway import CHARACTERS_PER_TOKEN
 
-_NOTE_ROOM = 40
+_CLIP_MARK_CHARACTERS = 40
 
 
 def as_json(value: Any) -> str:
+    """Returns compact JSON that is always valid and can always be encoded."""
     try:
         text = json.dumps(value, ensure_ascii=False, default=str, separators=(",", ":"), allow_nan=False)
     except ValueError:  # JSON has no NaN or Infinity
@@ -22,18 +23,18 @@ def as_text(value: Any) -> str:
 
 
 def clipped(value: Any, max_tokens: int) -> str:
-    """Returns a message cut to a budget. A result is never cut this way, since that would break its JSON."""
+    """Returns a message cut to a budget. Do not use it on a result, whose JSON it would break."""
     text, limit = as_text(value), max_tokens * CHARACTERS_PER_TOKEN
     if len(text) <= limit:
         return text
-    shown = max(0, limit - _NOTE_ROOM)
+    shown = max(0, limit - _CLIP_MARK_CHARACTERS)
     return f"{text[:shown]}... [{len(text) - shown} more characters]"
 
 
-def first_fitting(answers: Iterable[Any], room: int) -> str:
-    """Returns the first of these answers whose JSON has at most `room` characters, or else the last."""
+def first_fitting(candidates: Iterable[Any], room: int) -> str:
+    """Returns the JSON of the first candidate that fits in `room` characters, or else of the last."""
     text = ""
-    for text in map(as_json, answers):
+    for text in map(as_json, candidates):
         if len(text) <= room:
             break
     return text
@@ -51,6 +52,6 @@ def leading(members: Iterable[Any], room: int) -> list[Any]:
 
 
 def abridged(texts: list[str], room: int) -> list[str]:
-    """Returns the first texts that fit in `room` characters, and then the number of the others."""
+    """Returns the first texts that fit in `room` characters, followed by a count of the rest."""
     shown = leading(texts, room)
     return shown if len(shown) == len(texts) else [*shown, f"{len(texts) - len(shown)} more"]

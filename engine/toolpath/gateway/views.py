@@ -1,18 +1,16 @@
-"""The tools that one caller may use. Patterns and holds are worked out once for each revision of the catalog."""
+"""The tools that one caller may use. Name patterns and holds are evaluated once per catalog revision."""
 
 import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.policy import Refused
 from toolpath.gateway.roster import ListedTool, matches, roster
 from toolpath.session import Session
-from toolpath.weights.gateway import HOLDING_RESOURCES
 from toolpath_cypher.errors import NotFoundError
-from toolpath_cypher.queries import gateway as queries
 from toolpath_cypher.queries import saved
 from toolpath_cypher.store import CatalogState, Graph, Reader, Store
 from toolpath_ingest.graph.lookup import ToolCache, the_one
@@ -22,12 +20,12 @@ T = TypeVar("T")
 
 
 class Withheld(Refused, NotFoundError):
-    """A tool that the caller may know of, and may not use."""
+    """The tool is in the caller's view, but is held for admission or is a write in a read-only view."""
 
 
 @dataclass(frozen=True)
 class VisibleTools:
-    """The catalog as a caller sees it, and the tools that some names may mean in it."""
+    """The catalog as a caller sees it, and the candidate tools for each of some names."""
 
     catalog: Catalog
     candidates: dict[str, list[ToolSchema]]
@@ -45,7 +43,7 @@ class VisibleTools:
 class NameFilter:
     """A tool must be of `sources` and match a pattern in `allow`, where those are given, and match none in `deny`.
 
-    So must each step of a saved plan, whose definition would reveal a hidden one.
+    So must each step of a saved plan, since the plan's definition would reveal a hidden tool.
     """
 
     allow: Sequence[str] | None
@@ -55,14 +53,14 @@ class NameFilter:
 
     def __post_init__(self) -> None:
         self._lock = threading.Lock()  # after a change, one thread reads the roster and the others wait
-        self._judged = lru_cache(1)(lambda store, _state: store.read(self._judge))
+        self._cached = lru_cache(1)(lambda store, _state: store.read(self._evaluate))
 
     def at(self, store: Store, state: CatalogState | None) -> dict[str, bool]:
-        """Returns the names that pass, and whether each is held. A tool that arrives later stays out until judged."""
+        """Returns the names that pass, and whether each is held. A tool that is added later is not among them."""
         with self._lock:
-            return cast(dict[str, bool], self._judged(store, state))
+            return cast(dict[str, bool], self._cached(store, state))
 
-    def _judge(self, graph: Graph) -> dict[str, bool]:
+    def _evaluate(self, graph: Graph) -> dict[str, bool]:
         tools = roster(graph)
         denied = [tool for tool in tools if matches(tool, self.deny)]
         hidden = {tool.name for tool in tools if not self._is_allowed(tool)}
@@ -77,21 +75,21 @@ class NameFilter:
 
 @dataclass(frozen=True)
 class ViewState:
-    """A view at one revision of the catalog. `is_held` has the names that its filter passes, if it has a filter."""
+    """A view at one revision of the catalog."""
 
     catalog: Catalog
-    is_held: dict[str, bool] | None
-    _memo: dict[Hashable, Any] = field(default_factory=dict)
+    is_held: dict[str, bool] | None  # for each name that passes the view's filter, if it has one
+    _memo: dict[Hashable, tuple[object, Any]] = field(default_factory=dict)
 
-    def once(self, key: Hashable, work: Callable[[], T]) -> T:
-        """Returns the result of `work`, which is kept under `key` until the catalog changes."""
-        if key not in self._memo:
-            self._memo[key] = work()
-        return cast(T, self._memo[key])
+    def cached(self, key: Hashable, work: Callable[[], T], version: object = None) -> T:
+        """Returns the result of `work`, which is cached until the catalog's revision or `version` changes."""
+        if (found := self._memo.get(key)) is None or found[0] != version:
+            found = self._memo[key] = version, work()
+        return cast(T, found[1])
 
 
 class View:
-    """A restricted catalog, of which `names` may leave out more."""
+    """A restricted catalog, which `names` may restrict further."""
 
     def __init__(self, whole: Catalog, names: NameFilter | None = None) -> None:
         self.whole = whole
@@ -102,38 +100,33 @@ class View:
         return self._at(self.whole.sessions.store.state()).catalog if self.names else self.whole
 
     def read(self, work: Callable[[Session, ViewState], T]) -> T:
-        """Returns what `work` reads in this view. The session's own check of the revision serves the view too."""
+        """Returns what `work` reads in this view. One check of the revision covers both the session and the view."""
 
         def attempt(reader: Reader) -> T:
-            now = self._at(reader.state)
-            return work(now.catalog.sessions.on(reader), now)
+            view = self._at(reader.state)
+            return work(view.catalog.sessions.on(reader), view)
 
         return self.whole.sessions.store.read(attempt)
 
     def look_up(self, keys: Iterable[str]) -> VisibleTools:
-        """Returns what these names mean, from one query while the catalog stays as it is. Raises Withheld."""
+        """Returns the tools with these names. It takes one query, unless the catalog has changed. Raises Withheld."""
         wanted = list(keys)
 
         def work(session: Session) -> VisibleTools:
-            now, found = self._at(session.state), session.tools.candidates(session.reader, wanted)
-            return VisibleTools(now.catalog, {key: _usable(tools, session, now) for key, tools in found.items()})
+            view, found = self._at(session.state), session.tools.candidates(session.reader, wanted)
+            return VisibleTools(view.catalog, {key: _usable(tools, session, view) for key, tools in found.items()})
 
         return self.whole.sessions.read(work)
 
     def guessed_reads(self) -> list[str]:
-        return [name for holding in self.read(holdings) for name in holding["guessed_reads"]]
+        guessed = [name for name, effect in self.whole.guessed_effects().items() if effect == "read"]
+        return self.read(lambda session, _: [name for name, found in session.candidates(guessed).items() if found])
 
     def _state_at(self, state: CatalogState | None) -> ViewState:
         if self.names is None:
             return ViewState(self.whole, None)
         is_held = self.names.at(self.whole.sessions.store, state)
         return ViewState(self.whole.restrict(names=[name for name in is_held if not is_held[name]]), is_held)
-
-
-def holdings(session: Session, now: ViewState) -> list[queries.Holding]:
-    """Returns what the view holds, source by source."""
-    read = partial(queries.holdings, session.reader, resources=HOLDING_RESOURCES)
-    return now.once("holdings", lambda: read(only=session.only))
 
 
 def _groups_around(graph: Graph, denied: list[ListedTool]) -> set[str]:
@@ -144,9 +137,9 @@ def _groups_around(graph: Graph, denied: list[ListedTool]) -> set[str]:
     return {tool.name for tool in found if (tool.metadata.graphql or {}).get("type") == "mutation"}
 
 
-def _usable(tools: list[ToolSchema], session: Session, now: ViewState) -> list[ToolSchema]:
-    """Outside the view a tool does not exist. Inside it, a refusal says why, so that the model stops looking."""
-    is_held = {tool.name: False for tool in tools} if now.is_held is None else now.is_held
+def _usable(tools: list[ToolSchema], session: Session, view: ViewState) -> list[ToolSchema]:
+    """Returns the usable tools. One outside the view seems not to exist, and one inside it is refused with a reason."""
+    is_held = {tool.name: False for tool in tools} if view.is_held is None else view.is_held
     in_view = [tool for tool in tools if tool.name in is_held]
     if usable := [tool for tool in in_view if session.permits(tool) and not is_held[tool.name]]:
         return usable

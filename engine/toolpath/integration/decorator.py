@@ -36,7 +36,7 @@ def refract(
     runs as repaired, after any recovery calls. A repair with doubts never runs.
     """
     if callable(api):
-        raise InputError("Write the decorator with its brackets: @refract().")
+        raise InputError("Write the decorator with parentheses: @refract().")
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         guard = _GuardedFunction(function, api or function.__name__, use_given_operators_only, execute_if_fixed)
@@ -45,12 +45,12 @@ def refract(
         @functools.wraps(function)
         def guarded(*args: Any, **kwargs: Any) -> Any:
             outcome = guard.prepare(args, kwargs)
-            return outcome if isinstance(outcome, Refraction) else _answer([call() for call in outcome])
+            return outcome if isinstance(outcome, Refraction) else _one_or_all([call() for call in outcome])
 
         @functools.wraps(function)
         async def guarded_async(*args: Any, **kwargs: Any) -> Any:
             outcome = await asyncio.to_thread(guard.prepare, args, kwargs, asyncio.get_running_loop())
-            return outcome if isinstance(outcome, Refraction) else _answer([await call() for call in outcome])
+            return outcome if isinstance(outcome, Refraction) else _one_or_all([await call() for call in outcome])
 
         return guarded_async if inspect.iscoroutinefunction(function) else guarded
 
@@ -82,7 +82,7 @@ class _GuardedFunction:
     def prepare(
         self, args: tuple[Any, ...], kwargs: Json, loop: asyncio.AbstractEventLoop | None = None
     ) -> Refraction | list[Callable[[], Any]]:
-        """The calls that are ready to be made, or the reason not to make them."""
+        """Returns the calls to make, or the Refraction that says why not."""
         refractor = kwargs.pop("refractor", None) or self._own_refractor
         refractor = refractor if isinstance(refractor, Refractor) else Refractor(refractor)
         options = self._take_options(kwargs, refractor)
@@ -95,7 +95,7 @@ class _GuardedFunction:
         if not self._may_run(result, refractor):
             return result
         try:
-            bound = self._bound(result.calls, refractor, memory, options, loop)
+            bound = self._resolved_arguments(result.calls, refractor, memory, options, loop)
         except RunError as error:
             result.report.reason = str(error)
             return result
@@ -103,13 +103,13 @@ class _GuardedFunction:
 
     def _take_options(self, kwargs: Json, refractor: Refractor) -> Json:
         names = {*self._parameters}
-        is_contested = any(name in kwargs and name not in names for name in _OWN_OPTIONS[2:])
-        if is_contested and (tool := refractor.tool(self.api)):
+        may_be_parameter = any(name in kwargs and name not in names for name in _OWN_OPTIONS[2:])
+        if may_be_parameter and (tool := refractor.tool(self.api)):
             names |= tool.parameters["properties"].keys()
         return {name: kwargs.pop(name) for name in _OWN_OPTIONS if name in kwargs and name not in names}
 
     def _by_name(self, args: tuple[Any, ...], kwargs: Json) -> tuple[Json, Json]:
-        """A method's `self` or `cls`, and the other arguments."""
+        """Returns a method's `self` or `cls`, and the other arguments by name."""
         given = dict(zip(self._positional, args, strict=False))
         if twice := given.keys() & kwargs.keys():
             raise TypeError(f"{self.function.__name__}() got multiple values for argument {min(twice)!r}")
@@ -123,7 +123,7 @@ class _GuardedFunction:
         name = result.calls[-1].name
         return name == self.api or refractor.tool(name) == refractor.tool(self.api)
 
-    def _bound(
+    def _resolved_arguments(
         self,
         calls: list[Call],
         refractor: Refractor,
@@ -157,22 +157,22 @@ class _GuardedFunction:
         return functions.get(self.function.__module__, [*functions.values()][-1])
 
     def _partial(self, arguments: Json, further: tuple[Any, ...]) -> Callable[[], Any]:
-        """The call, ready to be made. `further` are the values for `*args`."""
+        """Returns the function bound to its arguments. `further` has the values for `*args`."""
         only = inspect.Parameter.POSITIONAL_ONLY
         by_position = [name for name in self._positional if further or self._parameters[name].kind is only]
         leading = [arguments.pop(name) for name in by_position if name in arguments]
         return functools.partial(self.function, *leading, *further, **arguments)
 
 
-def _answer(results: list[Any]) -> Any:
-    """A find that selects several things repeats the call."""
+def _one_or_all(results: list[Any]) -> Any:
+    """Returns the one result, or a list if a find with several rows repeated the call."""
     return results[0] if len(results) == 1 else results
 
 
 def _with_plain_dollars(value: Any, memory: Json, *, may_recover: bool) -> Any:
-    """A function's caller writes `$HOME` or `$x^2$` and means just that. A reference must name something."""
+    """Returns the value with each `$` escaped that is no reference to a result, as in `$HOME` or `$x^2$`."""
 
-    def is_meant(reference: Reference, text: str) -> bool:
+    def is_reference(reference: Reference, text: str) -> bool:
         if reference.label in memory:
             return True
         is_whole = str(reference) == text and bool(reference.path)
@@ -181,10 +181,10 @@ def _with_plain_dollars(value: Any, memory: Json, *, may_recover: bool) -> Any:
     def escaped(text: str) -> str:
         if closed_reference(text, {*memory}) and memory and "." in text:
             return text
-        meant = [re.escape(str(each)) for each in outer_references(text) if is_meant(each, text)]
-        if not meant:
+        references = [re.escape(str(each)) for each in outer_references(text) if is_reference(each, text)]
+        if not references:
             return text.replace("$", "\\$") if closed_reference(text, {*memory}) else str(literal(text))
-        pieces = re.split(f"({'|'.join(meant)})", text)
+        pieces = re.split(f"({'|'.join(references)})", text)
         return "".join(piece if at % 2 else piece.replace("$", "\\$") for at, piece in enumerate(pieces))
 
     return map_strings(value, escaped)

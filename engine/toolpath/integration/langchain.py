@@ -22,9 +22,9 @@ _LONGEST_PROMPT = 20_000
 
 
 class ToolpathMiddleware(AgentMiddleware[Any, Any]):
-    """Narrows each request's tools to the best `top_k`. It never adds one, and keeps those that the catalog lacks.
+    """Narrows each request's tools to the best `top_k`. It never adds one, and keeps those not in the catalog.
 
-    While one of them takes finds, it adds the few lines that teach them to the system message.
+    If one of those tools takes finds, it adds FINDS_GUIDE to the system message.
     """
 
     def __init__(self, catalog: Catalog, top_k: int = 8, *, max_tokens: int | None = None) -> None:
@@ -45,8 +45,8 @@ class ToolpathMiddleware(AgentMiddleware[Any, Any]):
 
     def _narrowed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         # A follow-up such as "yes, do it" needs the request before it.
-        said = [message.text for message in request.messages if message.type == "human"]
-        prompt = "\n".join(said[-2:])[-_LONGEST_PROMPT:]
+        user_texts = [message.text for message in request.messages if message.type == "human"]
+        prompt = "\n".join(user_texts[-2:])[-_LONGEST_PROMPT:]
         offered = [tool.name for tool in request.tools if isinstance(tool, BaseTool)]
         known = self._catalog.sessions.read(lambda session: session.names(offered))
         hits = self._catalog.search(prompt, self._top_k, allow=known.values(), max_tokens=self._max_tokens)
@@ -70,9 +70,9 @@ class _CatalogTool(StructuredTool):
 def langchain_tools(
     catalog: Catalog, executor: Executors | None = None, *, allow_writes: bool = False, finds: bool = True
 ) -> list[BaseTool]:
-    """Each of the catalog's tools. A call is checked first, and a failure goes back to the model as text.
+    """Returns each of the catalog's tools. A call is checked first, and a failure goes back to the model as text.
 
-    With `finds`, a model may write a find where an id is due.
+    With `finds`, a model may write a find in place of an id.
     """
     gateway = Gateway(catalog, executor, allow_writes)
 

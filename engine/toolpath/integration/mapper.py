@@ -18,7 +18,7 @@ class Mapper:
         self._model = canonical_model(model)
 
     def compute_maps(self, catalog: Any, top_k: int = 1, threshold: float = 0.8) -> list[Mapping]:
-        """For each parameter, the `top_k` outputs of another name whose cosine with it reaches `threshold`."""
+        """Returns, for each parameter, the `top_k` outputs with another name whose cosine reaches `threshold`."""
         contracts = [tool.metadata.api_contract for tool in tools_of(catalog)]
         targets = sorted({each.name for own in contracts for each in own.consumes if each.role == "data"})
         sources = sorted({leaf_of(each.path) for own in contracts for each in own.produces} - {""})

@@ -15,7 +15,7 @@ from toolpath.repair.result import Refraction
 class PromptType(StrEnum):
     NO_HELP = "NO_HELP"  # only that the calls are wrong
     SANITY_CHECK = "SANITY_CHECK"  # a request to check them, with no verdict
-    WITH_SUGGESTIONS = "WITH_SUGGESTIONS"  # each issue, and how to mend it
+    WITH_SUGGESTIONS = "WITH_SUGGESTIONS"  # each issue, and how to fix it
     WITH_FIX = "WITH_FIX"  # each issue, and the repaired calls
 
 
@@ -28,7 +28,7 @@ def generate_prompt(
     *,
     memory: Mapping[str, Any] | None = None,
 ) -> str:
-    """A prompt that holds the calls, their tools' specs, the memory, and as much help as `prompt_type` gives."""
+    """Returns a prompt with the calls, their tools' specs, the memory, and the help that `prompt_type` asks for."""
     calls, refractor = _calls_in(sequence), Refractor(catalog)
     has_help = prompt_type in (PromptType.WITH_SUGGESTIONS, PromptType.WITH_FIX)
     names = dict.fromkeys(call.name for call in calls + result.calls * has_help)

@@ -33,7 +33,7 @@ _GEMINI_DECLARATIONS = 512
 def tools_for(
     hits: Iterable[Hit | ToolSchema], provider: Provider, *, strict: bool = False, finds: bool | Catalog = False
 ) -> list[Json]:
-    """The value of a request's `tools=`. With `finds`, a model may write a find where an id is due.
+    """Returns the value of a request's `tools=`. With `finds`, a model may write a find in place of an id.
 
     Pass the catalog as `finds`, and each description also has the cards with the names that a find may use.
     """
@@ -49,7 +49,7 @@ def tools_for(
 
 
 def calls_from(response: Any, catalog: Catalog) -> list[Call]:
-    """A response's, message's or list's tool calls, under the catalog's names and with no `$` read as a reference."""
+    """Returns the tool calls in a response, message or list, with the catalog's names and each `$` escaped."""
     calls = [call for call in calls_in(response) if call.name != SEARCH_TOOL]
     for call in calls:
         with contextlib.suppress(NotFoundError):  # refraction names the tool that was meant
@@ -59,14 +59,14 @@ def calls_from(response: Any, catalog: Catalog) -> list[Call]:
 
 
 def openai_search_tool() -> Json:
-    """The entry of `tools=` that declares client-side tool search to the Responses API."""
+    """Returns the entry of `tools=` that declares client-side tool search to the Responses API."""
     return {"type": "tool_search", "execution": "client", "description": _DESCRIPTION, "parameters": _query_schema()}
 
 
 def openai_search_output(
     call: Any, catalog: Catalog, top_k: int = 8, *, strict: bool = False, finds: bool = False
 ) -> Json:
-    """The input item that answers a `tool_search_call`."""
+    """Returns the input item that answers a `tool_search_call`."""
     hits = catalog.search(_query(_member(call, "arguments")), top_k)
     tools = [
         tool | {"defer_loading": True}
@@ -82,7 +82,7 @@ def openai_search_output(
 
 
 def anthropic_tools(catalog: Catalog, *, found: Iterable[str] | None = None, finds: bool = False) -> list[Json]:
-    """The value of `tools=` for client-side tool search: the search tool, and every other one deferred.
+    """Returns `tools=` for client-side tool search: the search tool, and every other one deferred.
 
     For a large catalog, pass as `found` the names that the conversation's searches have returned so far.
     """
@@ -101,7 +101,7 @@ def anthropic_tools(catalog: Catalog, *, found: Iterable[str] | None = None, fin
 
 
 def anthropic_search_result(tool_use: Any, catalog: Catalog, top_k: int = 8) -> Json:
-    """The `tool_result` block that answers a use of the search tool."""
+    """Returns the `tool_result` block that answers a use of the search tool."""
     hits = catalog.search(_query(_member(tool_use, "input")), top_k)
     content = [{"type": "tool_reference", "tool_name": hit.tool.name} for hit in hits]
     return {

@@ -26,7 +26,7 @@ _LONGEST_PROMPT = 20_000
 class ToolpathToolset(AbstractToolset[Any]):
     """Pass `catalog.restrict(...)`, or wrap this in `.filtered(...)`, to keep tools from the model.
 
-    With `finds`, a model may write a find where an id is due, and its instructions say how.
+    With `finds`, a model may write a find in place of an id, and its instructions say how.
     """
 
     def __init__(
@@ -76,10 +76,12 @@ class ToolpathToolset(AbstractToolset[Any]):
 
 
 def _prompt_of(ctx: RunContext[Any]) -> str:
-    """The user's last two texts: a follow-up such as "yes, do it" needs the request before it."""
-    said = [part.content for message in ctx.messages for part in message.parts if isinstance(part, UserPromptPart)]
+    """Returns the user's last two texts: a follow-up such as "yes, do it" needs the request before it."""
+    user_texts = [
+        part.content for message in ctx.messages for part in message.parts if isinstance(part, UserPromptPart)
+    ]
     texts: list[str] = []
-    for content in [*said, ctx.prompt or ""]:
+    for content in [*user_texts, ctx.prompt or ""]:
         pieces = [content] if isinstance(content, str) else content
         texts += [piece for piece in pieces if isinstance(piece, str) and piece and piece not in texts]
     return "\n".join(texts[-2:])[-_LONGEST_PROMPT:]

@@ -1,4 +1,4 @@
-"""Runs the calls that a guarded function's arguments wait for: lookups of its finds, and a repair's added calls."""
+"""Runs the calls that a guarded function's arguments depend on: its finds' lookups, and calls added by a repair."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -22,7 +22,7 @@ def recovered_arguments(
     approve: Approval,
     memory: Json,
 ) -> list[Json]:
-    """The last call's arguments, once for each thing that a find selects. Raises RunError if they cannot be had.
+    """Returns the last call's arguments, once for each row that a find selects. Raises RunError.
 
     `execute` makes every call but the last, which is the guarded function's own.
     """
@@ -52,14 +52,14 @@ def recovered_arguments(
         raise RunError("binding", "choice_needed", end.message)
     plain = from_memory({name: value for name, value in last.arguments.items() if not any(references_in(value))}, {})
     bound = [each | plain for each in bound]
-    # To call the function is to ask for one call of it, and not for many.
+    # Calling the function approves one call of it, but not many.
     if bound[1:] and not decision(own, [Call(name=last.name, arguments=each) for each in bound], approve):
         raise RunError("request", "not_approved", f"{approval_request(Write(own, bound))} Pass approve=.")
     return bound
 
 
 def refuse_guessed_reads(calls: list[Call], tools: Mapping[str, ToolSchema], approve: Approval) -> None:
-    """A tool that is only guessed to read may write, and nobody but Toolpath asked for these calls."""
+    """Raises RunError for an unapproved guessed read. It may write, and the user did not ask for this call."""
     for call in calls:
         is_guessed = (tools[call.name].effect, tools[call.name].effect_basis) == ("read", "guessed")
         if is_guessed and not (approve(call) if callable(approve) else approve):

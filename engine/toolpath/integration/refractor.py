@@ -17,7 +17,7 @@ from toolpath_ingest.model import ToolSchema
 
 
 class Refractor:
-    """Holds a catalog and its mappings for many refractions. `catalog` is a Catalog, or what one can ingest."""
+    """Holds a catalog and its mappings for many refractions. `catalog` is a Catalog, or any source for one."""
 
     def __init__(self, catalog: Any, mappings: Iterable[Mapping] | None = None) -> None:
         self.catalog = catalog
@@ -62,7 +62,7 @@ class Refractor:
         return within(timeout, repair, verdict)
 
     def tool(self, name: str) -> ToolSchema | None:
-        """The tool that a call's name means, if there is one."""
+        """Returns the tool with this name or operation, or None."""
         if isinstance(self.catalog, Catalog):
             found = self.catalog.sessions.read(lambda session: session.candidates([name])[name])
             return found[0] if len(found) == 1 else None

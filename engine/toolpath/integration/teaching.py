@@ -1,4 +1,4 @@
-"""How a model learns to write finds: a few lines for its instructions, and schemas that admit one."""
+"""Teaches a model to write finds: a short guide, cards, and schemas that accept a find."""
 
 import copy
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import main_type
 
-# Every key is listed, since some providers let a model write no other.
+# Every key is listed, since some providers allow no unlisted key.
 _FIND_KEYS: Json = {
     **{key: {"type": "string"} for key in ("find", "name", "search", "as", "sort", "get")},
     **{key: {"type": "object"} for key in ("where", "not")},
@@ -27,7 +27,7 @@ _FIND: Json = {"type": "object", "properties": _FIND_KEYS, "required": ["find"]}
 
 
 def admitting_finds(tool: ToolSchema) -> ToolSchema:
-    """The tool with a schema that also takes a find wherever an id is due."""
+    """Returns the tool with a schema that also accepts a find in place of each id."""
     kinds = {place: short(key) for place, key in key_entities(tool).items()}
     if not kinds:
         return tool
@@ -35,7 +35,7 @@ def admitting_finds(tool: ToolSchema) -> ToolSchema:
 
 
 def with_finds(catalog: Finder, tools: Iterable[ToolSchema]) -> list[ToolSchema]:
-    """The tools admitting finds, each with the cards of the entities that it takes in its description."""
+    """Returns the tools accepting finds. Each description gets the cards of the entities that the tool takes."""
     offered = list(tools)
 
     def described(entities: Entities, tool: ToolSchema) -> ToolSchema:

@@ -15,17 +15,25 @@ _CALLS = "Tool calls in order. `$label.path$` refers to an earlier result, and a
 Calls = Annotated[list[Call], Field(description=_CALLS)]
 
 
-class RequestBody(BaseModel, extra="forbid"):
-    allow: list[str] | None = Field(None, description="The only tools that this caller may use.")
-    sources: list[str] | None = Field(None, description="The only sources to use.")
+class Component(BaseModel):
+    """`name` is the schema's name in the OpenAPI document. Generated clients depend on it, so it must not change."""
+
+    def __init_subclass__(cls, name: str | None = None, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.__name__ = cls.__qualname__ = name or cls.__name__
+
+
+class RequestBody(Component, extra="forbid"):
+    allow: list[str] | None = Field(None, description="Use only these tools.")
+    sources: list[str] | None = Field(None, description="Use only these sources.")
     tags: list[str] | None = Field(None, description="Use only tools with one of these tags.")
-    read_only: bool = Field(False, description="Use only tools that read.")
+    read_only: bool = Field(False, description="Use only read tools.")
 
 
 class SearchRequest(RequestBody):
     prompt: Prompt
-    top_k: int = Field(8, ge=1, le=MAX_TOP_K, description="How many tools to return at most.")
-    max_tokens: int | None = Field(None, ge=1, description="A budget for the tools' definitions.")
+    top_k: int = Field(8, ge=1, le=MAX_TOP_K, description="The maximum number of tools.")
+    max_tokens: int | None = Field(None, ge=1, description="The token budget for the tools' definitions.")
 
 
 class SelectRequest(RequestBody):
@@ -33,7 +41,7 @@ class SelectRequest(RequestBody):
     proposed: str | None = Field(None, description="The tool that a model chose.")
 
 
-class PlanRequest(RequestBody):
+class PromptPlanRequest(RequestBody, name="PlanRequest"):
     prompt: Prompt
     target: str | None = Field(None, description="The final tool, if it is known.")
     entities: Json = Field({}, description="Known values, by parameter or field name.")
@@ -45,7 +53,7 @@ class RefractRequest(RequestBody):
     calls: Calls
     memory: Json = Field({}, description="Earlier results, by label.")
     query: str | None = Field(None, description="The user's prompt.")
-    use_given_operators_only: bool = Field(False, description="Add no call to repair another.")
+    use_given_operators_only: bool = Field(False, description="Never add a call to repair another.")
 
 
 class ResolveRequest(RequestBody):
@@ -54,29 +62,29 @@ class ResolveRequest(RequestBody):
 
 
 class QueryRequest(RequestBody):
-    find: Json = Field({}, description="A find, or each table's name with its find.")
-    sql: str | None = Field(None, description="A SQLite SELECT over them. A lone find's table has its entity's name.")
-    max_requests: int | None = Field(None, ge=1, description="A lower limit on upstream requests than the server's.")
+    find: Json = Field({}, description="A find, or an object that maps table names to finds.")
+    sql: str | None = Field(None, description="A SQLite SELECT. A single find's table is named after its entity.")
+    max_requests: int | None = Field(None, ge=1, description="Lowers the server's limit on upstream requests.")
 
 
 class SavePlanRequest(BaseModel, extra="forbid"):
     name: str = Field(description="The new tool's name.")
     calls: Calls
-    parameters: Json = Field({}, description="Each parameter's name, with the value in the calls that it replaces.")
+    parameters: Json = Field({}, description="Maps each parameter's name to the value that it replaces in the calls.")
     description: str = Field("", description="What the plan does, for search.")
 
 
 class RunRequest(RequestBody):
     calls: list[Call] | None = Field(None, description="The calls to run, such as a plan's steps.")
     state: RunState | None = Field(None, description="A paused run's state, in place of calls.")
-    resume: str | None = Field(None, description="A pause's `resume`, in place of its state, on the same server.")
+    resume: str | None = Field(None, description="The `resume` of a pause, in place of its state.")
     answers: dict[str, Any] = Field({}, description="Answers to the run's questions.")
-    goal: str | None = Field(None, description="What the run is for. With it, the run leaves a trace.")
-    dry_run: bool = Field(False, description="Only show the requests.")
+    goal: str | None = Field(None, description="The run's purpose. If given, a trace is stored for learning.")
+    dry_run: bool = Field(False, description="Show the requests, and send none.")
 
 
 class MadeCall(BaseModel):
-    """One that is not done failed or was never sent, as the run's `message` says. A long `result` is left out."""
+    """If `is_done` is false, the call failed or was not sent: see the run's `message`. A long `result` is omitted."""
 
     step: int
     tool: str
@@ -86,7 +94,7 @@ class MadeCall(BaseModel):
 
 
 class RunRecord(BaseModel):
-    """`calls` is filled in when the run ends. A run is `stopped` before its next call when its client leaves."""
+    """`calls` is filled in when the run ends. A run is `stopped` if its client disconnects."""
 
     id: str
     status: Literal["running", "completed", "paused", "failed", "stopped"] = "running"
@@ -96,20 +104,20 @@ class RunRecord(BaseModel):
     calls: list[MadeCall] = []
 
 
-class ToolName(BaseModel, from_attributes=True):
+class ToolName(Component, from_attributes=True):
     name: str
     source: str
     operation: str
 
 
-class Tool(ToolName):
+class ToolBody(ToolName, name="Tool"):
     description: str
     effect: Effect
     parameters: Json
 
 
-class Hit(BaseModel):
-    tool: Tool
+class HitBody(Component, name="Hit"):
+    tool: ToolBody
     score: float
     evidence: Evidence
     related: list[str] = []
@@ -121,7 +129,7 @@ class SignIn(BaseModel):
 
 
 class SignInRequest(BaseModel, extra="forbid"):
-    code: str | None = Field(None, description="The code that the user's browser showed. Without it, you get a link.")
+    code: str | None = Field(None, description="The code from the user's browser. Omit it to get a sign-in link.")
 
 
 class Status(BaseModel):
@@ -131,5 +139,5 @@ class Status(BaseModel):
 class Problem(BaseModel):
     error: str
     message: str
-    nearest: list[str] | None = Field(None, description="For a find that does not fit: the nearest real names.")
-    suggestion: Any = Field(None, description="The calls or finds with the best of them filled in.")
+    nearest: list[str] | None = Field(None, description="For an invalid find: the nearest real names.")
+    suggestion: Any = Field(None, description="The calls or finds, corrected with the nearest name.")

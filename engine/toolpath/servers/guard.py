@@ -1,4 +1,4 @@
-"""Who may talk to a Toolpath server, and how much they may send."""
+"""Checks each request's host, origin, token and size."""
 
 import hmac
 from collections.abc import Collection
@@ -12,16 +12,16 @@ from toolpath.gateway.audit import Audit
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.documents.fetch import is_loopback
 
-BODY = "toolpath.body"  # in the scope of a request that was let in
+BODY = "toolpath.body"  # the scope key of an accepted request's body
 MAX_REQUEST_BYTES = 1024 * 1024
 MAX_RUN_BYTES = 32 * MAX_REQUEST_BYTES  # a paused run's state holds its results
-_OPEN_PATHS = ("/health", "/ready", "/metrics")  # they tell nothing about the catalog
+_PUBLIC_PATHS = ("/health", "/ready", "/metrics")  # they reveal nothing about the catalog
 
 
-def is_open(scope: Scope) -> bool:
+def is_public(scope: Scope) -> bool:
     if scope["type"] != "http":
         return True
-    return scope["method"] == "GET" and (scope["path"] in _OPEN_PATHS or scope["path"].startswith("/sign-in/"))
+    return scope["method"] == "GET" and (scope["path"] in _PUBLIC_PATHS or scope["path"].startswith("/sign-in/"))
 
 
 def refusal(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
@@ -29,7 +29,7 @@ def refusal(status: int, message: str, headers: dict[str, str] | None = None) ->
 
 
 def audit_refusal(scope: Scope, caller: str | None = None) -> None:
-    """Audits a refused request. `caller` is known where the token is valid, and lacks a scope or a view."""
+    """Audits a refused request. `caller` is given if the token is valid, but lacks a scope or a view."""
     outcome = "refused/Token" if "authorization" in Headers(scope=scope) else "refused/NoToken"
     Audit(caller).line("", outcome, address=(scope.get("client") or [None])[0])
 
@@ -40,14 +40,14 @@ def check_address(host: str, token: str | None) -> None:
 
 
 class Guard:
-    """The Host check stops DNS rebinding, and the Origin check a web page that posts to loopback."""
+    """The Host check stops DNS rebinding, and the Origin check stops a web page from posting to loopback."""
 
     def __init__(self, app: ASGIApp, token: str | None = None, allowed_hosts: Collection[str] = ()) -> None:
         self._app, self._token = app, token
         self._hosts = {host.lower() for host in allowed_hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if is_open(scope):
+        if is_public(scope):
             return await self._app(scope, receive, send)
         if refused := self._refusal(scope):
             return await refused(scope, receive, send)
@@ -58,7 +58,7 @@ class Guard:
             body += message.get("body", b"")
             more = message.get("more_body", False)
             if len(body) > limit:
-                return await refusal(413, f"The request is past the limit of {limit:,} bytes.")(scope, receive, send)
+                return await refusal(413, f"The request exceeds the limit of {limit:,} bytes.")(scope, receive, send)
         scope[BODY] = bytes(body)
         pending: list[Message] = [{"type": "http.request", "body": scope[BODY]}]
 

@@ -1,4 +1,4 @@
-"""The catalog as a handful of MCP tools. The SDK is slow to import, so that waits until a server is made."""
+"""The catalog as a handful of MCP tools. The SDK is slow to import, so it is imported when a server is created."""
 
 import contextlib
 import json
@@ -13,8 +13,8 @@ from toolpath.catalog import Catalog
 from toolpath.gateway.policy import Refused
 from toolpath.gateway.service import Service, service_of
 from toolpath.running.executor import Executors
+from toolpath.servers.common import base_app, guarded
 from toolpath.servers.guard import BODY
-from toolpath.servers.operating import guarded, operating_app
 from toolpath.weights.gateway import ANSWER_TOKENS
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def create_mcp_server(
 ) -> "MCPServer[Any]":
     """Returns the MCP server. With an `executor` it is a gateway, which also makes calls.
 
-    `max_tokens` bounds each answer. A Team in place of the catalog brings its own executors, views and budget.
+    `max_tokens` bounds each reply. A Team, in place of the catalog, has its own executors, views and budget.
     """
     from toolpath.servers.mcp_server import ToolpathServer
 
@@ -49,8 +49,8 @@ def create_mcp_app(
 ) -> ASGIApp:
     """Returns the MCP server as an ASGI app: Streamable HTTP at `/mcp`, behind the same guards as the HTTP service.
 
-    With `sessions`, a client of a protocol before 2026 hears of changes too, and must stay with one replica.
-    One that is to ask its user about writes gets a session in any case.
+    With `sessions`, a client of a protocol before 2026 is notified of changes too, and must stay with one replica.
+    Such a client always gets a session if its user must approve writes.
     """
     from mcp.server.transport_security import TransportSecuritySettings
 
@@ -59,7 +59,7 @@ def create_mcp_app(
     server = create_mcp_server(service)
     stateful = server.streamable_http_app(transport_security=guarded_by_us)
     stateless = server.streamable_http_app(stateless_http=True, transport_security=guarded_by_us)
-    operating = operating_app(service)
+    common_app = base_app(service)
 
     @contextlib.asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[None]:
@@ -68,17 +68,17 @@ def create_mcp_app(
 
     async def routed(scope: Scope, receive: Receive, send: Send) -> None:
         if not scope["path"].removeprefix(scope.get("root_path", "")).startswith("/mcp"):
-            return await operating(scope, receive, send)
+            return await common_app(scope, receive, send)
         return await (stateful if sessions or _needs_session(scope, service) else stateless)(scope, receive, send)
 
     return guarded(Router([Mount("", routed)], lifespan=lifespan), service, token, allowed_hosts)
 
 
 def _needs_session(scope: Scope, service: Service) -> bool:
-    """Before 2026, a question can be put only in a session, which a client opens with `initialize`."""
+    """Returns whether the request has a session or must open one. Before 2026, elicitation needs a session."""
     if "mcp-session-id" in Headers(scope=scope):
         return True
-    with contextlib.suppress(Refused, ValueError, LookupError, TypeError, RecursionError):  # the SDK words the error
+    with contextlib.suppress(Refused, ValueError, LookupError, TypeError, RecursionError):  # the SDK reports the error
         if b"elicitation" in scope[BODY] and (request := json.loads(scope[BODY]))["method"] == "initialize":
             caller = service.gateway_of(scope).caller
             asks_its_user = caller.writes == "confirm" and not caller.approvers

@@ -1,4 +1,4 @@
-"""`tools/list_changed`, sent when the config is reloaded or the catalog changes, in whichever process."""
+"""Sends `tools/list_changed` when the config is reloaded, or when any process changes the catalog."""
 
 import asyncio
 import contextlib
@@ -13,12 +13,12 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ServerEvent, Tools
 from toolpath.weights.gateway import WATCH_SECONDS
 from toolpath_cypher.errors import ToolpathError
 
-_SESSIONS = 2000  # the SDK does not say when one ends, so the oldest make way
+_SESSIONS = 2000  # the SDK does not say when one ends, so the oldest are dropped
 _SEND_SECONDS = 5.0
 
 
-class Changes(InMemorySubscriptionBus):
-    """Clients of the 2026 protocol subscribe to this bus. Earlier ones are told in their sessions."""
+class ChangeNotifier(InMemorySubscriptionBus):
+    """Clients of the 2026 protocol subscribe to this bus. Older ones are notified in their sessions."""
 
     def __init__(self, state: Callable[[], object]) -> None:
         super().__init__()
@@ -40,8 +40,8 @@ class Changes(InMemorySubscriptionBus):
 
     async def middleware(self, ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
         result = await call_next(ctx)
-        can_be_told = ctx.request is None or ctx.session.can_send_request
-        if ctx.method == "initialize" and can_be_told and isinstance(result, dict):
+        can_be_notified = ctx.request is None or ctx.session.can_send_request
+        if ctx.method == "initialize" and can_be_notified and isinstance(result, dict):
             result["capabilities"]["tools"] = {"listChanged": True}
             self._sessions.append(ctx.session)
             self._watch()
@@ -66,8 +66,8 @@ class Changes(InMemorySubscriptionBus):
             if (state := await self._state(known)) != known:
                 known = state
                 await self.publish(ToolsListChanged())
-                told = (asyncio.wait_for(each.send_tool_list_changed(), _SEND_SECONDS) for each in self._sessions)
-                await asyncio.gather(*told, return_exceptions=True)
+                sends = (asyncio.wait_for(each.send_tool_list_changed(), _SEND_SECONDS) for each in self._sessions)
+                await asyncio.gather(*sends, return_exceptions=True)
 
     async def _state(self, known: object) -> object:
         try:

@@ -1,6 +1,6 @@
-"""Questions for the person at an MCP client: approvals of writes, and an upstream server's questions and progress.
+"""Elicitation: asks an MCP client's user to approve a write, and relays an upstream server's questions and progress.
 
-A client of the 2026 protocol gets a question as its call's result, and calls again with the answer. An earlier one is
+A client of the 2026 protocol gets a question as its call's result, and calls again with the answer. An older one is
 asked in its session.
 """
 
@@ -18,7 +18,7 @@ from mcp.shared.message import ServerMessageMetadata
 from mcp.types import CallToolResult, ElicitRequest, ElicitRequestFormParams, ElicitResult, InputRequiredResult
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from toolpath.gateway.waiting import APPROVAL, PersonNeeded
+from toolpath.gateway.waiting import APPROVAL_PREFIX, PersonNeeded
 from toolpath.running.approval import yes_or_no
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.model import Json
@@ -26,10 +26,10 @@ from toolpath_ingest.model import Json
 Context = ServerRequestContext[Any, Any]
 Result = CallToolResult | InputRequiredResult
 
-_UPSTREAM = "upstream:"  # how the state of a call starts that waits for the answer to its server's question
+_UPSTREAM = "upstream:"  # the state prefix of a call that waits for the answer to its upstream server's question
 _ANSWER_SECONDS = 600  # as long as the SDK accepts a request's state
-_MOST_ASKED = 3
-# Some clients accept a form with no fields unasked, so the person has to say yes in one.
+_MAX_ATTEMPTS = 3
+# Some clients accept an empty form without asking, so the form has a field that the user must set.
 _APPROVAL_FORM = {
     "type": "object",
     "properties": {"approve": {"type": "boolean", "title": "Make this write"}},
@@ -38,7 +38,7 @@ _APPROVAL_FORM = {
 
 
 def can_ask(context: Context | None, mode: str = "form") -> bool:
-    """Whether the client has elicitation in this mode, and there is a way to reach it."""
+    """Returns whether the client supports elicitation in this mode, and can be reached."""
     capabilities = context.session.client_capabilities if context else None
     if context is None or capabilities is None or (modes := capabilities.elicitation) is None:
         return False
@@ -50,8 +50,8 @@ def _is_modern(context: Context) -> bool:
     return context.session.protocol_version in MODERN_PROTOCOL_VERSIONS
 
 
-def _brought(context: Context | None, key: str) -> tuple[str, Json | None]:
-    """Returns the state that a repeated call brings, whose seal the SDK has checked, and its answer."""
+def _state_and_answer(context: Context | None, key: str) -> tuple[str, Json | None]:
+    """Returns the state and the answer in a repeated call. The SDK has already verified the state."""
     params = (context.params if context else None) or {}
     return params.get("requestState") or "", (params.get("inputResponses") or {}).get(key)
 
@@ -69,10 +69,10 @@ async def with_approvals(
     call: Callable[[], Awaitable[Result]],
     decide: Callable[[str, bool | None], Awaitable[Result]],
 ) -> Result:
-    """Returns the call's result. An approval comes through elicitation, never a tool call, and to any replica."""
-    state, answer = _brought(context, "approval")
+    """Returns the call's result. An approval comes only by elicitation, never by a tool call, and to any replica."""
+    state, answer = _state_and_answer(context, "approval")
     write, _, count = state.partition(" ")
-    asked = int(count) if write.startswith(APPROVAL) else 0
+    asked = int(count) if write.startswith(APPROVAL_PREFIX) else 0
     while True:
         try:
             return await (decide(write, _verdict(answer, asked)) if asked else call())
@@ -91,15 +91,15 @@ def _verdict(answer: Json | None, asked: int) -> bool | None:
     if answer is not None and answer.get("action") != "accept":
         return False
     verdict = yes_or_no(((answer or {}).get("content") or {}).get("approve"))
-    return bool(verdict) if asked >= _MOST_ASKED else verdict
+    return bool(verdict) if asked >= _MAX_ATTEMPTS else verdict
 
 
 class Conversation:
-    """One call of a client. `report` and `ask` are for the thread that makes it. `left` is set when nobody waits."""
+    """Connects one client call to the worker thread that makes it, which uses `report` and `ask`."""
 
     def __init__(self, context: Context | None, caller: str, waiting: dict[str, "Conversation"]) -> None:
-        """`waiting` has the server's calls whose question is with a client, by their state."""
-        self.context, self.caller, self.left = context, caller, threading.Event()
+        """`waiting` has the server's calls that wait for a client's answer, by their state."""
+        self.context, self.caller, self.abandoned = context, caller, threading.Event()
         self._waiting = waiting
         self._questions: asyncio.Queue[ElicitRequest | None] = asyncio.Queue()  # None: the work has ended
         self._answers: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
@@ -107,9 +107,9 @@ class Conversation:
         self._loop = asyncio.get_running_loop()
         self._before = self._last = 0.0
 
-    async def hold(self, start: Callable[[], "asyncio.Future[CallToolResult]"], may_answer: bool) -> Result:
-        """Returns the result of new work, or of the work whose question this request answers, or its next question."""
-        state, answer = _brought(self.context, "question")
+    async def run(self, start: Callable[[], "asyncio.Future[CallToolResult]"], may_answer: bool) -> Result:
+        """Starts the work, or resumes the work that this request answers. Returns its result or next question."""
+        state, answer = _state_and_answer(self.context, "question")
         if not (may_answer and state.startswith(_UPSTREAM)):
             self._work = start()
             self._work.add_done_callback(lambda _: self._questions.put_nowait(None))
@@ -136,13 +136,13 @@ class Conversation:
             return self._work.result()
         finally:
             if state is None:
-                self.left.set()
+                self.abandoned.set()
                 self._answers.put(None)
                 self._work.cancel()
 
     @property
     def on_question(self) -> Callable[[Json], Json | None] | None:
-        """Over HTTP, the next client of the same upstream session may have elicitation though this one has none."""
+        """Over HTTP there is always a handler, since a later client of the same upstream session may need one."""
         return self.ask if can_ask(self.context) or (self.context and self.context.request) else None
 
     def report(self, progress: float, total: float | None, message: str | None) -> None:
@@ -167,9 +167,9 @@ class Conversation:
             answer = self._answers.get(timeout=_ANSWER_SECONDS)
             self._check_client()
             return answer
-        self.left.set()
+        self.abandoned.set()
         raise RunError("request", "abandoned", "Nobody answered the tool's question, so the call was cancelled.")
 
     def _check_client(self) -> None:
-        if self.left.is_set():
-            raise RunError("request", "abandoned", "The client left, so the call was cancelled.")
+        if self.abandoned.is_set():
+            raise RunError("request", "abandoned", "The client disconnected, so the call was cancelled.")

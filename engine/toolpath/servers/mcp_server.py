@@ -13,19 +13,20 @@ from mcp.server.context import CallNext, HandlerResult
 from mcp.server.request_state import RequestStateSecurity
 from mcp.types import CallToolResult, Tool, ToolAnnotations
 
-from toolpath.gateway.answers import Answer
 from toolpath.gateway.calling import Gateway
 from toolpath.gateway.describing import contents
+from toolpath.gateway.entity_list import entity_list
+from toolpath.gateway.replies import ToolReply
 from toolpath.gateway.roster import matches, roster
 from toolpath.gateway.runs import RunOptions
 from toolpath.gateway.service import CALLING_TOOLS, CATALOG_TOOLS, OWN_NAMES, Service
-from toolpath.gateway.tables import entity_list
 from toolpath.gateway.text import clipped
-from toolpath.gateway.views import ViewState, holdings
+from toolpath.gateway.views import ViewState
 from toolpath.gateway.waiting import PersonNeeded
 from toolpath.integration.teaching import with_finds
 from toolpath.running.mcp.relay import relaying
-from toolpath.servers.mcp_changes import Changes
+from toolpath.search.overview import overview
+from toolpath.servers.mcp_changes import ChangeNotifier
 from toolpath.servers.mcp_questions import Context, Conversation, Result, can_ask, with_approvals
 from toolpath.servers.mcp_tools import GatewayTools
 from toolpath.session import Session
@@ -34,8 +35,8 @@ from toolpath_ingest.model import Json, ToolSchema
 
 _INSTRUCTIONS = "Start with search_tools or plan. In a sequence of calls, `$label.path$` refers to an earlier result."
 _GATEWAY_INSTRUCTIONS = "Read with query. Otherwise search, then call."
-_UNCOUNTED_CALLS = ("decide", "read_result")  # a find in a selection makes lookups
-# Of a pinned tool. It has no output schema, since a large result is answered with its preview.
+_UNCOUNTED_CALLS = ("decide", "read_result")  # these may call upstream too, but do not count against the quota
+# A pinned tool is listed without its output schema, since a preview would not match that.
 _LISTED_KEYS = ("name", "title", "description", "inputSchema", "annotations")
 
 _REQUEST: ContextVar[Context | None] = ContextVar("mcp_request", default=None)
@@ -45,7 +46,7 @@ class ToolpathServer(MCPServer[Any]):
     def __init__(self, service: Service) -> None:
         self._service = service
         self._waiting: dict[str, Conversation] = {}
-        changes = Changes(lambda: (service.catalog.sessions.store.state(), service.reloads))
+        changes = ChangeNotifier(lambda: (service.catalog.sessions.store.state(), service.reloads))
         seconds = service.limits.approval_minutes * 60 + 600
         super().__init__(
             "toolpath",
@@ -53,7 +54,7 @@ class ToolpathServer(MCPServer[Any]):
             instructions=_GATEWAY_INSTRUCTIONS if service.makes_calls else _INSTRUCTIONS,
             log_level="WARNING",
             lifespan=changes.lifespan,
-            request_state_security=RequestStateSecurity(codec=service.seal, ttl=seconds),
+            request_state_security=RequestStateSecurity(codec=service.cipher, ttl=seconds),
             subscriptions=changes,
             middleware=[_remember_request, changes.middleware],
         )
@@ -62,41 +63,44 @@ class ToolpathServer(MCPServer[Any]):
 
     async def list_tools(self) -> list[Tool]:
         own, gateway = await super().list_tools(), self._gateway()
-        return await self._service.ask(gateway, lambda: _listing(own, gateway))
+        return await self._service.submit(gateway, lambda: _listing(own, gateway))
 
     async def call_tool(self, name: str, arguments: Json, context: mcpserver.Context[Any, Any] | None = None) -> Result:
         if name not in OWN_NAMES and self._gateway().caller.pinned:
-            # A client may hold an old list. Any tool in the view gets the answer that call_tool would give.
+            # A client may have an old list, so any tool in the view is called as call_tool would call it.
             name, arguments = "call_tool", {"name": name, "arguments": arguments}
         if name == "query" and (strays := sorted(arguments.keys() - {"find", "sql"})):  # the SDK would drop them
-            return _result(Answer(f"query takes only `find` and `sql`. Put `{strays[0][:100]}` inside the find."), True)
+            problem = f"query takes only `find` and `sql`. Put `{strays[0][:100]}` inside the find."
+            return _result(ToolReply(problem), True)
         return await super().call_tool(name, arguments, context)
 
-    def _add(self, method: Callable[..., Answer]) -> None:
+    def _add(self, method: Callable[..., ToolReply]) -> None:
         @functools.wraps(method)
-        async def answer(**arguments: Any) -> Result:
+        async def handler(**arguments: Any) -> Result:
             return await with_approvals(
                 _REQUEST.get(),
-                lambda: self._answer(method, arguments),
-                lambda id, is_approved: self._answer(GatewayTools.decide, {"id": id, "is_approved": is_approved}),
+                lambda: self._reply(method, arguments),
+                lambda id, is_approved: self._reply(GatewayTools.decide, {"id": id, "is_approved": is_approved}),
             )
 
         _, *parameters = inspect.signature(method).parameters.values()
-        answer.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        self.add_tool(answer, structured_output=False)
+        handler.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        self.add_tool(handler, structured_output=False)
 
-    async def _answer(self, method: Callable[..., Answer], arguments: Json) -> Result:
+    async def _reply(self, method: Callable[..., ToolReply], arguments: Json) -> Result:
         name, service = method.__name__, self._service
         try:
-            gateway = self._gateway()  # a reload may have taken the caller away
-            talk = Conversation(_REQUEST.get(), gateway.caller.name, self._waiting)
-            work = functools.partial(_work, gateway, talk, method, arguments)
+            gateway = self._gateway()  # a reload may have removed the caller
+            conversation = Conversation(_REQUEST.get(), gateway.caller.name, self._waiting)
+            work = functools.partial(_work, gateway, conversation, method, arguments)
             if name not in (*CALLING_TOOLS, *_UNCOUNTED_CALLS):
-                return await service.ask(gateway, work)
+                return await service.submit(gateway, work)
             tool, is_counted = arguments.get("name", name), name in CALLING_TOOLS
-            return await talk.hold(lambda: service.call(gateway, tool, work, is_counted=is_counted), name != "decide")
+            return await conversation.run(
+                lambda: service.submit_call(gateway, tool, work, is_counted=is_counted), name != "decide"
+            )
         except ToolpathError as error:
-            return _result(Answer(str(error)), True)
+            return _result(ToolReply(str(error)), True)
 
     def _gateway(self) -> Gateway:
         context = _REQUEST.get()
@@ -111,43 +115,46 @@ async def _remember_request(ctx: Context, call_next: CallNext) -> HandlerResult:
         _REQUEST.reset(token)
 
 
-def _work(gateway: Gateway, talk: Conversation, method: Callable[..., Answer], arguments: Json) -> CallToolResult:
-    options = RunOptions(can_ask_person=can_ask(talk.context), left=talk.left)
-    with relaying(talk.report, talk.on_question, talk.caller) as relay:
+def _work(
+    gateway: Gateway, conversation: Conversation, method: Callable[..., ToolReply], arguments: Json
+) -> CallToolResult:
+    options = RunOptions(can_ask_person=can_ask(conversation.context), abandoned=conversation.abandoned)
+    with relaying(conversation.report, conversation.on_question, conversation.caller) as relay:
         try:
             return _result(method(GatewayTools(gateway, options), **arguments))
         except PersonNeeded as needed:
-            if can_ask(talk.context):
+            if can_ask(conversation.context):
                 raise
-            message = f"{needed.write.tool} waits for the user of the client that sent it."
+            message = f"{needed.write.tool} must be approved by the user of the client that sent it."
         except ToolpathError as error:
             message = clipped(without_map_advice(str(error)), gateway.writer.max_tokens)
-    return _result(Answer(message, blocks=relay.content), True)
+    return _result(ToolReply(message, blocks=relay.content), True)
 
 
-def _result(answer: Answer, is_error: bool = False) -> CallToolResult:
-    texts = [{"type": "text", "text": text} for text in (answer.text, answer.note or None) if text is not None]
-    return CallToolResult.model_validate({"content": [*texts, *answer.blocks], "isError": is_error})
+def _result(reply: ToolReply, is_error: bool = False) -> CallToolResult:
+    texts = [{"type": "text", "text": text} for text in (reply.text, reply.note or None) if text is not None]
+    return CallToolResult.model_validate({"content": [*texts, *reply.blocks], "isError": is_error})
 
 
 def _listing(own: list[Tool], gateway: Gateway) -> list[Tool]:
-    """Returns the server's own tools as they stand for one caller, and its pinned tools."""
+    """Returns the server's own tools as one caller sees them, and that caller's pinned tools."""
     caller = gateway.caller
 
-    def details(session: Session, now: ViewState) -> tuple[dict[str, str], list[ToolSchema]]:
-        held, entities = holdings(session, now), "" if gateway.executor is None else entity_list(session)
+    def details(session: Session, view: ViewState) -> tuple[dict[str, str], list[ToolSchema]]:
+        sources = view.cached("overview", lambda: overview(session))
+        entities = "" if gateway.executor is None else entity_list(session)
         more = {"query": f" Entities: {entities}."} if entities else {}
-        if not all(f"[{each['source']}]" in entities for each in held):  # or else `query` tells what they hold
-            more["search_tools"] = f" It holds {contents(held)}."
+        if not all(f"[{each.name}]" in entities for each in sources):  # unless `query` covers every source
+            more["search_tools"] = f" It holds {contents(sources)}."
         names = [tool.name for tool in roster(session.reader) if matches(tool, caller.pinned)] if caller.pinned else []
         found = session.candidates(name for name in names if name not in OWN_NAMES)
         pinned = [gateway.policy.offered(tool) for tools in found.values() for tool in tools]
-        return more, with_finds(now.catalog, pinned) if pinned else []
+        return more, with_finds(view.catalog, pinned) if pinned else []
 
     try:
         more, pinned = gateway.view.read(details)
-    except ToolpathError as error:  # a client lists only once, so an outage must cost it the details and not the tools
-        logging.getLogger(__name__).info("The tool list is served without the catalog's part: %s", error)
+    except ToolpathError as error:  # a client lists only once, so it must get the tools even in an outage
+        logging.getLogger(__name__).info("The tool list is served without the catalog's details: %s", error)
         more, pinned = {}, []
     is_offered = {"save_plan": caller.may_save_plans, "sign_in_to": bool(caller.logins)}
     writes = [*is_offered, *(("call_tool", "run_plan") if gateway.allow_writes else ())]
@@ -161,7 +168,7 @@ def _listing(own: list[Tool], gateway: Gateway) -> list[Tool]:
 
 
 def _types_only(schema: Json) -> Json:
-    """Returns the arguments with their types alone. The rest is half of the tool list, and tells a model nothing."""
+    """Returns the arguments with only their types. The rest would double the tool list, and tell a model nothing."""
 
     def typed(argument: Json) -> Json:
         kind = argument.get("anyOf", [argument])[0].get("type")

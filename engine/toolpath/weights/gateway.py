@@ -19,6 +19,7 @@ TABLE_KEYS = 100  # an object with more keys is a table, and its members are row
 TABLE_RECORDS = 4  # so is one with this many records of one shape. Fewer may be roles: author, committer, pusher
 ENVELOPE_LEVELS = 4  # as deep as GraphQL's `data.repository.issues.nodes`
 MATCH_MARGIN = 120  # characters on each side of a match in a long line
+LONG_LINE = 4 * MATCH_MARGIN
 
 SEARCH_HITS = 8
 LIKELY_HIT = 0.03  # a signature costs about 50 tokens, and a trip to describe_tool rereads some 1,500
@@ -28,13 +29,12 @@ SIGNATURE_CHOICES = 6  # an enum this short is spelled out, which spares a descr
 SCHEMA_LEVELS = (8, 4, 3, 2, 1, 0)  # tried in turn until a description fits
 
 # The search tool's description is paid for in every turn, so it names the catalog's contents briefly.
-HOLDINGS_CHARACTERS = 700
-HOLDING_RESOURCES = 8  # of each source
+OVERVIEW_CHARACTERS = 700
 CARDS_CHARACTERS = 2000  # the query tool's description: columns that spare a trip, or in a large catalog bare names
 CARDS_LISTED = 24
 TABLE_FIELDS = 16  # of each entity there. A wrong name gets the whole card
 WRITES_NAMED = 6
 
-QUESTION_THREADS = 16  # searches and plans use the processor, so more threads would only share it
-QUESTION_PLACES = 512  # those that wait included: a few seconds of work, past which a refusal is kinder
+CATALOG_THREADS = 16  # searches and plans use the processor, so more threads would only share it
+CATALOG_JOBS = 512  # running or queued: a few seconds of work, past which a refusal is better than a wait
 WATCH_SECONDS = 1.0  # between looks at the catalog's revision, while a client listens for changes

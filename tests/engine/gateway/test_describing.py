@@ -5,7 +5,8 @@ import pytest
 
 from helpers import array, record
 from toolpath import InputError, ToolSchema
-from toolpath.gateway.describing import brief, contents, description
+from toolpath.gateway.describing import contents, description, tool_summary
+from toolpath.search.overview import SourceOutline
 
 
 def closed(**fields):
@@ -34,20 +35,20 @@ def test_a_cut_names_what_is_missing_and_expands():
 
 
 def test_a_guess_is_said_to_be_one():
-    assert brief(TOOL)["effect_is_guessed"] is True
-    assert "effect_is_guessed" not in brief(TOOL.model_copy(update={"effect_basis": "declared"}))
+    assert tool_summary(TOOL)["effect_is_guessed"] is True
+    assert "effect_is_guessed" not in tool_summary(TOOL.model_copy(update={"effect_basis": "declared"}))
 
 
 def test_the_best_hit_shows_the_members_of_an_object_that_must_be_given():
     line = record(sku="string", size=record(width="number")) | {"required": ["sku"]}
     parameters = record(lines=array(line), address=record(city="string")) | {"required": ["lines"]}
     tool = TOOL.model_copy(update={"parameters": parameters})
-    assert brief(tool, in_full=True)["inputs"] == "lines: {sku: string, size?: object}[], address?: object"
-    assert brief(tool)["inputs"] == "lines: object[], address?: object"
+    assert tool_summary(tool, in_full=True)["inputs"] == "lines: {sku: string, size?: object}[], address?: object"
+    assert tool_summary(tool)["inputs"] == "lines: object[], address?: object"
 
 
 def test_the_contents_stay_short_however_many_sources():
-    holdings = [{"source": f"api-{n}", "title": "An API", "tools": 9, "resources": ["order"]} for n in range(200)]
-    assert contents(holdings[:1]) == "api-0 (An API, 9 tools: order)"
-    assert len(contents(holdings)) < 750
-    assert contents(holdings).endswith("more sources")
+    sources = [SourceOutline(name=f"api-{n}", title="An API", tools=9, entities=["order"]) for n in range(200)]
+    assert contents(sources[:1]) == "api-0 (An API, 9 tools: order)"
+    assert len(contents(sources)) < 750
+    assert contents(sources).endswith("more sources")

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolpath import InputError, ReturnableError
-from toolpath.gateway.answers import AnswerWriter
-from toolpath.gateway.kept import CallerCache, ResultCache
-from toolpath.gateway.selection import Select
+from toolpath.gateway.replies import ReplyWriter
+from toolpath.gateway.results.cache import CallerCache, ResultCache
+from toolpath.gateway.results.selection import Select
 
 RUNS = [
     {"id": n, "name": f"run-{n}", "state": {"type": "FAILED" if n % 10 == 0 else "DONE"}, "log": "x" * 200}
@@ -18,7 +18,7 @@ LOG = "".join(f"line {n}{' ERROR' if n in (700, 900) else ''}\n" for n in range(
 
 
 def writer(max_tokens=1000):
-    return AnswerWriter(CallerCache(ResultCache(), "ada"), max_tokens)
+    return ReplyWriter(CallerCache(ResultCache(), "ada"), max_tokens)
 
 
 def answer(result, telling=None, **select):

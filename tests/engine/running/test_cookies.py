@@ -5,8 +5,8 @@ import pytest
 from helpers import Loopback, json_rpc, operation, spec
 from toolpath import AuthProfile, HttpExecutor, McpExecutor, ToolSchema
 from toolpath.gateway.calling import Gateway
+from toolpath.gateway.results.selection import Select
 from toolpath.gateway.runs import RunOptions
-from toolpath.gateway.selection import Select
 from toolpath.running.events import RunState
 from toolpath.running.executor import Router
 

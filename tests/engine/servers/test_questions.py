@@ -5,13 +5,14 @@ import threading
 
 import pytest
 from fastapi.testclient import TestClient
+from neo4j import GraphDatabase
 from typer.testing import CliRunner
 
 from gateways import Agent, audit_lines
 from helpers import array, operation, parameter, record, spec
 from toolpath import FindError, InputError, RunError
 from toolpath.cli import app
-from toolpath.gateway import tables
+from toolpath.gateway import entity_list
 from toolpath.gateway.access import Caller
 from toolpath.gateway.calling import Gateway
 from toolpath.gateway.policy import ArgumentRule, Policy
@@ -152,7 +153,7 @@ def test_the_gateway_shows_the_names_that_a_find_needs(agent, catalog, dairy, mo
     assert ("cow(number name litres breed farm_id>farm)" in listed, "state:open|paid" in listed) == (True, True)
     (hit,) = agent.json("search_tools", query="sell a cow")
     assert ("farm_id: integer (farm)" in hit["inputs"], "cards" in hit) == (True, False)
-    monkeypatch.setattr(tables, "CARDS_LISTED", 2)  # as in a large catalog, whose list has only names
+    monkeypatch.setattr(entity_list, "CARDS_LISTED", 2)  # as in a large catalog, whose list has only names
     agent = Agent(create_mcp_server(catalog, executor=dairy, allow_writes=True))
     assert "cow(" not in agent.tools()["query"].description
     hit = agent.json("search_tools", query="sell a cow")[0]
@@ -259,3 +260,19 @@ def test_a_wide_tables_error_keeps_the_columns_like_the_missing_one(catalog):
     rows = [{**{f"field{number}": 1 for number in range(80)}, "labels": {"name": "bug"}}]
     with pytest.raises(InputError, match=r"labels\.name"):
         catalog.query({"t": rows}, sql="SELECT labels FROM t")
+
+
+def test_a_card_follows_an_edge_that_is_deleted_in_neo4j_browser(new_catalog, dairy, monkeypatch):
+    monkeypatch.setattr(entity_list, "CARDS_LISTED", 2)
+    catalog = new_catalog(DAIRY)
+    agent, store = Agent(create_mcp_server(catalog, executor=dairy, allow_writes=True)), catalog.sessions.store
+
+    def cards():
+        return " ".join(agent.json("search_tools", query="sell a cow")[0]["cards"])
+
+    assert "no list" not in cards()
+    address = store.database.address()
+    with GraphDatabase.driver(address.uri, auth=address.auth) as browser:
+        query = "MATCH (:ToolSchema {toolpath_key: $key})-[rows:RETURNS]->() DELETE rows"
+        browser.execute_query(query, key=f"{store.scope['catalog']}listCows")
+    assert "no list" in cards()

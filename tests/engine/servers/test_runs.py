@@ -85,7 +85,7 @@ def test_a_client_that_leaves_stops_the_run_and_leaves_a_record(shop, caplog):
             wait_for(lambda: upstream.called)
         assert closed.wait(60)
         upstream.gate.set()
-        wait_for(lambda: "The client left" in caplog.text)
+        wait_for(lambda: "disconnected. Status: stopped" in caplog.text)
         record = httpx.get(f"{url}/runs/{run}").json()
         assert httpx.get(f"{url}/runs").json() == [record]
     assert (record["status"], record["client_left"], upstream.called) == ("stopped", True, ["refundOrder"])

@@ -21,14 +21,6 @@ class Admission(TypedDict):
     fingerprint: str
 
 
-class Holding(TypedDict):
-    source: str
-    title: str
-    tools: int
-    guessed_reads: list[str]
-    resources: list[str]
-
-
 class WaitingRow(TypedDict):
     status: str
     expires: int  # milliseconds since 1970
@@ -42,10 +34,6 @@ def roster(graph: Graph) -> list[RosterRow]:
 
 def admit(writer: Writer, *, rows: list[Admission]) -> None:
     writer.rows("gateway/admit", rows=rows)
-
-
-def holdings(graph: Graph, *, only: dict[str, dict[str, bool]], resources: int) -> list[Holding]:
-    return cast(list[Holding], graph.rows("gateway/holdings", only=only, resources=resources))
 
 
 def hold_write(store: Store, write: Row, *, minutes: float, kept: float, limit: int) -> bool:

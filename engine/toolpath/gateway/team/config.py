@@ -1,4 +1,4 @@
-"""The file that describes a team's gateway. A path in it starts at the file's folder."""
+"""The schema and reader of a team's config file. Its paths are relative to the file's folder."""
 
 import contextlib
 import json
@@ -27,32 +27,32 @@ from toolpath_ingest.text.secrets import is_credential
 
 DEFAULT_VIEW = "default"
 
-_PLAIN_URL = "It must be an http or https URL with no login or query"
+_PLAIN_URL = "It must be an http or https URL with no credentials or query string"
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _PLAIN_MESSAGES = {
     "extra_forbidden": "There is no such key",
-    "missing": "This key is needed",
-    "model_type": "It must hold keys and values",
-    "dict_type": "It must hold keys and values",
+    "missing": "This key is required",
+    "model_type": "It must be a mapping of keys to values",
+    "dict_type": "It must be a mapping of keys to values",
 }
 
 
-def _filled(value: Any) -> Any:
+def _with_variables(value: Any) -> Any:
     return expanded(value, strict=True) if isinstance(value, str) else value
 
 
-def _located(path: str, info: ValidationInfo) -> str:
-    """Returns a URL as it is, and a path from the folder of the file that is being read."""
+def _resolved_path(path: str, info: ValidationInfo) -> str:
+    """Returns a URL unchanged, and a path resolved against the config file's folder."""
     return path if is_url(path) else str(Path(str(info.context), Path(path).expanduser()))
 
 
 def _by_reference(value: Any, info: ValidationInfo) -> str:
     if isinstance(value, dict) and list(value) == ["file"]:
-        secret = read_text(Path(_located(_filled(str(value["file"])), info)))
+        secret = read_text(Path(_resolved_path(_with_variables(str(value["file"])), info)))
     elif isinstance(value, str) and "${" in value:
         secret = expanded(value)
     else:
-        raise ValueError("A secret is given by reference, as ${VARIABLE} or as {file: PATH}")
+        raise ValueError("Give a secret by reference, as ${VARIABLE} or as {file: PATH}")
     if not secret.strip():
         raise ValueError("The secret is empty")
     return secret.strip()
@@ -61,11 +61,11 @@ def _by_reference(value: Any, info: ValidationInfo) -> str:
 def _without_plain_secrets(values: Any) -> Any:
     for name, value in values.items() if isinstance(values, dict) else ():
         if is_credential(str(name)) and "${" not in str(value):
-            raise ValueError(f"{name} is a secret, and is given by reference, as ${{VARIABLE}}")
+            raise ValueError(f"{name} is a secret. Give it by reference, as ${{VARIABLE}}")
     return values
 
 
-def is_protected(url: str) -> bool:
+def is_secure_url(url: str) -> bool:
     return urlsplit(url).scheme == "https" or is_loopback(urlsplit(url).hostname or "")
 
 
@@ -83,40 +83,40 @@ def _seconds(value: Any) -> Any:
         return value
     match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd])", expanded(value).strip())
     if match is None:
-        raise ValueError("A time is written as 30s, 15m, 2h or 1d")
+        raise ValueError("Write a duration as 30s, 15m, 2h or 1d")
     return float(match[1]) * _SECONDS[match[2]]
 
 
-def _with_filled_pins(rule: ArgumentRule) -> ArgumentRule:
+def _checked_rule(rule: ArgumentRule) -> ArgumentRule:
     if not rule.pin and not rule.forbid:
         raise ValueError("A rule needs `pin` or `forbid`")
     if not rule.tools:
-        raise ValueError("`tools` is empty, so the rule guards nothing. Name some, or leave the key out")
-    return rule.model_copy(update={"pin": _pinned(rule.pin)})
+        raise ValueError("`tools` is empty, so the rule applies to nothing. Name some, or remove the key")
+    return rule.model_copy(update={"pin": _pin_value(rule.pin)})
 
 
-def _pinned(value: Any) -> Any:
-    """An empty filter is no filter to most servers."""
+def _pin_value(value: Any) -> Any:
+    """Returns the value with its variables expanded. An empty one is refused, since most servers would ignore it."""
     if isinstance(value, dict):
-        return {key: _pinned(member) for key, member in value.items()}
+        return {key: _pin_value(member) for key, member in value.items()}
     if isinstance(value, list):
-        return [_pinned(member) for member in value]
-    if value is None or ((filled := _filled(value)) == "" and value != ""):
+        return [_pin_value(member) for member in value]
+    if value is None or ((filled := _with_variables(value)) == "" and value != ""):
         raise ValueError("A pinned value is empty")
     return filled
 
 
-Text = Annotated[str, BeforeValidator(_filled)]
-Location = Annotated[Text, AfterValidator(_located)]
+Text = Annotated[str, BeforeValidator(_with_variables)]
+Location = Annotated[Text, AfterValidator(_resolved_path)]
 File = Annotated[Location, _requiring(lambda path: Path(path).is_file(), "There is no such file")]
 NewFile = Annotated[Location, _requiring(lambda path: Path(path).parent.is_dir(), "Its folder does not exist")]
 Values = Annotated[dict[str, Text], BeforeValidator(_without_plain_secrets)]
 Secret = Annotated[pydantic.SecretStr, BeforeValidator(_by_reference)]
 Url = Annotated[Text, _requiring(lambda url: is_url(url) and url == public_url(url), _PLAIN_URL)]
-ProtectedUrl = Annotated[Url, _requiring(is_protected, "It must be an https URL")]
+SecureUrl = Annotated[Url, _requiring(is_secure_url, "It must be an https URL")]
 Seconds = Annotated[pydantic.PositiveFloat, BeforeValidator(_seconds)]
-Rules = list[Annotated[ArgumentRule, AfterValidator(_with_filled_pins)]]
-CallerName = Annotated[str, Field(pattern=r"^[^:\s]+$")]  # a colon marks one that only a JWT names
+Rules = list[Annotated[ArgumentRule, AfterValidator(_checked_rule)]]
+CallerName = Annotated[str, Field(pattern=r"^[^:\s]+$")]  # a colon marks a caller that is known only by its JWT
 
 
 class Section(pydantic.BaseModel):
@@ -129,7 +129,7 @@ class Section(pydantic.BaseModel):
 
 
 class CredentialsConfig(Section):
-    """What one upstream server is shown. `env` is for an MCP server that is started by a command."""
+    """The credentials for one upstream server. `env` is for an MCP server that is started by a command."""
 
     token: Secret | None = None
     api_key: Secret | dict[str, Secret] | None = None
@@ -181,10 +181,10 @@ class ViewConfig(Section):
     @model_validator(mode="before")
     @classmethod
     def _no_blank_list(cls, value: Any) -> Any:
-        """`allow:` with its entries commented out must not come to mean every tool."""
+        """`allow:` with its entries commented out must not allow every tool."""
         for key in ("sources", "tags", "allow", "approvers"):
             if isinstance(value, dict) and key in value and not value[key]:
-                raise ValueError(f"`{key}` is empty. Name some, or leave the key out")
+                raise ValueError(f"`{key}` is empty. Name some, or remove the key")
         return value
 
 
@@ -197,11 +197,11 @@ class CallerConfig(Section):
 
 
 class JwtConfig(Section):
-    """`audience` is the gateway's own public URL. The first of `groups` that a token is in gives its view."""
+    """`audience` is the gateway's own public URL. A token gets the view of its first match in `groups`."""
 
-    issuer: ProtectedUrl
+    issuer: SecureUrl
     audience: Url
-    jwks_url: ProtectedUrl
+    jwks_url: SecureUrl
     scopes: Names = []
     subject_claim: str = "sub"
     groups_claim: str = "groups"
@@ -215,10 +215,10 @@ class SignInSource(Section):
     client_id: Text | None = None
     client_secret: Secret | None = None
     scopes: Names | None = None
-    issuer: ProtectedUrl | None = None
-    authorization_url: ProtectedUrl | None = None
-    token_url: ProtectedUrl | None = None
-    revocation_url: ProtectedUrl | None = None
+    issuer: SecureUrl | None = None
+    authorization_url: SecureUrl | None = None
+    token_url: SecureUrl | None = None
+    revocation_url: SecureUrl | None = None
     parameters: dict[str, Text] = {}
     sync_as: str | None = None
 
@@ -226,7 +226,7 @@ class SignInSource(Section):
 class SignInConfig(Section):
     """`url` is where a browser reaches the gateway. The tokens are in `folder`, encrypted with `key`."""
 
-    url: ProtectedUrl
+    url: SecureUrl
     folder: NewFile
     key: Secret
     sources: dict[str, SignInSource]
@@ -255,7 +255,7 @@ class Config(Section):
 
 
 class ConfigError(SourceError):
-    """All that is wrong with a file. No value from the file is repeated, since it could be a secret."""
+    """Every problem of a config file. It quotes no value, since any could be a secret."""
 
     def __init__(self, path: Path, problems: list[str]) -> None:
         count = "1 problem" if len(problems) == 1 else f"{len(problems)} problems"
@@ -266,7 +266,7 @@ class ConfigError(SourceError):
 def read_config(path: Path) -> Config:
     text = read_text(path)
     content = parse(text, str(path))
-    with contextlib.suppress(yaml.YAMLError):  # JSON with comments is no YAML
+    with contextlib.suppress(yaml.YAMLError):  # JSON with comments is not YAML
         if repeated := [f"Line {line}: {message}" for line, message in repeated_keys(nodes_of(text))]:
             raise ConfigError(path, repeated)
         content = _with_written_pins(content, yaml.load(text, _TextLoader))
@@ -296,12 +296,12 @@ def _with_written_pins(value: Any, written: Any, is_pinned: bool = False) -> Any
 
 
 def _place(error: ErrorDetails) -> str:
-    keys = [str(key) for key in error["loc"] if not re.search(r"\[|^bool$", str(key))]  # less a union's branch
+    keys = [str(key) for key in error["loc"] if not re.search(r"\[|^bool$", str(key))]  # without union branches
     return ".".join(keys) or "The file"
 
 
 def _message(error: ErrorDetails) -> str:
     if error["loc"][-2:] == ("read_only", "bool"):
-        return "It is true, false or strict."
+        return "It must be true, false or strict."
     message = _PLAIN_MESSAGES.get(error["type"]) or error["msg"].removeprefix("Value error, ")
     return f"{message.removesuffix('.')}."

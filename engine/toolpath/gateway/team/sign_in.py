@@ -1,4 +1,4 @@
-"""Each caller signs in to an upstream as themselves. The MCP SDK's OAuth client gets, stores and refreshes the tokens.
+"""Per-user OAuth to an upstream server. The MCP SDK's OAuth client gets, stores and refreshes the tokens.
 
 Anyone can open a link, so signing in ends with a code that only the link's own caller can redeem. Without it, a caller
 could send their link to a colleague and get the colleague's tokens.
@@ -26,7 +26,7 @@ from toolpath_ingest.text.secrets import MASK, masked
 
 T = TypeVar("T")
 
-_MINUTES = 15  # for each of the steps
+_MINUTES = 15  # for each step of a sign-in
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class StoredLogin:
 
     @property
     def redirect_uri(self) -> str:
-        """Each source has its own, so that one server's code cannot pass for another's (RFC 9700, section 4.4.2)."""
+        """Each source has its own, so that one server's code is not accepted for another (RFC 9700, section 4.4.2)."""
         return f"{self.config.url.rstrip('/')}/sign-in/callback/{quote(self.source, safe='')}"
 
     def app(self) -> oauth.OAuthApp:
@@ -64,18 +64,18 @@ class StoredLogin:
             "Toolpath",
             store=_store(self.config),
             server_settings={self.url: settings},
-            steps=_StatedEndpoints(issuer, source) if source.token_url else None,
+            steps=_ConfiguredEndpoints(issuer, source) if source.token_url else None,
             http_client_factory=Tls(self.ca_bundle).async_client,
         )
 
     def auth(self, account: str | None = None) -> oauth.UserAuth:
         return self.app().auth(self.url, user_id=self.caller, account=account or self.source)
 
-    def around(self, executor: Executor) -> Executor:
-        return _SignedIn(self, executor)
+    def wrap(self, executor: Executor) -> Executor:
+        return _SignedInExecutor(self, executor)
 
     def token(self, refused: str | None = None) -> str:
-        """Returns the access token, refreshed if it is old or was `refused`. With none, the RunError has a link."""
+        """Returns the access token, refreshed if it expired or was `refused`. Raises RunError, with a sign-in link."""
         try:
             return str(awaited(self.auth().get_access_token(rejected_token=refused)))
         except oauth.OAuthError as error:
@@ -89,36 +89,36 @@ class StoredLogin:
 
     def invitation(self, scopes: Sequence[str] = ()) -> str:
         link = secrets.token_urlsafe(16)
-        _keep(self.config, ["link", link], [self.caller, self.source, scopes])
+        _save(self.config, ["link", link], [self.caller, self.source, scopes])
         return (
             f"The user must sign in to {self.source}. Ask them to open {self.config.url.rstrip('/')}/sign-in/{link} "
             "and give the code that they get to the tool sign_in_to (or POST /sign-ins/SOURCE)."
         )
 
     def sign_in(self, code: str | None = None) -> str:
-        """Redeems the code that the user's browser showed. Without one, the answer has a new link."""
+        """Redeems the code that the user's browser showed. Without one, returns a new link."""
         if not code:
             return self.invitation()
         key = ["code", self.caller, self.source, code.strip().lower()]
-        tokens = oauth.Tokens.model_validate_json(_kept(self.config, key, once=True))
-        _step(partial(self.auth().set_tokens, tokens))
+        tokens = oauth.Tokens.model_validate_json(_load(self.config, key, once=True))
+        _oauth_call(partial(self.auth().set_tokens, tokens))
         Audit(self.caller).line("sign_in", "signed_in", source=self.source)
         return f"Signed in to {self.source}."
 
     def is_signed_in(self) -> bool:
-        return _step(self.auth().status).state == "authorized"
+        return _oauth_call(self.auth().status).state == "authorized"
 
     def sign_out(self) -> str:
-        if _step(self.auth().get_tokens) is None:
+        if _oauth_call(self.auth().get_tokens) is None:
             return f"{self.caller} was not signed in to {self.source}."
-        is_revoked = _step(self.auth().delete_tokens)
+        is_revoked = _oauth_call(self.auth().delete_tokens)
         Audit(self.caller).line("sign_in", "signed_out", source=self.source)
         return f"Signed out of {self.source}. Its server {'revoked' if is_revoked else 'did not revoke'} the tokens."
 
 
 @dataclass(frozen=True, repr=False)
 class SignIns:
-    """The logins that a team's file sets up, and the two steps that a browser takes."""
+    """The logins in a team's config, and the two steps of a sign-in that happen in the browser."""
 
     _team: Config
     _config: SignInConfig
@@ -129,34 +129,36 @@ class SignIns:
 
     def login(self, caller: str, source: str) -> StoredLogin:
         if source not in self._config.sources:
-            raise InputError(f"Nobody signs in to {source!r}.")
+            raise InputError(f"The config has no `sign_in` for {source!r}.")
         if api := self._team.sources.get(source):
             return StoredLogin(caller, source, api.base_url or "", api.ca_bundle, self._config)
         return StoredLogin(caller, source, self._servers[source].url or "", None, self._config)
 
     def start(self, link: str) -> tuple[StoredLogin, str]:
-        """Returns whose link it is, and the authorization URL. The tokens will go to an account that no call uses."""
-        caller, source, scopes = _kept(self._config, ["link", link])
+        """Returns the link's login and authorization URL. The tokens go to a temporary account that no call uses."""
+        caller, source, scopes = _load(self._config, ["link", link])
         login, account = self.login(caller, source), secrets.token_urlsafe()
-        request = _step(partial(login.auth(account).start_authorization, session_id=account, additional_scopes=scopes))
-        _keep(self._config, ["state", source, request.state], [caller, account])
+        request = _oauth_call(
+            partial(login.auth(account).start_authorization, session_id=account, additional_scopes=scopes)
+        )
+        _save(self._config, ["state", source, request.state], [caller, account])
         return login, request.url
 
     def finish(self, source: str, state: str, query: str) -> tuple[StoredLogin, str]:
-        """Returns whose sign-in the callback ends, and the code that redeems its tokens."""
-        caller, account = _kept(self._config, ["state", source, state], once=True)
+        """Handles the provider's callback. Returns the login, and the code that redeems its tokens."""
+        caller, account = _load(self._config, ["state", source, state], once=True)
         login, code = self.login(caller, source), secrets.token_hex(6)
         callback = f"{login.redirect_uri}?{query}"
-        _step(partial(login.app().finish_authorization, callback, user_id=caller, session_id=account))
-        tokens = _step(login.auth(account).get_tokens)
-        _step(partial(login.auth(account).delete_tokens, revoke=False))
-        _keep(self._config, ["code", caller, source, code], tokens and tokens.model_dump_json())
+        _oauth_call(partial(login.app().finish_authorization, callback, user_id=caller, session_id=account))
+        tokens = _oauth_call(login.auth(account).get_tokens)
+        _oauth_call(partial(login.auth(account).delete_tokens, revoke=False))
+        _save(self._config, ["code", caller, source, code], tokens and tokens.model_dump_json())
         return login, code
 
 
 @dataclass(frozen=True)
-class _SignedIn(Executor):
-    """Asks for the sign-in before a run's first call, so that no run stops half done for it."""
+class _SignedInExecutor(Executor):
+    """Requires the sign-in before a run's first call, so that no run stops for it halfway."""
 
     login: StoredLogin
     executor: Executor
@@ -183,8 +185,8 @@ class _SignedIn(Executor):
             raise RunError(error.stage, error.code, masked(str(error), {token: MASK}), error.status) from None
 
 
-class _StatedEndpoints(oauth.OAuthSteps):
-    """An HTTP API publishes no metadata, so the file gives its endpoints."""
+class _ConfiguredEndpoints(oauth.OAuthSteps):
+    """An HTTP API publishes no metadata, so the config gives its endpoints."""
 
     def __init__(self, issuer: str, source: SignInSource) -> None:
         self._server = oauth.AuthorizationServerMetadata(
@@ -199,7 +201,7 @@ class _StatedEndpoints(oauth.OAuthSteps):
         return oauth.Discovery(authorization_server=self._server, resource=ctx.server_url)
 
 
-def _step(work: Callable[[], Awaitable[T]]) -> T:
+def _oauth_call(work: Callable[[], Awaitable[T]]) -> T:
     try:
         result: T = awaited(work())
         return result
@@ -211,14 +213,14 @@ def _store(config: SignInConfig) -> oauth.FileOAuthStore:
     return oauth.FileOAuthStore(config.folder, encryption_key=config.key.get_secret_value())
 
 
-def _keep(config: SignInConfig, key: list[str], value: object) -> None:
+def _save(config: SignInConfig, key: list[str], value: object) -> None:
     stored = oauth.StoreKey(kind="toolpath", id=json.dumps(key))
     awaited(_store(config).compare_and_set(stored, None, json.dumps(value), _MINUTES * 60))
 
 
-def _kept(config: SignInConfig, key: list[str], *, once: bool = False) -> Any:
+def _load(config: SignInConfig, key: list[str], *, once: bool = False) -> Any:
     store, stored = _store(config), oauth.StoreKey(kind="toolpath", id=json.dumps(key))
     value = awaited(store.get(stored))
     if value is None or (once and not awaited(store.compare_and_set(stored, value, None, None))):
-        raise InputError(f"This {key[0]} is wrong, used, or older than {_MINUTES} minutes. Sign in again.")
+        raise InputError(f"This {key[0]} is wrong, already used, or older than {_MINUTES} minutes. Sign in again.")
     return json.loads(value)

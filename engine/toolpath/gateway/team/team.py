@@ -1,4 +1,4 @@
-"""A team's gateway: its sources kept in sync, its file reloaded, and a view and credentials for each caller."""
+"""A team's gateway. It syncs its sources, reloads its config, and gives each caller a view and credentials."""
 
 import contextlib
 import logging
@@ -17,10 +17,10 @@ from toolpath.catalog import Catalog
 from toolpath.gateway.access import Caller
 from toolpath.gateway.audit import CONFIG_REFUSED, auditing
 from toolpath.gateway.calling import Gateway
-from toolpath.gateway.kept import CallerCache
 from toolpath.gateway.policy import Policy
+from toolpath.gateway.results.cache import CallerCache
 from toolpath.gateway.service import Service
-from toolpath.gateway.team.checking import catalog_problems, own_problems
+from toolpath.gateway.team.checking import catalog_problems, config_problems
 from toolpath.gateway.team.config import DEFAULT_VIEW, Config, ConfigError, ViewConfig, read_config
 from toolpath.gateway.team.upstream import SyncedSource, Upstream, mcp_servers
 from toolpath.gateway.views import NameFilter, View
@@ -36,17 +36,17 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-IDENTITY = "toolpath.identity"  # in the scope of a request whose token was accepted: its caller's name and view
+IDENTITY = "toolpath.identity"  # the scope key of an authenticated request's caller and view
 WATCH_SECONDS = 1.0
 
-_RETRY_SECONDS = 15  # a reload may have failed from an outage, and not from the file
+_RETRY_SECONDS = 15  # a reload may have failed because of an outage
 _RETIRED_SECONDS = 600  # for the runs that still use the connections from before a reload
 _GATEWAYS_KEPT = 1024
-_FIXED_LIMITS = ("calls", "calls_per_caller", "kept_megabytes", "kept_megabytes_per_caller", "kept_minutes")
-_FIXED = ("catalog", "observe", "audit", *(f"limits.{key}" for key in _FIXED_LIMITS))
+_RESTART_LIMITS = ("calls", "calls_per_caller", "kept_megabytes", "kept_megabytes_per_caller", "kept_minutes")
+_NEED_RESTART = ("catalog", "observe", "audit", *(f"limits.{key}" for key in _RESTART_LIMITS))
 
 
-class _File(NamedTuple):
+class _LoadedConfig(NamedTuple):
     config: Config
     servers: dict[str, McpServer]
 
@@ -54,8 +54,7 @@ class _File(NamedTuple):
 class Team(Service):
     """The gateway that a config file describes. Pass it to `create_app` or `create_mcp_app` in place of a catalog.
 
-    `catalog` serves where the file names none. `caller` is whom to serve where there is no HTTP request, as over
-    standard input.
+    `catalog` is used if the file names none. `caller` is the caller to serve over stdio, which has no tokens.
     """
 
     def __init__(
@@ -73,7 +72,7 @@ class Team(Service):
         self._audit: contextlib.ExitStack | None = None
         self._is_sync_due = threading.Event()
         self._upstreams = [Upstream(*file)]  # the last is in use
-        self._take(file)
+        self._activate(file)
 
     def __enter__(self) -> Self:
         return self
@@ -87,25 +86,25 @@ class Team(Service):
             self._audit.enter_context(auditing(self.config.audit))
 
     def close(self) -> None:
-        """Ends the upstream sessions, the audit file and the connection to Neo4j."""
+        """Closes the upstream sessions, the audit file and the connection to Neo4j."""
         for each in filter(None, (*self._upstreams, self._audit)):
             each.close()
         self._audit = None
         super().close()
 
     def sync(self) -> tuple[IngestReport, list[str]]:
-        """Ingests every source, then applies the map. What cannot be read stays as it was, and is a failure."""
+        """Ingests every source and applies the map. Returns the report and the errors. A failed source is unchanged."""
         report, failures = IngestReport(), list[str]()
-        for feed in self._upstreams[-1].feeds:
-            with _collecting(failures, f"sources.{feed.name}"):
-                headers, environment = feed.config.headers, feed.config.environment
-                report += self.catalog.ingest(feed.origin, feed.name, headers=headers, environment=environment)
+        for source in self._upstreams[-1].sources:
+            with _collecting(failures, f"sources.{source.name}"):
+                headers, environment = source.config.headers, source.config.environment
+                report += self.catalog.ingest(source.origin, source.name, headers=headers, environment=environment)
         with _collecting(failures, "map"):
             for change in self.catalog.apply_map(self.config.map, keep_writes=True).changes if self.config.map else ():
                 if change.path[0] == "tools" and change.path[2:] == ["effect"]:
-                    said = change.path[1], change.before, change.after
-                    logger.warning("The map changed the effect of %s from %s to %s.", *said)
-        # Nobody reads the report of a sync in the background.
+                    message = "The map changed the effect of %s from %s to %s."
+                    logger.warning(message, change.path[1], change.before, change.after)
+        # Nobody reads a background sync's report, so these are logged.
         for plan in report.broken_plans:
             logger.warning("This sync broke the saved plan %s. %s", plan.name, " ".join(plan.problems))
         for warning in report.warnings:
@@ -114,8 +113,10 @@ class Team(Service):
         return report, failures
 
     def check(self, *, reads_sources: bool = True) -> None:
-        """Raises ConfigError. It writes nothing, so a source that was never synced is judged from its document."""
-        if problems := _problems(self.config, self.catalog.tools(), self._upstreams[-1].feeds if reads_sources else []):
+        """Raises ConfigError. It writes nothing, and checks a source that was never synced by its document."""
+        if problems := _problems(
+            self.config, self.catalog.tools(), self._upstreams[-1].sources if reads_sources else []
+        ):
             raise ConfigError(self.path, problems)
 
     @contextlib.contextmanager
@@ -134,7 +135,7 @@ class Team(Service):
     @property
     def sign_ins(self) -> "SignIns":
         if (sign_ins := self._upstreams[-1].sign_ins) is None:
-            raise InputError("Nobody signs in to an upstream through this gateway.")
+            raise InputError("The gateway's config has no `sign_in` section.")
         return sign_ins
 
     def gateway_of(self, request: Scope | None) -> Gateway:
@@ -146,19 +147,19 @@ class Team(Service):
     def gateway_for(self, caller: str, view: str) -> Gateway:
         return self._gateways(caller, view) or super().gateway_for(caller, view)
 
-    def views_without_writes(self) -> dict[str, View]:
+    def guarded_views(self) -> dict[str, View]:
         names = [name for name, view in self.config.views.items() if view.writes != "allow"]
         return {f"The view {name}": self.views[name] for name in names}
 
-    def _read(self) -> _File:
+    def _read(self) -> _LoadedConfig:
         config = read_config(self.path)
         servers = mcp_servers(config, self.path.resolve().parent)
-        if problems := list(own_problems(config, servers)):
+        if problems := list(config_problems(config, servers)):
             raise ConfigError(self.path, problems)
-        return _File(config, servers)
+        return _LoadedConfig(config, servers)
 
-    def _take(self, file: _File) -> None:
-        """Puts a file in force. Each gateway is made from one file alone, so no request sees half of a reload."""
+    def _activate(self, file: _LoadedConfig) -> None:
+        """Switches to a config. Each gateway is built from a single config, so no request sees half of a reload."""
         config = file.config
         self.limits = config.limits
         self.views = {name: self._view(view, config.hold_writes) for name, view in config.views.items()}
@@ -168,7 +169,7 @@ class Team(Service):
 
     def _view(self, view: ViewConfig, holds: bool) -> View:
         sources, allow = view.sources, view.allow
-        if view.save_plans:  # who saves plans also sees them, if it sees their steps
+        if view.save_plans:  # a caller who saves plans also sees them, if it sees their steps
             sources, allow = sources and [*sources, SAVED_PLANS], allow and [*allow, f"{SAVED_PLANS}/*"]
         catalog = self.catalog.restrict(sources=sources, tags=view.tags, read_only=view.read_only)
         is_filtered = allow or sources or view.deny or holds
@@ -187,37 +188,37 @@ class Team(Service):
             view = listed.view
         elif config.has_callers and not (config.jwt and name.startswith("jwt:") and view in views):
             return None
-        terms = config.views[view]
-        approvers = [each for each in terms.approvers if each != name]
+        settings = config.views[view]
+        approvers = [each for each in settings.approvers if each != name]
         caller = Caller(
             name,
-            # A view's only approver must not fall back on approving its own writes at its client.
-            writes="refuse" if terms.approvers and not approvers else terms.writes,
+            # A view's only approver must not fall back to approving its own writes through elicitation.
+            writes="refuse" if settings.approvers and not approvers else settings.writes,
             policy=policies[view],
             cache=CallerCache(self.results, name),
             waiting=self.waiting,
             approvers=approvers,
             view=view,
-            sees_plans=terms.save_plans,
-            may_save_plans=terms.save_plans,
-            pinned=terms.pinned,
+            sees_plan_values=settings.save_plans,
+            may_save_plans=settings.save_plans,
+            pinned=settings.pinned,
             max_requests=config.limits.requests_per_query,
             calls_per_minute=(listed and listed.calls_per_minute) or config.limits.calls_per_minute,
-            logins={key: each for key, each in upstream.logins(name).items() if key in (terms.sources or [key])},
+            logins={key: each for key, each in upstream.logins(name).items() if key in (settings.sources or [key])},
         )
         return Gateway(views[view], upstream.executors(name), max_tokens=config.limits.max_tokens, caller=caller)
 
-    def _reload(self, file: _File) -> None:
-        """Raises ConfigError, and then changes nothing. Runs that are under way end as they began."""
+    def _reload(self, file: _LoadedConfig) -> None:
+        """Switches to a new config, or raises ConfigError and changes nothing. Running runs keep the old one."""
         (config, servers), old, in_use = file, self.config, self._upstreams[-1]
         if config.has_callers != old.has_callers:
-            raise ConfigError(self.path, ["callers: To switch the check of tokens on or off takes a restart."])
+            raise ConfigError(self.path, ["callers: Turning authentication on or off needs a restart."])
         are_sources_new = (config.sources, servers, config.sign_in) != (old.sources, self._file.servers, old.sign_in)
         upstream = Upstream(*file) if are_sources_new or _own_credentials(config) != _own_credentials(old) else in_use
         if are_sources_new or (config.views, config.arguments) != (old.views, old.arguments):
             tools = self.catalog.tools()
             known = set(catalog_problems(old, tools))  # what a sync has broken must not block every later edit
-            new = [feed for feed in upstream.feeds if feed.name not in {each.name for each in in_use.feeds}]
+            new = [source for source in upstream.sources if source.name not in {each.name for each in in_use.sources}]
             if problems := [each for each in _problems(config, tools, new) if each not in known]:
                 raise ConfigError(self.path, problems)
         if upstream is not in_use:
@@ -225,17 +226,17 @@ class Team(Service):
             closing = threading.Timer(_RETIRED_SECONDS, in_use.close)
             closing.daemon = True
             closing.start()
-        self._take(file)
+        self._activate(file)
         self.reloads += 1
         if are_sources_new or (config.sync_every, config.map) != (old.sync_every, old.map):
             self._is_sync_due.set()
-        fixed = [key for key in _FIXED if attrgetter(key)(config) != attrgetter(key)(old)]
-        logger.warning("Reloaded %s.%s", self.path, f" These wait for a restart: {', '.join(fixed)}." if fixed else "")
+        fixed = [key for key in _NEED_RESTART if attrgetter(key)(config) != attrgetter(key)(old)]
+        logger.warning("Reloaded %s.%s", self.path, f" These need a restart: {', '.join(fixed)}." if fixed else "")
 
     def _keep_reloading(self, stop: threading.Event) -> None:
-        """Compares what is read, and not the file's date, so that a secret's file and a swapped link count too."""
-        last: _File | None = self._file
-        said, retry_at = "", 0.0
+        """Polls the parsed config, not its date, so that a changed secret file or symlink is noticed too."""
+        last: _LoadedConfig | None = self._file
+        logged, retry_at = "", 0.0
         while not stop.wait(WATCH_SECONDS):
             before, last, problem = last, None, ""
             try:
@@ -248,9 +249,9 @@ class Team(Service):
                     self._reload(last)
             except Exception as error:  # noqa: BLE001 (whatever it is, a later edit must still be read)
                 problem = str(error) or type(error).__name__
-            if problem and problem != said:
-                logger.warning("The config was not reloaded, and the old one stays in force. %s", problem)
-            CONFIG_REFUSED.set(bool(said := problem))
+            if problem and problem != logged:
+                logger.warning("The config was not reloaded, so the old one still applies. %s", problem)
+            CONFIG_REFUSED.set(bool(logged := problem))
 
     def _keep_syncing(self, stop: threading.Event) -> None:
         while True:
@@ -276,12 +277,12 @@ def _collecting(problems: list[str], where: str) -> Iterator[None]:
         problems.append(f"{where}: {error}")
 
 
-def _problems(config: Config, tools: list[ToolSchema], feeds: list[SyncedSource]) -> list[str]:
+def _problems(config: Config, tools: list[ToolSchema], sources: list[SyncedSource]) -> list[str]:
     problems: list[str] = []
-    for feed in feeds:
-        with _collecting(problems, f"sources.{feed.name}"):
-            fresh = feed.tools()
-            tools = tools if any(tool.source == feed.name for tool in tools) else tools + fresh
+    for source in sources:
+        with _collecting(problems, f"sources.{source.name}"):
+            fresh = source.tools()
+            tools = tools if any(tool.source == source.name for tool in tools) else tools + fresh
     if config.map:
         with _collecting(problems, "map"):
             MapFile(config.map).check()

@@ -31,10 +31,10 @@ def servers_in_file(path: Path) -> dict[str, McpServer]:
 
 def mcp_servers(config: Config, folder: Path) -> dict[str, McpServer]:
     own = servers_in({"mcpServers": config.mcp_servers}, folder) if config.mcp_servers else {}
-    copied = servers_in_file(Path(config.mcp_config)) if config.mcp_config else {}
-    if twice := sorted(own.keys() & copied.keys() | config.sources.keys() & {*own, *copied}):
+    imported = servers_in_file(Path(config.mcp_config)) if config.mcp_config else {}
+    if twice := sorted(own.keys() & imported.keys() | config.sources.keys() & {*own, *imported}):
         raise SourceError(f"The source {twice[0]!r} is defined twice.")
-    return own | copied
+    return own | imported
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,36 +55,38 @@ class SyncedSource:
 
 
 class Upstream:
-    """It connects on first use, and shares connections where credentials are shared. No caller's token comes here."""
+    """Connects on first use, and shares a connection among callers with the same credentials."""
 
     def __init__(self, config: Config, servers: Mapping[str, McpServer]) -> None:
         self._config, self._servers = config, servers
         self._http = HttpExecutor({name: each.base_url for name, each in config.sources.items() if each.base_url})
         self._sessions: dict[tuple[str, str | None], McpExecutor] = {}
         self._lock = threading.Lock()
-        self.feeds = [SyncedSource(name, each.location, each) for name, each in config.sources.items() if each.location]
-        locations = {each.name: str(each.origin) for each in self.feeds}
+        self.sources = [
+            SyncedSource(name, each.location, each) for name, each in config.sources.items() if each.location
+        ]
+        locations = {each.name: str(each.origin) for each in self.sources}
         self._python = {name: PythonExecutor(path) for name, path in locations.items() if path.endswith(".py")}
         self.sign_ins: SignIns | None = None
-        listed = dict(servers)
+        to_sync = dict(servers)
         if config.sign_in:
             from toolpath.gateway.team import sign_in  # which imports the slow SDK
 
             self.sign_ins = sign_in.SignIns(config, config.sign_in, servers)
             for name, source in config.sign_in.sources.items():
                 if source.sync_as:
-                    listed[name] = replace(servers[name], auth=self.sign_ins.login(source.sync_as, name).auth())
-        self.feeds += [SyncedSource(name, server, SourceConfig()) for name, server in listed.items()]
+                    to_sync[name] = replace(servers[name], auth=self.sign_ins.login(source.sync_as, name).auth())
+        self.sources += [SyncedSource(name, server, SourceConfig()) for name, server in to_sync.items()]
 
     def logins(self, caller: str) -> "dict[str, StoredLogin]":
-        """Returns the caller's logins by source. Its own `credentials` for a source take the place of one."""
+        """Returns the caller's logins by source. A source for which it has its own `credentials` needs none."""
         every = self.sign_ins.every(caller) if self.sign_ins else []
         return {login.source: login for login in every if login.source not in self._credentials(caller)}
 
     def executors(self, caller: str) -> Executors:
         own, profiles = self._credentials(caller), {}
         for name, source in self._config.sources.items():
-            credentials = (own.get(name) or source.credentials or CredentialsConfig()).revealed()  # never a mixture
+            credentials = (own.get(name) or source.credentials or CredentialsConfig()).revealed()  # never merged
             del credentials["env"]
             profiles[name] = AuthProfile(**credentials, ca_bundle=source.ca_bundle)
         by_source: dict[str, Executors] = {"*": self._http.with_auth(profiles), **self._python}
@@ -95,7 +97,7 @@ class Upstream:
             executor: Executor = self._http.with_auth(AuthProfile(token_source=login.token, ca_bundle=login.ca_bundle))
             if name in self._servers:
                 executor = self._session(name, caller, replace(self._servers[name], auth=login.auth()))
-            by_source[name] = login.around(executor)
+            by_source[name] = login.wrap(executor)
         return by_source
 
     def close(self) -> None:

@@ -215,7 +215,7 @@ def test_a_waiting_write_outlives_a_kill_and_not_its_caller(own, caplog):
     with team.syncing(), serving(create_mcp_app(team)) as url:
         assert post(url, "carol", f"approvals/{first}/approve").json()["status"] == "completed"
         own.path.write_text("callers: [")
-        wait_for(lambda: "the old one stays in force" in caplog.text)
+        wait_for(lambda: "the old one still applies" in caplog.text)
         assert status_for(url, "bob") == 200
         assert "toolpath_config_refused 1.0" in httpx.get(f"{url}/metrics").text
         del own.config["callers"]["bob"]
@@ -254,7 +254,7 @@ def test_a_file_that_is_valid_yaml_can_still_be_refused(own, caplog, text):
     team = own.team()
     with team.syncing():
         own.path.write_text(text)
-        wait_for(lambda: "the old one stays in force" in caplog.text)
+        wait_for(lambda: "the old one still applies" in caplog.text)
     assert "ada" in team.config.callers
 
 
@@ -265,7 +265,7 @@ def test_a_new_rule_voids_a_waiting_write_and_a_new_token_counts(own):
         (own.path.parent / "carol").write_text("rotated")
         own.save(arguments=[{"tools": ["refundOrder"], "pin": {"order_id": 11}}])
         wait_for(lambda: team.config.arguments and status_for(url, "carol") == 401)
-        assert "have changed since" in post(url, "rotated", f"approvals/{id}/approve").text
+        assert "have changed" in post(url, "rotated", f"approvals/{id}/approve").text
     assert own.writes == []
 
 

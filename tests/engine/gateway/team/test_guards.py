@@ -45,7 +45,7 @@ def query_of(tool, rule=RULE, **arguments):
     import graphql
 
     policy = Policy((rule,))
-    query = body_of(policy.sent(tool), policy.enforced(tool, arguments))["query"]
+    query = body_of(policy.with_pinned_selections(tool), policy.enforced(tool, arguments))["query"]
     assert graphql.validate(graphql.build_schema(SCHEMA), graphql.parse(query)) == []
     return "".join(query.split())
 
@@ -176,8 +176,8 @@ def test_a_guessed_read_waits_until_the_command_confirms_it(catalog):
 
     guarded = [service("refuse"), service("confirm"), service("trust_client")]
     for each in guarded:
-        assert each.reads_on_a_guess() == {"This server": ["list_jars"]}
+        assert each.blocked_guessed_reads() == {"This server": ["list_jars"]}
         refusal = Agent(create_mcp_server(each)).error("call_tool", name="list_jars")
-    assert (called, service().reads_on_a_guess()) == ([], {})
+    assert (called, service().blocked_guessed_reads()) == ([], {})
     assert toolpath(*refusal.split("`")[1].split()[1:]).returncode == 0
     assert Agent(create_mcp_server(guarded[0])).json("call_tool", name="list_jars") == []

@@ -260,7 +260,10 @@ def test_new_and_changed_writes_wait_for_a_person(catalog, tmp_path):
     team.sync()
     agent = Agent(create_mcp_server(team))
     assert "waits for an operator" in agent.error("call_tool", name="delete_jar", arguments={"jar_id": "1"})
-    assert "delete_jar" not in agent.raw("search_tools", query="delete a jar").content[0].text
+    found = agent.raw("search_tools", query="delete a jar").content[0].text
+    assert ("delete_jar" in found, "held until an operator" in found) == (False, True)
+    assert "held" not in agent.raw("search_tools", query="list the jars").content[0].text
+    assert "--config" in toolpath("admit", "-c", "no-such-catalog").stderr
     assert held() == {"delete_jar": "new"}
     assert toolpath("admit", "delete_*", "-c", catalog.name).returncode == 0
     assert agent.json("describe_tool", name="delete_jar")["effect"] == "write"
@@ -294,7 +297,7 @@ def test_a_narrow_view_sees_its_saved_plan_and_each_caller_keeps_its_pin(
 
 
 def test_a_view_by_tags_cannot_save_plans(shop, tmp_path):
-    with pytest.raises(SourceError, match="could not see what it saves"):
+    with pytest.raises(SourceError, match="would hide them"):
         team_of(tmp_path, shop, {"views": {"default": {"tags": ["orders"], "save_plans": True}}})
 
 

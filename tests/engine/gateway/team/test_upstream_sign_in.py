@@ -202,5 +202,13 @@ def test_a_file_that_cannot_work_is_refused(world, tmp_path, monkeypatch):
     (path := tmp_path / "toolpath.yaml").write_text(yaml.safe_dump(config))
     with pytest.raises(SourceError) as raised:
         Team(path, world.catalog)
-    for problem in ("32 or more", "'wikki'", "`base_url`", "no shared", "billing.token_url", "wiki.issuer", "sync_as"):
+    for problem in (
+        "32 or more",
+        "'wikki'",
+        "`base_url`",
+        "have shared",
+        "billing.token_url",
+        "wiki.issuer",
+        "sync_as",
+    ):
         assert problem in str(raised.value)

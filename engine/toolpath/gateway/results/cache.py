@@ -1,4 +1,4 @@
-"""What stays on the server between calls: large results, pauses and the records of runs, each under a handle."""
+"""The in-memory store for large results, pauses and run records. Each entry has a random handle and one owner."""
 
 import contextlib
 import json
@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from cachetools import TTLCache
 
+from toolpath.gateway.results.binding import RowType
 from toolpath.gateway.text import as_json
 from toolpath_cypher.errors import NotFoundError
 
@@ -19,22 +20,32 @@ Kind = Literal["result", "pause", "run"]
 
 RESULT_HANDLE = r"result_[0-9a-f]{12}"
 MEGABYTE = 1024 * 1024
-_ENTRY_BYTES = 512  # what an entry costs besides its data, so that many tiny ones are bounded too
+_ENTRY_BYTES = 512  # an entry's overhead, so that the limit also bounds many tiny entries
+
+
+@dataclass(frozen=True)
+class ResultOrigin:
+    """What is known of a result besides its data."""
+
+    caveat: str = ""  # why it may lack rows
+    row_type: RowType | None = None
+
+
+UNKNOWN_ORIGIN = ResultOrigin()
 
 
 @dataclass
 class CacheEntry:
-    """`was_picked_from`: its owner was shown some of its rows under this handle, and may take the handle for those."""
-
     data: bytes
-    was_picked_from: bool = False
+    origin: ResultOrigin = UNKNOWN_ORIGIN
+    showed_subset: bool = False  # a reply showed selected rows, so the model may take the handle to mean those
 
     def size(self) -> int:
         return len(self.data) + _ENTRY_BYTES
 
 
 class ResultCache:
-    """Holds JSON as bytes, so its limits are limits on memory. An owner's least recently used entry goes first."""
+    """Holds JSON as bytes, so its limits bound memory. It evicts an owner's least recently used entry first."""
 
     def __init__(
         self,
@@ -50,7 +61,7 @@ class ResultCache:
         self._max_bytes = max_bytes
 
     def put(self, owner: str, handle: str, entry: CacheEntry) -> bool:
-        """Returns False if the entry alone is past an owner's limit."""
+        """Returns False if the entry alone exceeds an owner's limit."""
         with self.lock:
             own = self.by_owner[owner]
             own.pop(handle, None)
@@ -62,21 +73,23 @@ class ResultCache:
             while sum(each.currsize for each in self.by_owner.values()) > self._max_bytes:
                 older = (each for each in self.by_owner.values() if each is not own or len(own) > 1)
                 with contextlib.suppress(KeyError):  # its last entry has just expired
-                    max(older, key=lambda each: each.currsize).popitem()  # so that a heavy user pushes out its own
+                    max(older, key=lambda each: each.currsize).popitem()  # a heavy user evicts its own
         return True
 
 
 @dataclass(frozen=True)
 class CallerCache:
-    """One caller's part of a ResultCache. Another caller's handle gets the same answer as one that never existed."""
+    """One caller's part of a ResultCache. Another caller's handle gets the same error as an unknown one."""
 
     results: ResultCache
     owner: str
 
-    def keep(self, kind: Kind, value: Any, handle: str | None = None) -> str | None:
-        """Returns the value's handle, or None if it is too large to keep."""
+    def store(
+        self, kind: Kind, value: Any, handle: str | None = None, origin: ResultOrigin = UNKNOWN_ORIGIN
+    ) -> str | None:
+        """Returns the value's handle, or None if it is too large to store."""
         handle = handle or new_handle(kind)
-        return handle if self.results.put(self.owner, handle, CacheEntry(as_json(value).encode())) else None
+        return handle if self.results.put(self.owner, handle, CacheEntry(as_json(value).encode(), origin)) else None
 
     def entry(self, handle: str, *, remove: bool = False) -> CacheEntry | None:
         with self.results.lock:
@@ -90,6 +103,9 @@ class CallerCache:
             raise NotFoundError(f"Nothing is kept as {handle[:60]!r}. It may have expired, or been used up.")
         return json.loads(entry.data)
 
+    def origin(self, handle: str) -> ResultOrigin:
+        return entry.origin if (entry := self.entry(handle)) else UNKNOWN_ORIGIN
+
     def newest(self, kind: Kind, count: int) -> list[Any]:
         with self.results.lock:
             handles = [each for each in self.results.by_owner[self.owner] if each.startswith(f"{kind}_")]
@@ -97,5 +113,5 @@ class CallerCache:
 
 
 def new_handle(kind: Kind) -> str:
-    """Returns a random handle, so that one from before a restart, or from another replica, never means other data."""
+    """Returns a random handle, so that one from before a restart or from another replica never matches other data."""
     return f"{kind}_{secrets.token_hex(6)}"

@@ -1,16 +1,17 @@
-"""A caller's queries. Their lookups are planned within its view and policy, and made as any other run's are."""
+"""A caller's queries. They are planned within its view and policy, and their lookups are guarded like any run."""
 
 import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from toolpath.gateway.access import Access, adapted
-from toolpath.gateway.answers import Answer, AnswerWriter
-from toolpath.gateway.kept import RESULT_HANDLE
-from toolpath.gateway.outline import in_brief
 from toolpath.gateway.policy import Policy
+from toolpath.gateway.replies import ReplyWriter, ToolReply
+from toolpath.gateway.results.abridging import in_brief
+from toolpath.gateway.results.binding import RowType
+from toolpath.gateway.results.cache import RESULT_HANDLE, ResultOrigin
+from toolpath.gateway.results.selection import Select, selected
 from toolpath.gateway.runs import GuardedRun, PreparedRun, RunOptions
-from toolpath.gateway.selection import Select, selected
 from toolpath.gateway.text import as_json, leading
 from toolpath.planning.known import KnownValues
 from toolpath.planning.questions import plan_question
@@ -22,10 +23,11 @@ from toolpath.session import Session
 from toolpath.weights.gateway import PREVIEW_SHARE, WRITES_NAMED
 from toolpath_cypher.queries import plan as queries
 from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model.map import Returns
 
 
 @dataclass(frozen=True)
-class _Pins(KnownValues):
+class _PinnedValues(KnownValues):
     policy: Policy = field(default_factory=Policy)
 
     def value_for(self, tool: ToolSchema, parameter: str, field: str | None) -> Constant | None:
@@ -33,43 +35,45 @@ class _Pins(KnownValues):
         return Constant(literal(pins[parameter]), "context", "pinned") if parameter in pins else None
 
 
-def ask(access: Access, find: Any, sql: str | None, options: RunOptions) -> tuple[Question, list[Any]]:
-    """Returns the query as it was planned, and its rows. The SQL may name a kept result by its handle."""
-    policy = access.policy
+def run_query(access: Access, find: Any, sql: str | None, options: RunOptions) -> tuple[Question, list[Any]]:
+    """Returns the planned query and its rows. The SQL may use a stored result's handle as a table."""
+    policy, pins = access.policy, _PinnedValues(policy=access.policy)
     with access.audited("query") as audit:
         handles = dict.fromkeys(re.findall(RESULT_HANDLE, sql or ""))
-        kept = {each: selected(access.whole_result(each), Select(take="all")).value for each in handles}
-        catalog = adapted(access.catalog, policy.unfiltered) if policy.rules else access.catalog
-        question = catalog.sessions.read(lambda session: plan_question(session, find, sql, kept, _Pins(policy=policy)))
+        stored = {each: selected(access.whole_result(each), Select(take="all")).value for each in handles}
+        catalog = adapted(access.catalog, policy.without_pushdown) if policy.rules else access.catalog
+        question = catalog.sessions.read(lambda session: plan_question(session, find, sql, stored, pins))
         limit = min(options.max_requests or access.caller.max_requests, access.caller.max_requests)
         prepared = PreparedRun(question.calls, access.visible_tools(question.calls))
         run = GuardedRun(access, prepared, replace(options, max_requests=limit), audit).events if question.calls else ()
     return question, answer(question, run)
 
 
-def tabled(access: Access, writer: AnswerWriter, question: Question, rows: list[Any]) -> Answer:
-    """Returns the rows as a table, each column's name once. They are kept whole, for more SQL or for a write."""
+def table_reply(access: Access, writer: ReplyWriter, question: Question, rows: list[Any]) -> ToolReply:
+    """Returns the rows as a table that names each column once. All rows are stored, for more SQL or for a write."""
     fetch = None if question.sql else next(iter(question.fetches.values()))
-    whole = None if fetch is None or fetch.get else fetch  # whose rows nobody chose columns from
-    if whole is None and len(rows) == 1 and len(text := as_json(rows[0])) <= writer.room:
-        return Answer(text)
+    entity = fetch.entity if fetch and not fetch.get else None  # set if the rows are whole records
+    caveat = " ".join(filter(None, (writer.cache.origin(handle).caveat for handle in question.given)))
+    if entity is None and len(rows) == 1 and len(text := as_json(rows[0])) <= writer.room:
+        return ToolReply(text, caveat)
     head: Json = {"count": len(rows)}
-    if rows and (handle := writer.keep(rows)):
+    row_type = RowType(access.view, entity, Returns(entity=entity, at="[]")) if entity else None
+    if rows and (handle := writer.store(rows, ResultOrigin(caveat, row_type))):
         head["handle"] = handle
     room = writer.room
-    if whole and rows:
-        head |= {"fetched_if_named": leading(whole.lacks, room // 20)} if whole.lacks else {}
-        head |= {"writes": writes} if access.allow_writes and (writes := _writes(access, whole.entity)) else {}
-        rows, room = in_brief(rows[:room]), int(room * PREVIEW_SHARE)  # mostly shown so that the model can choose
+    if fetch and entity and rows:
+        head |= {"fetched_if_named": leading(fetch.lacks, room // 20)} if fetch.lacks else {}
+        head |= {"writes": writes} if access.allow_writes and (writes := _writes_on(access, entity)) else {}
+        rows, room = in_brief(rows[:room]), int(room * PREVIEW_SHARE)  # enough for the model to choose from
     columns = _columns(rows[:room])
-    if whole and 1 < len(rows) == head["count"]:
+    if entity and 1 < len(rows) == head["count"]:
         same = {name: values[0] for name, values in columns.items() if values.count(values[0]) == len(values)}
         if same and len(same) < len(columns) and len(as_json(same)) < room // 2:
             head["in_every_row"], columns = same, {name: columns[name] for name in columns if name not in same}
     shown = leading(zip(*columns.values(), strict=True), room - len(as_json([head, [*columns]])))
     if len(shown) < head["count"]:
         head["note"] = f"{len(shown)} are shown. For the rest, use the handle in sql or read_result."
-    return Answer(as_json(head | ({"columns": [*columns], "rows": shown} if shown else {})))
+    return ToolReply(as_json(head | ({"columns": [*columns], "rows": shown} if shown else {})), caveat)
 
 
 def _columns(rows: list[Any]) -> dict[str, list[Any]]:
@@ -77,7 +81,9 @@ def _columns(rows: list[Any]) -> dict[str, list[Any]]:
     return {name: [row.get(name) for row in records] for name in dict.fromkeys(name for row in records for name in row)}
 
 
-def _writes(access: Access, entity: str) -> str:
+def _writes_on(access: Access, entity: str) -> str:
+    """Returns the tools that write to an entity's rows, as in `refundOrder(order_id)`."""
+
     def work(session: Session, _: object) -> list[ToolSchema]:
         names = queries.writes(session.reader, key=entity, limit=WRITES_NAMED, only=session.only)
         return [tool for tools in session.candidates(names).values() for tool in tools]

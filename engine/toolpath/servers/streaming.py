@@ -1,4 +1,4 @@
-"""`POST /run`: a run in a thread of its own, its events as a stream, and a record that outlives the client."""
+"""`POST /run`: streams the events of a run in a worker thread, and stores a record that outlives the client."""
 
 import asyncio
 import contextlib
@@ -11,11 +11,12 @@ from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from toolpath.gateway.calling import Gateway
+from toolpath.gateway.pauses import load_pause, save_pause
 from toolpath.gateway.policy import Refused
-from toolpath.gateway.runs import GuardedRun, RunMark, RunOptions, keep_pause, kept_pause, planned, resumed
+from toolpath.gateway.runs import GuardedRun, PreparedRun, RunOptions, RunTag
 from toolpath.gateway.service import Service
 from toolpath.gateway.text import as_json
-from toolpath.gateway.waiting import APPROVAL, PersonNeeded, unknown_write
+from toolpath.gateway.waiting import APPROVAL_PREFIX, PersonNeeded, unknown_write
 from toolpath.query.parsing.formats import read_calls
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, PlanStarted, StepCompleted, StepStarted
 from toolpath.servers import bodies
@@ -24,37 +25,37 @@ from toolpath_ingest.model import Json
 
 logger = logging.getLogger(__name__)
 
-_VEILED_CHOICE = "choice"  # the real question quotes the lookup
+_REDACTED_CHOICE = "choice"  # the real question quotes the lookup
 _RECORDED_RESULT = 2000  # characters: enough for what a write returns, such as the new id
 
 
 async def stream_run(service: Service, gateway: Gateway, request: bodies.RunRequest) -> "_Stream":
-    """An error before the first event is raised, so that it gets its status."""
+    """Returns the stream. An error before the first event is raised, so that it gets its HTTP status."""
     if not service.makes_calls and not request.dry_run:
         raise InputError("This service makes dry runs only. Start it with --gateway to make calls.")
-    options = RunOptions(request.answers, request.goal, request.dry_run, asks_before_writing=True)
+    options = RunOptions(request.answers, request.goal, request.dry_run, pauses_before_writes=True)
     loop = asyncio.get_running_loop()
     queue: asyncio.Queue[str | None] = asyncio.Queue()
 
     def post(text: str) -> None:
-        if not options.left.is_set():
+        if not options.abandoned.is_set():
             loop.call_soon_threadsafe(queue.put_nowait, text)
 
     def work() -> None:
-        if request.resume and request.resume.startswith(APPROVAL):
-            return _tell(gateway, request.resume, post)
-        return _follow(gateway, _start(gateway, request, options), options, post)
+        if request.resume and request.resume.startswith(APPROVAL_PREFIX):
+            return _post_outcome(gateway, request.resume, post)
+        return _post_events(gateway, _start(gateway, request, options), options, post)
 
     async def events() -> AsyncIterator[str]:
         while (text := await queue.get()) is not None:
             yield text
         await running
 
-    running = service.call(gateway, _target(request), work)
+    running = service.submit_call(gateway, _target(request), work)
     running.add_done_callback(lambda _: queue.put_nowait(None))
     if (run := await queue.get()) is None:
         await running
-    return _Stream(events(), str(run), options.left.set)
+    return _Stream(events(), str(run), options.abandoned.set)
 
 
 class _Stream(StreamingResponse):
@@ -77,77 +78,80 @@ def _target(request: bodies.RunRequest) -> str:
 def _start(gateway: Gateway, request: bodies.RunRequest, options: RunOptions) -> GuardedRun:
     with gateway.audited(_target(request)) as audit:
         if request.resume:
-            pause = kept_pause(gateway, request.resume)
-            if _VEILED_CHOICE in options.answers:
-                options = replace(options, answers=options.answers | {pause.question: options.answers[_VEILED_CHOICE]})
-            run = GuardedRun(gateway, resumed(gateway, pause.state), options, audit)
+            pause = load_pause(gateway, request.resume)
+            if _REDACTED_CHOICE in options.answers:
+                options = replace(
+                    options, answers=options.answers | {pause.question: options.answers[_REDACTED_CHOICE]}
+                )
+            run = GuardedRun(gateway, PreparedRun.of_state(gateway, pause.state), options, audit)
             if not options.dry_run:
-                kept_pause(gateway, request.resume, remove=True)
+                load_pause(gateway, request.resume, remove=True)
             return run
-        if request.state and gateway.caller.writes == "confirm":  # its results could give a thing a false name
-            raise Refused("Forbidden", "Where a person approves writes, a run goes on by its `resume`, not its state.")
+        if request.state and gateway.caller.writes == "confirm":  # forged results could mislead the approver
+            raise Refused("Forbidden", "A person approves writes here, so continue with `resume`, not `state`.")
         if request.state:
-            return GuardedRun(gateway, resumed(gateway, request.state), options, audit)
+            return GuardedRun(gateway, PreparedRun.of_state(gateway, request.state), options, audit)
         calls = read_calls(request.calls or [])
         visible = gateway.visible_tools(calls)
-        prepared = planned(gateway, gateway.policy.applied(calls, visible.tools), visible, gateway.kept_for(calls))
-        options = options.unapproved() if gateway.caller.writes == "trust_client" else options
+        pinned = gateway.policy.enforced_on_calls(calls, visible.tools)
+        prepared = PreparedRun.of_calls(gateway, pinned, visible, gateway.results_for(calls))
+        options = options.without_approvals() if gateway.caller.writes == "trust_client" else options
         return GuardedRun(gateway, prepared, options, audit)
 
 
-def _follow(gateway: Gateway, run: GuardedRun, options: RunOptions, post: Callable[[str], None]) -> None:
+def _post_events(gateway: Gateway, run: GuardedRun, options: RunOptions, post: Callable[[str], None]) -> None:
     record, cache = bodies.RunRecord(id=run.audit.run), gateway.caller.cache
     post(record.id)
-    with contextlib.suppress(NotFoundError):  # those before a pause
+    with contextlib.suppress(NotFoundError):  # the calls before a pause
         record.calls = bodies.RunRecord.model_validate(cache.get("run", record.id)).calls
-    cache.keep("run", record.model_dump(), record.id)
+    cache.store("run", record.model_dump(), record.id)
     for event in run.events:
-        data = _shown(event, gateway) if run.is_veiled else event.model_dump()
-        _note(record, event, data.get("message", ""))
+        data = _redacted(event, gateway) if run.is_redacted else event.model_dump()
+        _add_to_record(record, event, data.get("message", ""))
         if isinstance(event, PlanStarted):
             data["run"] = record.id
         if isinstance(event, Paused):
-            data["resume"] = record.resume = keep_pause(gateway, event)
+            data["resume"] = record.resume = save_pause(gateway, event)
         if record.status != "running":
-            record.client_left = options.left.is_set()
-            cache.keep("run", record.model_dump(), record.id)
-        post(_line(data))
+            record.client_left = options.abandoned.is_set()
+            cache.store("run", record.model_dump(), record.id)
+        post(_sse(data))
     if record.client_left:
         done = ", ".join(dict.fromkeys(call.tool for call in record.calls if call.is_done)) or "none"
-        logger.warning("The client left %s, which %s. Tools that were called: %s.", record.id, record.status, done)
+        logger.warning("The client of %s disconnected. Status: %s. Tools called: %s.", record.id, record.status, done)
 
 
-def _tell(gateway: Gateway, id: str, post: Callable[[str], None]) -> None:
+def _post_outcome(gateway: Gateway, id: str, post: Callable[[str], None]) -> None:
     """Posts how the run of a waiting write ended. Raises Refused while it has not."""
     try:
-        outcome = gateway.outcome(id)
+        outcome = gateway.approved_run(id)
     except PersonNeeded:
         raise unknown_write(id) from None
     except ReturnableError as error:
         raise Refused(error.error_type, error.message) from None
     data = (end := outcome.end).model_dump()
     if isinstance(end, Paused):
-        data = _shown(end, gateway) if RunMark.of(end.state).is_veiled else data
-        data["resume"] = outcome.later or keep_pause(gateway, end)
+        data = _redacted(end, gateway) if RunTag.of(end.state).is_redacted else data
+        data["resume"] = outcome.later or save_pause(gateway, end)
     post(gateway.own_write(id)[0].run)
-    post(_line(data))
+    post(_sse(data))
 
 
-def _shown(event: Event, gateway: Gateway) -> Json:
-    """Returns an event of a saved plan whose values the caller may not read. Whoever approves a write must see it."""
+def _redacted(event: Event, gateway: Gateway) -> Json:
+    """Returns an event without a saved plan's values. A caller who approves the write itself must still see it."""
     data = event.model_dump(exclude={"state"})
     if isinstance(event, Paused) and event.reason == "choice":
-        return data | {"question": _VEILED_CHOICE, "message": "Which of these items?"}
+        return data | {"question": _REDACTED_CHOICE, "message": "Which of these items?"}
     if isinstance(event, Paused) and event.reason == "approval" and gateway.caller.writes == "confirm":
         return data | {"options": [], "message": "A write of the saved plan waits for an approver."}
     return data
 
 
-def _line(data: Json) -> str:
+def _sse(data: Json) -> str:
     return f"event: {data['type']}\ndata: {json.dumps(data, default=str)}\n\n"
 
 
-def _note(record: bodies.RunRecord, event: Event, message: str) -> None:
+def _add_to_record(record: bodies.RunRecord, event: Event, message: str) -> None:
     if isinstance(event, StepStarted):
         record.calls.append(bodies.MadeCall(step=event.step, tool=event.tool, arguments=event.arguments))
     elif isinstance(event, StepCompleted):

@@ -1,4 +1,4 @@
-"""The entities as the `query` tool lists them. A model reads this in every turn, so it has little but names."""
+"""Lists the entities in the description of `query`. A model reads this in every turn, so it is mostly names."""
 
 from collections.abc import Iterator
 from itertools import accumulate
@@ -29,8 +29,8 @@ def column_list(entities: Entities) -> str:
     if queries.count(entities.session.reader, limit=CARDS_LISTED + 1, only=entities.session.only) > CARDS_LISTED:
         return ""
     listed = sorted(_readable(entities, entities.all_keys("")), key=lambda each: each.source)
-    said: dict[str, str] = {}
-    text = _by_source({each.key: f"{each.name}({' '.join(_columns(entities, each, said))})" for each in listed})
+    enums: dict[str, str] = {}
+    text = _by_source({each.key: f"{each.name}({' '.join(_columns(entities, each, enums))})" for each in listed})
     return text if len(text) <= CARDS_CHARACTERS else ""
 
 
@@ -39,8 +39,8 @@ def _readable(entities: Entities, keys: list[str]) -> list[Entity]:
     return [each for key in keys if (each := entities[key]).keys and (each.lists or each.reads)]
 
 
-def _columns(entities: Entities, entity: Entity, said: dict[str, str]) -> Iterator[str]:
-    """Returns an entity's columns. `said` has the values that each name was last listed with, which are left out."""
+def _columns(entities: Entities, entity: Entity, enums: dict[str, str]) -> Iterator[str]:
+    """Returns an entity's columns. An enum's values are left out if `enums` shows that they were just listed."""
 
     def target(key: str) -> str:
         return key.removeprefix(f"{entity.source}/")
@@ -52,8 +52,8 @@ def _columns(entities: Entities, entity: Entity, said: dict[str, str]) -> Iterat
             yield f"{path}>{target(entity.foreign_keys[path][0].entity)}"
         elif (facts := entity.field(path)).values or facts.order:
             values = field_kind(facts, SIGNATURE_CHOICES)
-            yield path if said.get(path) == values else f"{path}:{values}"
-            said[path] = values
+            yield path if enums.get(path) == values else f"{path}:{values}"
+            enums[path] = values
         else:
             yield path
     referred = {keys[0].entity for path, keys in entity.foreign_keys.items() if path in shown}

@@ -1,6 +1,6 @@
-"""Who sent a request: a static token, or a JWT as the MCP authorization specification lays out.
+"""Authenticates a request by a static token, or by a JWT as the MCP authorization specification describes.
 
-The gateway is an OAuth resource server. It publishes its metadata (RFC 9728), and takes only tokens made for it.
+The gateway is an OAuth resource server. It publishes its metadata (RFC 9728), and accepts only tokens issued for it.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from toolpath.gateway.team.config import Config, JwtConfig
 from toolpath.gateway.team.team import IDENTITY, Team
-from toolpath.servers.guard import audit_refusal, is_open, refusal
+from toolpath.servers.guard import audit_refusal, is_public, refusal
 
 logger = logging.getLogger(__name__)
 
@@ -30,20 +30,20 @@ _as_url = TypeAdapter(AnyHttpUrl, config=ConfigDict(url_preserve_empty_path=True
 
 
 def authenticated(app: ASGIApp, team: Team) -> ASGIApp:
-    """Returns the app behind the check of each request's token, by the config that is in force then."""
-    authority = _Authority(app, team.config)
+    """Returns the app behind a token check, which always uses the current config."""
+    check = _TokenCheck(app, team.config)
 
     async def checked(scope: Scope, receive: Receive, send: Send) -> None:
-        nonlocal authority
-        if authority.config is not team.config:
-            authority = _Authority(app, team.config)
-        await (app if is_open(scope) else authority)(scope, receive, send)
+        nonlocal check
+        if check.config is not team.config:
+            check = _TokenCheck(app, team.config)
+        await (app if is_public(scope) else check)(scope, receive, send)
 
     return checked
 
 
-class _Authority:
-    """The check under one config, and the SDK's TokenVerifier. It hands on no token, so none can go upstream."""
+class _TokenCheck:
+    """The token check for one config, and the SDK's TokenVerifier. It passes no token on, so none can go upstream."""
 
     def __init__(self, app: ASGIApp, config: Config) -> None:
         self.config, self._app = config, app
@@ -69,7 +69,7 @@ class _Authority:
         return None
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """A token with no view is of a person whom the provider knows and the gateway does not."""
+        """Refuses a valid token that maps to no view: the provider knows that user, and the gateway does not."""
         access = scope["user"].access_token
         if view := access.claims["view"]:
             scope[IDENTITY] = access.client_id, view
@@ -109,7 +109,7 @@ class _Authority:
 
 
 def _digest(token: str) -> bytes:
-    """Tokens are looked up by digest, so the time that a miss takes tells nothing of them."""
+    """Returns the key under which a token is looked up, so that the lookup's timing reveals nothing about it."""
     return hashlib.sha256(token.encode(errors="replace")).digest()
 
 

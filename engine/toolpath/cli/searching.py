@@ -37,13 +37,13 @@ OpenFinder = Annotated[Finder, MadeBy(_finder)]
 def search(
     finder: OpenFinder,
     prompt: Annotated[list[str], Argument(help="What the user wants. Several phrases give one ranking.")],
-    top_k: Annotated[int, Option("--top-k", "-k", help="How many tools to list at most.")] = 8,
-    max_tokens: Annotated[int | None, Option(help="A budget for the tools' definitions.")] = None,
+    top_k: Annotated[int, Option("--top-k", "-k", help="The maximum number of tools.")] = 8,
+    max_tokens: Annotated[int | None, Option(help="The token budget for the tools' definitions.")] = None,
     tag: Annotated[Texts, repeated(None, "Use only tools with one of these tags.")] = None,
     read_only: options.ReadOnly = False,
     explain: options.Explain = False,
 ) -> Result:
-    """Rank the tools for a prompt, with the producers that they need."""
+    """Rank the tools for a prompt, with the tools that supply their inputs."""
     finder = finder.restrict(tags=tag, read_only=read_only)
     hits = finder.search(prompt, top_k, max_tokens=max_tokens)
     data = [hit.model_dump(exclude=_WITHOUT_METADATA) for hit in hits]
@@ -57,14 +57,14 @@ def select(
     proposed: Annotated[str | None, Option(help="The tool that a model chose.")] = None,
     explain: options.Explain = False,
 ) -> Result:
-    """Pick the tool that finishes the job, or guard a model's choice."""
+    """Select the one target tool for a prompt, or check a model's choice."""
     choice = finder.select(prompt, proposed)
     data, footer = choice.model_dump(exclude=_WITHOUT_METADATA), browser_query(finder, choice) if explain else ""
     return Result(data, _choice_lines(finder, choice, proposed), choice.tool is None, footer)
 
 
 def _hit_lines(finder: Finder, hits: list[Hit], max_tokens: int | None) -> Iterator[str]:
-    """Hits whose score would print as 0.00 are only named, with the related tools."""
+    """Yields the table of hits. Those whose score rounds to 0.00 are only named, with the related tools."""
     listed = hits[:1] + [hit for hit in hits[1:] if round(hit.score, 2)]
     shown = {hit.tool.name for hit in listed}
     rows = [

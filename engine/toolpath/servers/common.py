@@ -1,4 +1,4 @@
-"""What both servers have besides their tools: errors as statuses, approvals, sign-in pages and monitoring."""
+"""What both servers share: error statuses, the approval routes, the sign-in pages and monitoring."""
 
 from collections.abc import Callable, Collection
 from html import escape
@@ -23,7 +23,7 @@ from toolpath.servers.guard import Guard
 from toolpath_cypher import errors
 
 _Id = Annotated[str, Path(description="The write's id.")]
-_Reason = Annotated[str, Body(embed=True, max_length=1000, description="Why, for the caller to read.")]
+_Reason = Annotated[str, Body(embed=True, max_length=1000, description="The reason, which the caller sees.")]
 
 _STATUSES = (
     (errors.EmptyCatalogError, 409),
@@ -35,20 +35,20 @@ _STATUSES = (
     (errors.ToolpathError, 503),
 )
 _PROBLEMS: dict[int | str, str] = {
-    400: "The input is wrong.",
+    400: "The input is invalid.",
     403: "The caller may not do this.",
     404: "There is no such tool.",
-    409: "The catalog is empty, or the data is of a newer format.",
+    409: "The catalog is empty, or its data has a newer format.",
     422: "The request does not fit its schema.",
     429: "The caller is over its quota.",
-    502: "An upstream server failed a question's lookup.",
+    502: "An upstream request of a query failed.",
     503: "The server is overloaded, or Neo4j or the embedding model cannot be reached.",
 }
 # Each page takes the caller, the source, and a link or a code.
 _START_PAGE = """<p>The gateway's caller <b>{0}</b> will act as you in <b>{1}</b>. If that is not you, close this page.
 <p><a href="{2}">Sign in</a>"""
 _LAST_PAGE = """<p>To finish, give this code to your own agent: <code>{2}</code>
-<p>Send it to nobody else. It lets <b>{0}</b> act as you in <b>{1}</b>."""
+<p>Do not share it with anyone else. It lets <b>{0}</b> act as you in <b>{1}</b>."""
 _PAGE_HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
@@ -60,14 +60,14 @@ def guarded(app: ASGIApp, service: Service, token: str | None, allowed_hosts: Co
     """Returns the app behind the checks of token, host, origin and size."""
     app = Guard(app, token, allowed_hosts)
     if isinstance(service, Team) and service.has_callers:
-        from toolpath.servers.authenticating import authenticated  # which imports the slow SDK
+        from toolpath.servers.auth import authenticated  # which imports the slow SDK
 
         return authenticated(app, service)
     return app
 
 
-def operating_app(service: Service, *routes: APIRouter, **options: Any) -> FastAPI:
-    """Returns an app of these routes and the common ones, which answers each error with a status and a Problem."""
+def base_app(service: Service, *routes: APIRouter, **options: Any) -> FastAPI:
+    """Returns an app with these routes and the common ones. It answers each error with a status and a Problem."""
     app = FastAPI(openapi_url=None, generate_unique_id_function=lambda route: route.name, **options)
     problems = {code: {"model": bodies.Problem, "description": text} for code, text in _PROBLEMS.items()}
     for each in (*routes, _common_routes(service)):
@@ -78,7 +78,7 @@ def operating_app(service: Service, *routes: APIRouter, **options: Any) -> FastA
     @app.exception_handler(errors.ToolpathError)
     async def refused(_: Request, error: errors.ToolpathError) -> Response:
         status = next(status for kind, status in _STATUSES if isinstance(error, kind))
-        if isinstance(error, errors.RunError):  # only a query's: a run reports its failure as an event
+        if isinstance(error, errors.RunError):  # from a query. A run reports its failure as an event
             status = {"binding": 400, "request": 403}.get(error.stage, 502)
         more = {"nearest": error.nearest, "suggestion": error.suggestion} if isinstance(error, errors.FindError) else {}
         response = _problem(status, type(error).__name__, str(error), **more)
@@ -111,15 +111,15 @@ def _common_routes(service: Service) -> APIRouter:
 
     who = Depends(approver)
 
-    @routes.get("/approvals", summary="List the writes that wait for you")
+    @routes.get("/approvals", summary="List the writes that wait for your approval")
     async def list_approvals(me: Approver = who) -> list[WaitingWrite]:
-        return await service.ask(me.gateway, me.waiting)
+        return await service.submit(me.gateway, me.waiting)
 
-    @routes.get("/approvals/{approval_id}", summary="Get a write that waits, or what became of it")
+    @routes.get("/approvals/{approval_id}", summary="Get a waiting write, or its outcome")
     async def get_approval(approval_id: _Id, me: Approver = who) -> WaitingWrite:
-        return await service.ask(me.gateway, lambda: me.shown(approval_id))
+        return await service.submit(me.gateway, lambda: me.get(approval_id))
 
-    @routes.post("/approvals/{approval_id}/approve", summary="Approve a write, which makes it")
+    @routes.post("/approvals/{approval_id}/approve", summary="Approve a write and send it")
     async def approve_write(approval_id: _Id, me: Approver = who) -> WaitingWrite:
         return await me.decide(approval_id, True)
 
@@ -144,7 +144,7 @@ def _common_routes(service: Service) -> APIRouter:
 
 
 def _add_sign_in_pages(app: FastAPI, team: Team) -> None:
-    """The two pages that a person sees while signing in to an upstream. They are open: a browser has no token."""
+    """Adds the two pages of a sign-in to a source. They are public, since a browser has no token."""
 
     @app.get("/sign-in/{link}", include_in_schema=False)
     def start(link: str) -> Response:

@@ -1,0 +1,1 @@
+"""Large results: stored on the server, previewed, and selected from."""

@@ -1,0 +1,105 @@
+"""A `select` means what the same conditions mean in a find, and never passes one page off as the whole list."""
+
+import json
+
+import pytest
+
+from gateways import Agent
+from helpers import array, operation, parameter, record, spec
+from toolpath import FindError
+from toolpath.servers import create_mcp_server
+
+STAGES = ["todo", "in_progress", "done"]
+TASKS = [
+    {"id": 1, "title": "10 ideas", "stage": "done", "kind": "bug", "release": "1.10", "opened_at": "2024-03-01"},
+    {"id": 2, "title": "9 lives", "stage": "todo", "kind": "chore", "release": "1.9", "opened_at": "2024-05-01"},
+    {"id": 3, "title": "Audit", "stage": "in_progress", "kind": "spike", "release": "1.2", "opened_at": "2024-01-01"},
+]
+for task, sprint, notes in zip(TASKS, (7, 8, 8), (1, 3, 0), strict=True):
+    task |= {"sprint": {"id": sprint, "days": 15 - sprint}, "notes": [{"id": n, "text": "x"} for n in range(notes)]}
+TASK = record(
+    "Task",
+    id="integer",
+    title="string",
+    stage={"type": "string", "enum": STAGES},
+    kind={"type": "string", "enum": ["bug", "chore"]},
+    release="string",
+    opened_at={"type": "string", "format": "date"},
+    sprint=record(id="integer", days="integer"),
+    notes=array(record(id="integer", text="string")),
+)
+PAGED = [parameter("page", kind="integer", default=1), parameter("per_page", kind="integer", default=2)]
+FACTS = {"created": "opened_at", "fields": {"stage": {"order": STAGES}, "release": {"type": "version"}}}
+
+
+def board(tool, arguments):
+    size = arguments.get("per_page", 2)
+    return {"items": TASKS[size * (arguments.get("page", 1) - 1) :][:size], "total": len(TASKS)}
+
+
+@pytest.fixture(scope="module")
+def tasks(new_catalog):
+    listing = operation("listTasks", "List tasks", record(items=array(TASK), total="integer"), PAGED)
+    catalog = new_catalog(spec({"/tasks": {"get": listing}}))
+    catalog.apply_map({"test": {"entities": {"task": FACTS}}})
+    return catalog
+
+
+@pytest.fixture(scope="module")
+def agent(tasks):
+    return Agent(create_mcp_server(tasks, executor=board))
+
+
+@pytest.mark.parametrize(
+    ("select", "ids"),
+    [
+        ({"sort": "stage"}, [2, 3, 1]),
+        ({"sort": "-release"}, [1, 2, 3]),
+        ({"sort": "-created"}, [2, 1, 3]),
+        ({"sort": "name"}, [2, 1, 3]),
+        ({"sort": "-notes.count"}, [2, 1, 3]),
+        ({"where": {"stage": {"gte": "in_progress"}}}, [1, 3]),
+        ({"where": {"Stage": "In-Progress"}}, [3]),
+        ({"where": {"sprint": 7}}, [1]),
+        ({"where": {"notes": {"count": 0}}}, [3]),
+    ],
+)
+def test_a_select_and_a_find_give_the_same_rows(agent, tasks, select, ids):
+    assert [row["id"] for row in tasks.query({"find": "task", **select}, board)] == ids
+    select = select | {"fields": ["id"]}
+    called = agent.json("call_tool", name="listTasks", select=select)
+    handles = called["handle"], agent.json("query", find={"find": "task"})["handle"]
+    for reply in (called, *(agent.json("read_result", handle=each, select=select) for each in handles)):
+        assert [row["id"] for row in reply["rows"]] == ids
+
+
+@pytest.mark.parametrize(
+    ("select", "problem"),
+    [
+        ({"where": {"stage": "doing"}}, "in_progress"),
+        ({"where": {"notes": {"gt": 1}}}, "`count`"),
+        ({"where": {"sprint": {"gt": 7}}}, "Name one of its fields"),
+        ({"where": {"title": {"count": 1}}}, "no count"),
+        ({"where": {"opened_at": "yesterday"}}, "is a time"),
+        ({"where": {"notes.txet": "x"}}, "no field 'notes.txet'"),
+        ({"sort": "-kind"}, "no known order"),
+    ],
+)
+def test_a_select_refuses_what_a_find_refuses(agent, tasks, select, problem):
+    with pytest.raises(FindError):
+        tasks.query({"find": "task", **select}, board)
+    assert problem in agent.error("call_tool", name="listTasks", select=select)
+
+
+def test_a_value_in_the_rows_outranks_the_documented_enum(agent):
+    assert agent.json("call_tool", name="listTasks", select={"where": {"kind": "spike"}, "count": True}) == {"count": 1}
+
+
+def test_whatever_is_computed_from_one_page_says_so(agent):
+    assert '"take": "all"' in agent.raw("call_tool", name="listTasks").content[1].text
+    handle = agent.json("call_tool", name="listTasks", select={"keep": True})["handle"]
+    assert "one page" in agent.json("read_result", handle=handle, select={"count": True})["note"]
+    count, note = agent.raw("query", sql=f"SELECT count(*) AS n FROM {handle}").content
+    assert (json.loads(count.text), "one page" in note.text) == ({"n": 2}, True)
+    whole = agent.json("call_tool", name="listTasks", select={"take": "all"})["handle"]
+    assert agent.json("read_result", handle=whole, select={"count": True}) == {"count": 3}

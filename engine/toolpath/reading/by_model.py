@@ -1,14 +1,14 @@
-"""Has a language model read a prompt. It searches, picks among the hits, writes calls, and may mend them once."""
+"""Reads a prompt with a language model, which searches, picks among the hits, writes calls, and may retry once."""
 
 import logging
 from functools import partial
 
 from toolpath.planning.plan import Plan
 from toolpath.planning.resolver import PlanRequest, resolve
-from toolpath.reading.gate import Goal, declined, judged
+from toolpath.reading.gate import Goal, apply_gate, declined
 from toolpath.reading.model import instructions
 from toolpath.reading.model.chat import Chat, Reader
-from toolpath.reading.model.checking import checked_account
+from toolpath.reading.model.checking import audit_calls
 from toolpath.repair.pipeline import Task, checked
 from toolpath.search.budget import Budget
 from toolpath.search.search import search
@@ -22,10 +22,10 @@ _log = logging.getLogger(__name__)
 
 
 def plan_by_model(sessions: Sessions, reader: Reader, goal: Goal) -> Plan:
-    """The model's plan. No session is open while the model thinks, since a session may be run again."""
+    """Returns the model's plan. No session is open while the model thinks, since a session may be run again."""
     chat = Chat(reader, instructions.INSTRUCTIONS)
-    said = _object_in(chat.say(instructions.asking_for_phrases(goal.prompt))) if goal.target is None else {}
-    phrases = [each[:200] for each in _listed(said.get("phrases"))][:MOST_PHRASES]
+    answer = _object_in(chat.say(instructions.asking_for_phrases(goal.prompt))) if goal.target is None else {}
+    phrases = [each[:200] for each in _listed(answer.get("phrases"))][:MOST_PHRASES]
     tools, cards = sessions.read(partial(_offer, goal=goal, phrases=phrases))
     if not tools:
         return declined(goal.prompt, "no_target", "No tool fits the goal.")
@@ -44,7 +44,7 @@ def plan_by_model(sessions: Sessions, reader: Reader, goal: Goal) -> Plan:
 
 
 def _offer(session: Session, goal: Goal, phrases: list[str]) -> tuple[list[ToolSchema], Json]:
-    """The tools to show the model, and their cards."""
+    """Returns the tools to show the model, and their cards."""
     if goal.target is None:
         tools = [hit.tool for hit in search(session, [*phrases, goal.prompt], Budget(TOOLS_SHOWN, None))]
     else:
@@ -53,24 +53,24 @@ def _offer(session: Session, goal: Goal, phrases: list[str]) -> tuple[list[ToolS
 
 
 def _planned(session: Session, goal: Goal, tools: list[ToolSchema], reply: str) -> Plan:
-    """Refraction mends only the form. A missing input is the planner's, and any other fault is the model's to mend."""
+    """Returns the reply's plan. Repair fixes its form and the planner its missing inputs. Other errors are raised."""
     shown = {tool.name: tool for tool in tools}
-    mended = checked(Task.of(reply, goal.known.memory, goal.prompt, None, given_only=True), shown, lenient=True)
-    if mended.unresolved:
-        raise BindingError(" ".join(issue.message for issue in mended.unresolved))
-    plan = resolve(session, PlanRequest(mended.calls, goal.known, goal.prompt))
+    repaired = checked(Task.of(reply, goal.known.memory, goal.prompt, None, given_only=True), shown, lenient=True)
+    if repaired.unresolved:
+        raise BindingError(" ".join(issue.message for issue in repaired.unresolved))
+    plan = resolve(session, PlanRequest(repaired.calls, goal.known, goal.prompt))
     unread = _listed(_object_in(reply).get("unread"))
-    accounts = [
-        checked_account(goal.prompt, shown[name], [call for call in mended.calls if call.name == name], unread)
-        for name in dict.fromkeys(call.name for call in mended.calls if call.name in shown)
+    audits = [
+        audit_calls(goal.prompt, shown[name], [call for call in repaired.calls if call.name == name], unread)
+        for name in dict.fromkeys(call.name for call in repaired.calls if call.name in shown)
     ]
     reason: Reason = "best_match" if goal.target is None else "given"
-    plan.selection = Selection(tool=accounts[-1].tool.model_copy(deep=True), reason=reason)
-    return judged(plan, goal, accounts, [each.message for each in mended.doubts])
+    plan.selection = Selection(tool=audits[-1].tool.model_copy(deep=True), reason=reason)
+    return apply_gate(plan, goal, audits, [each.message for each in repaired.doubts])
 
 
 def _object_in(text: str) -> Json:
-    """The object that a model answered, however it wrapped it. Refraction reads the calls from the text itself."""
+    """Returns the last JSON object in a reply, however it is wrapped."""
     import json_repair
 
     value = json_repair.loads(text)

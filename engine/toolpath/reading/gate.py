@@ -1,4 +1,4 @@
-"""The gate: a write is planned only if the request asks for it, and no call drops a condition of its request."""
+"""The write gate: a write is planned only if the request asks for it, and no call silently drops a condition."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import READ_ACTIONS
 from toolpath_ingest.text.words import folded
 
-_SHOWN = 200
+_LONGEST_QUOTE = 200
 
 
 @dataclass(frozen=True)
@@ -25,16 +25,16 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class Account:
-    """What a reader made of one request for one tool. The gate judges this, whoever the reader was."""
+class Audit:
+    """How well the calls of one tool cover their request. Both readers give this to the gate."""
 
     tool: ToolSchema
-    is_ordered: bool  # the request asks for the tool's own action
-    unread: Sequence[str]  # its words that have no place in the calls: they stop a write, and a read asks
-    asides: Sequence[str] = ()  # such words that even a write only asks about
-    values: Sequence[str] = ()  # its names and numbers, which the plan must hold
+    is_requested: bool  # the request asks for the tool's own action
+    unused: Sequence[str]  # words that no argument holds. The gate refuses a write, and asks before a read
+    minor: Sequence[str] = ()  # unused words that the gate only asks about, even for a write
+    values: Sequence[str] = ()  # the names and numbers that the plan must hold
     doubts: Sequence[str] = ()  # further questions, if the tool writes
-    hedges: Sequence[str] = ()  # words beside the request that may take it back or put it off
+    hedges: Sequence[str] = ()  # words such as "unless" or "later", which may retract or delay the request
 
 
 def declined(prompt: str, code: DiagnosticCode, message: str, selection: Selection | None = None) -> Plan:
@@ -42,19 +42,21 @@ def declined(prompt: str, code: DiagnosticCode, message: str, selection: Selecti
     return Plan(goal=prompt, selection=selection, diagnostics=[Diagnostic(code=code, message=message)])
 
 
-def judged(plan: Plan, goal: Goal, accounts: list[Account], doubts: list[str], missed: Sequence[str] = ()) -> Plan:
-    """The plan with the gate's questions. If it refuses one write, there is no plan: half may be worse.
+def apply_gate(plan: Plan, goal: Goal, audits: list[Audit], doubts: list[str], missed: Sequence[str] = ()) -> Plan:
+    """Returns the plan with the gate's questions, or an empty plan if it refuses any write.
 
-    `missed` are the requests that no tool fits. One may be a condition, as "and leave out the closed ones" is.
+    `missed` are the requests that no tool fits. They block a write, since one may be a condition on it.
     """
-    refusals, questions, held = [], [], held_by(plan.steps)
-    for each in accounts:
-        unread = [*each.unread, *(value for value in each.values if f" {spaced(value)} " not in held)]
-        writes = changes_data(each.tool)
-        refusals += [_refusal(each, unread)] if writes and goal.target is None else []
-        left = [f"{each.tool.name} has no place for {_quoted([*unread, *each.asides])}. Run it without that?"]
-        questions.append(" ".join([*(each.doubts if writes else ()), *(left if unread or each.asides else ())]))
-    if any(changes_data(each.tool) for each in accounts):
+    refusals, questions, planned = [], [], argument_words(plan.steps)
+    for audit in audits:
+        unused = [*audit.unused, *(value for value in audit.values if bare_words(value) not in planned)]
+        own = [*audit.doubts] if changes_data(audit.tool) else []
+        if unused or audit.minor:
+            own.append(f"{audit.tool.name} has no place for {_quoted([*unused, *audit.minor])}. Run it without that?")
+        questions.append(" ".join(own))
+        if changes_data(audit.tool) and goal.target is None:
+            refusals.append(_refusal(audit, unused))
+    if any(changes_data(audit.tool) for audit in audits):
         refusals += [f"No tool fits “{text}”. Nothing is written unless all can be done." for text in missed]
     if any(refusals):
         return declined(plan.goal, "refused", " ".join(filter(None, dict.fromkeys(refusals))), plan.selection)
@@ -66,31 +68,31 @@ def judged(plan: Plan, goal: Goal, accounts: list[Account], doubts: list[str], m
 
 
 def changes_data(tool: ToolSchema) -> bool:
-    """A tool of unknown effect that looks like a read is planned as one, and then needs approval to run."""
+    """Returns whether the gate treats it as a write. Any tool of unknown effect still needs approval to run."""
     return tool.effect == "write" or (
         tool.effect == "unknown" and tool.metadata.ai_metadata.action not in (*READ_ACTIONS, "other")
     )
 
 
-def held_by(calls: Sequence[Call]) -> str:
-    """The words of their arguments, each between spaces."""
-    return f" {spaced(json.dumps([call.arguments for call in calls], ensure_ascii=False, default=str))} "
+def argument_words(calls: Sequence[Call]) -> str:
+    """Returns the `bare_words` of all their arguments."""
+    return bare_words(json.dumps([call.arguments for call in calls], ensure_ascii=False, default=str))
 
 
-def spaced(text: str) -> str:
-    """Its letters and digits alone, since a value is escaped once or more on its way into a reference."""
+def bare_words(text: str) -> str:
+    """Returns the words without case, punctuation or escapes. Spaces surround each, so `in` matches whole words."""
     plain = re.sub(r"\\+u0024|\\+[nt]", " ", re.sub(r"(?<=\d),(?=\d{3})|(?<=\d)\.0+\b", "", text))
-    return " ".join(re.findall(r"[^\W_]+", folded(plain)))
+    return " " + " ".join(re.findall(r"[^\W_]+", folded(plain))) + " "
 
 
-def _refusal(account: Account, unread: list[str]) -> str:
-    name = account.tool.name
-    if not account.is_ordered:
+def _refusal(audit: Audit, unused: list[str]) -> str:
+    name = audit.tool.name
+    if not audit.is_requested:
         return f"The request does not plainly ask for {name}, which writes."
-    if account.hedges:
-        return f"{name} writes, and {_quoted(account.hedges[:1])} may take the request back or put it off."
-    return f"{name} writes, and has no place for {_quoted(unread)}." if unread else ""
+    if audit.hedges:
+        return f"{name} writes, and {_quoted(audit.hedges[:1])} may take the request back or put it off."
+    return f"{name} writes, and has no place for {_quoted(unused)}." if unused else ""
 
 
 def _quoted(phrases: Iterable[str]) -> str:
-    return " and ".join(f"“{phrase[:_SHOWN]}”" for phrase in dict.fromkeys(phrases))
+    return " and ".join(f"“{phrase[:_LONGEST_QUOTE]}”" for phrase in dict.fromkeys(phrases))

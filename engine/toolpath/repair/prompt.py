@@ -9,7 +9,7 @@ from toolpath.query.references import references_in
 from toolpath.query.validation import fits
 from toolpath.repair.state import GraphRepair
 from toolpath.search.clauses import clauses_of
-from toolpath.search.mentions import Mention, mentions_in
+from toolpath.search.mentions import Mention, mentions_in, number_in
 from toolpath.weights import repair as weights
 from toolpath_ingest.model import Input, Json, ToolSchema
 from toolpath_ingest.text.words import first_sentence, has_negation, nouns, terms
@@ -59,7 +59,7 @@ def stated_value(repair: GraphRepair, call: Call, wanted: Input, clause: str) ->
         elif wanted.required and not found:
             found = [each for each in unused if _has_format(each, wanted, schema)]
             found = found[:1] if format_of(wanted.name, schema) == "date" else found  # a period's start comes first
-        values = [each.number if is_number else each.text for each in found]
+        values = [number_in(each.text) if is_number else each.text for each in found]
     if not values and wanted.is_query and "text" not in nouns(wanted.name):
         values = [unused_name(repair, tool)]
     return values[0] if len(values) == 1 and fits(values[0], schema) else None
@@ -102,7 +102,8 @@ def _unused(text: str, tool: ToolSchema, calls: list[Call]) -> list[Mention]:
     given = [each.lower() for call in calls for each in _literals(call.arguments)]
 
     def is_unused(mention: Mention) -> bool:
-        if (number := mention.number) is not None:
+        if mention.kind == "number":
+            number = number_in(mention.text)
             return not any(form in given for form in (str(number), f"{number}.0", str(number / 100)))
         is_own = mention.kind in ("name", "code") and not mention.is_named and own.issuperset(terms(mention.text))
         return not is_own and not any(mention.text.lower() in each for each in given)

@@ -55,14 +55,10 @@ class Mention:
     after: tuple[str, ...] = ()
     is_named: bool = False  # "named", "titled" or the like came before it
 
-    @property
-    def number(self) -> int | float | None:
-        if self.text in ORDINALS:
-            return ORDINALS.index(self.text) + 1
-        digits = re.sub(r",|(st|nd|rd|th)$", "", self.text)
-        return (
-            None if not re.fullmatch(r"-?\d{1,30}(\.\d+)?", digits) else float(digits) if "." in digits else int(digits)
-        )
+
+def number_in(text: str) -> float:
+    """Returns the value of a mention of the kind `number`."""
+    return (float if "." in text else int)(text.replace(",", ""))
 
 
 def mentions_in(text: str) -> list[Mention]:

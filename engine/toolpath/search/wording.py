@@ -9,7 +9,7 @@ from toolpath.search.clauses import FILE_PATH, QUOTED, clauses_of
 from toolpath.search.intent import Intent, intent_of
 from toolpath.search.synonyms import noun_meanings
 from toolpath.weights import finding as weights
-from toolpath_ingest.text.words import STOP_WORDS, singular, stem, terms, words
+from toolpath_ingest.text.words import STOP_WORDS, is_plural, singular, stem, terms, words
 
 _MAX_WORDS = 80
 _MAX_TERMS = 200  # Lucene takes 1,024 clauses
@@ -64,7 +64,7 @@ def wording_of(text: str) -> Wording:
         keywords=_keywords(spellings, synonyms, own_terms or set(spellings)),
         spellings=spellings,
         given=list(dict.fromkeys(_setting(unquoted) + _definite(unquoted))),
-        plurals=[stem(word) for word in spoken if _is_plural(word)],
+        plurals=[stem(word) for word in spoken if is_plural(word)],
         words=spoken,
         places=[(match[1] or match[2]).lower() for match in _PLACE.finditer(unquoted)],
         names_a_thing=bool(_PROPER_NAME.search(text)),
@@ -99,13 +99,9 @@ def _definite(text: str) -> list[str]:
     found = [match[1] for match in _NUMBERED.finditer(text)]
     for match in _DEFINITE.finditer(text):
         phrase = takewhile(lambda word: word.lower() not in STOP_WORDS, match[1].split())
-        found += [word for word in phrase if word.islower() and not _is_plural(word)]
+        found += [word for word in phrase if word.islower() and not is_plural(word)]
     return _nouns(" ".join(found))
 
 
 def _nouns(text: str) -> list[str]:
     return [singular(word) for word in words(text)[:_MAX_WORDS] if word not in STOP_WORDS]
-
-
-def _is_plural(word: str) -> bool:
-    return word.endswith("s") and singular(word) != word

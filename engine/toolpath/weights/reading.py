@@ -7,11 +7,11 @@ LEAST_FITTING = 0.15  # of all candidates together; below it the request is for 
 LEAST_WRITTEN = 0.05  # low, since the verb and every word of the request must fit as well
 READINGS_TRIED = 40  # of one description; each costs a run of the planner
 PARENTS_TRIED = 4  # entities that a name with no noun may be
-UNREAD_VALUE = 0.7  # off a tool's log-probability, for each name or number that it has no place for
-VAGUE = 1.5  # the same, if it gets one thing and the request has them in the plural
-UNSPOKEN_KEY = 0.6  # the same for each key that it needs, and of which the request says nothing
-UNREAD_BY_READ = 0.2  # the same for each word that it has no place for, if the tool reads
-UNREAD_BY_WRITE = 1.5  # the same for each other phrase, if the tool writes
+UNUSED_VALUE = 0.7  # off a tool's log-probability, for each name or number that it does not use
+GETS_ONLY_ONE = 1.5  # the same, if it gets one thing and the request has them in the plural
+MISSING_KEY = 0.6  # the same for each key that it needs, and that the request does not give
+UNUSED_BY_READ = 0.2  # the same for each word that it does not use, if the tool reads
+UNUSED_BY_WRITE = 1.5  # the same for each other phrase, if the tool writes
 
 # A language model as the reader.
 TOOLS_SHOWN = 12  # the target is among the first ten hits for a model's phrase nine times in ten

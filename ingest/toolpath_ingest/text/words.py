@@ -14,6 +14,7 @@ STOP_WORDS = frozenset(
     the their them then there these they this those to us ve was we were what when where which who whom whose
     will with would you your""".split()
 )
+_JOINING = frozenset("a an the of at on in is has was by for to".split())
 _ABBREVIATIONS = {
     "acct": "account",
     "app": "application",
@@ -91,6 +92,16 @@ def stem(word: str) -> str:
     if not hasattr(_local, "stemmer"):  # a stemmer must stay in its thread
         _local.stemmer = Stemmer.Stemmer("english", maxCacheSize=0)
     return str(_local.stemmer.stemWord(singular(word)))
+
+
+@lru_cache(maxsize=_CACHED_WORDS)
+def stems(name: str) -> frozenset[str]:
+    """Returns the stems of a name's meaningful words: `created_at` and "create" have the same."""
+    return frozenset(map(stem, [word for word in words(name) if word not in _JOINING] or words(name)))
+
+
+def is_plural(word: str) -> bool:
+    return word.endswith("s") and singular(word) != word
 
 
 def terms(text: str) -> list[str]:

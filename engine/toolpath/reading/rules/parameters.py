@@ -1,39 +1,30 @@
-"""The parameters that a request can fill, and the words by which it may call them."""
+"""A tool's parameters as the rules see them, and the words by which a request may name them."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from toolpath.planning.cards import key_entities
 from toolpath.search.synonyms import noun_meanings
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.paths import join, leaf_of
 from toolpath_ingest.model.schema import item_schema, main_type, properties_of
-from toolpath_ingest.text.words import canonical, first_sentence, stem, words
+from toolpath_ingest.text.words import canonical, first_sentence, stem, stems, words
 
 Aliases = Mapping[str, Sequence[str]]  # the map's other words for each entity
 
-# What a summary offers but a bare call does not do: "List open and closed tickets, optionally the overdue ones".
+# The optional part of a summary, which a bare call does not do: "List tickets, optionally the overdue ones".
 _OPTIONS = re.compile(r"\w+(, \w+)*,? (and|or) \w+|(\(|\b(optional|includ|filter|sort)\w* ).*")
-_JOINING = frozenset("a an the of at on in is has was by for to".split())
 
 
-@lru_cache(maxsize=16384)
-def stems(text: str) -> frozenset[str]:
-    """The words that carry a name's meaning: `created_at` gives the stem of "created"."""
-    spelled = words(text)
-    return frozenset(map(stem, [word for word in spelled if word not in _JOINING] or spelled))
-
-
-def with_meanings(spoken: list[str]) -> list[str]:
-    """The words, and then what APIs call the things that they name."""
-    return [*spoken, *(word for meanings in noun_meanings(spoken) for word in meanings)]
+def with_synonyms(given: list[str]) -> list[str]:
+    """Returns the words, and then the API words for them."""
+    return [*given, *(word for meanings in noun_meanings(given) for word in meanings)]
 
 
 def senses(noun: str) -> set[str]:
-    """Its stem, and that of the usual API word for it: "ticket" is also "issue", and "issue" is not "ticket"."""
-    return set([*dict.fromkeys(map(stem, with_meanings([noun])))][:2])
+    """Returns the stems of a noun and its usual API word: "ticket" also means "issue", but not the reverse."""
+    return set([*dict.fromkeys(map(stem, with_synonyms([noun])))][:2])
 
 
 PEOPLE = stems("person user member account author employee customer contact assignee owner collaborator people")
@@ -46,11 +37,11 @@ class ToolParameter:
     schema: Json  # of one value, even where it takes a list
     is_list: bool
     is_required: bool
-    entity: str  # whose key it takes, as `source/name`, or empty
-    field: str  # that key, or a plain value that some tool returns
+    entity: str  # `source/name` if it takes that entity's key, or else empty
+    field: str  # the key's field, or that of a plain value which some tool returns
     side: str  # the preposition before its value: "from" for an origin
     searches: bool
-    is_qualifier: bool  # as a repository's `owner` is: part of its key, but not what people call it by
+    is_qualifier: bool  # an outer part of a compound key, as a repository's `owner` is
     aliases: Sequence[str]
 
     @property
@@ -70,8 +61,8 @@ class ToolParameter:
         return main_type(self.schema) in ("integer", "number")
 
     @property
-    def is_needed(self) -> bool:
-        """Whether it is a key that the request must speak of."""
+    def is_needed_key(self) -> bool:
+        """Whether it is a key that the request must give."""
         return bool(self.entity) and self.is_required and not self.is_qualifier
 
     @property
@@ -79,7 +70,7 @@ class ToolParameter:
         return [each for each in self.schema.get("enum", ()) if isinstance(each, str) and stems(each)]
 
     def is_called(self, word: str) -> bool:
-        """Whether a noun means the thing that this key identifies."""
+        """Returns whether a noun names this key: by its last word, its entity, a synonym or an alias."""
         own = {*[each for each in map(stem, words(self.name)) if each not in _KEY_WORDS][-1:]}
         own |= set() if self.is_qualifier else stems(self.noun.rpartition(" ")[2])
         is_person = bool(own & PEOPLE) and stem(word) in stems("user member person")
@@ -87,12 +78,10 @@ class ToolParameter:
 
 
 def parameters_of(tool: ToolSchema, aliases: Aliases) -> list[ToolParameter]:
-    """Its parameters but for headers, and the members of an object that only wraps them, as `data` does."""
+    """Returns its parameters, without headers. The members of a wrapper, such as `data`, count as parameters."""
     contract, facts, entities = tool.metadata.api_contract, tool.metadata.facts.parameters, key_entities(tool)
     inputs = {each.name: each for each in contract.consumes if each.role != "auth" and each.location != "header"}
-    members = [
-        each for each in _members(tool.parameters, "") if each[0].partition(".")[0] in inputs or each[0] in inputs
-    ]
+    members = [each for each in _members(tool.parameters, "") if {each[0], each[0].partition(".")[0]} & inputs.keys()]
     fields = {name: each.field or "" for name, each in inputs.items()}
     fields |= {path: each.is_[0].partition("/")[2].partition(".")[2] for path, each in facts.items() if each.is_}
     keys = [path for path, _, is_required in members if is_required and path in entities]
@@ -114,8 +103,8 @@ def parameters_of(tool: ToolSchema, aliases: Aliases) -> list[ToolParameter]:
     ]
 
 
-def own_words(tool: ToolSchema) -> frozenset[str]:
-    """The stems that say which tool it is, and so need no further place in a call."""
+def tool_words(tool: ToolSchema) -> frozenset[str]:
+    """Returns the stems that describe the tool itself. A request may use them without an argument for them."""
     summary, about = tool.summary or first_sentence(tool.description, 120), tool.metadata
     keys = [each.field.partition(".")[0] for each in about.api_contract.consumes if each.field and each.required]
     texts = [re.sub(r"\{.*?\}", " ", tool.operation), _OPTIONS.sub(" ", summary) if tool.effect == "read" else summary]

@@ -1,4 +1,4 @@
-"""A prompt's requests. Only a clause that opens as an order does can ask for a write."""
+"""Splits a prompt into requests. Only an imperative clause has a `verb`, so only it can ask for a write."""
 
 import re
 from collections.abc import Iterable
@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
 from toolpath.query.finds import Where
-from toolpath.reading.rules.phrases import DETERMINERS, Token, number_in, tokens_of
+from toolpath.reading.rules.phrases import DETERMINERS, PRONOUNS, Token, tokens_of
 from toolpath.search.intent import intent_of
+from toolpath.search.mentions import number_in
 from toolpath_ingest.model.map import Operator
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE
 from toolpath_ingest.text.words import STOP_WORDS, singular
@@ -19,15 +20,15 @@ _OPERATORS: dict[str, Operator] = {
     "at most": "lte",
 }
 _COMPARISON = re.compile(rf"\b({'|'.join(_OPERATORS)}) ([$€£])?(\d{{1,15}}(?:,\d{{3}})*(?:\.\d+)?)\b(?(2)| ([a-z]+))")
-_SOFT = r"(?:(?:please|pls|plz|kindly|just|now|then|also|and|first|next|finally|ok|okay|hey|hi|so|afterwards|,) )*"
+_PADDING = r"(?:(?:please|pls|plz|kindly|just|now|then|also|and|first|next|finally|ok|okay|hey|hi|so|afterwards|,) )*"
 _WISH = r"(?:(?:i|we) (?:want|need|would like)|i'd like|we'd like) (?:you )?to |let 's |go ahead and |help me (?:to )?"
-_OPENING = re.compile(rf"{_SOFT}(?:after that |(?P<polite>(?:can|could|would|will) (?:you|u) )|{_WISH})?{_SOFT}")
-_JOINTS = ("and", "then", "but", "also", "plus", ",")
+_OPENING = re.compile(rf"{_PADDING}(?:after that |(?P<polite>(?:can|could|would|will) (?:you|u) )|{_WISH})?{_PADDING}")
+_CONJUNCTIONS = ("and", "then", "but", "also", "plus", ",")
 _SUBJECTS = frozenset("i we he she they it i'm we're they're it's".split())
 _EMBEDDING = frozenset("how why what whether if between explain describe".split())
 _STOP = re.compile(r"(?<!\bDr)(?<!\bM[rs])(?<!\bMrs)(?<!\bSt)(?<!\b[Nn]o)\.|[?!;\n。？！]")
-_NO_VERBS = STOP_WORDS | {"no", "not", "never", "don't", "dont", "nobody", "nothing", "once", "unless", "maybe"}
-# Beside an order, one of these may take it back, put it off or only report it.
+_NOT_VERBS = STOP_WORDS | {"no", "not", "never", "don't", "dont", "nobody", "nothing", "once", "unless", "maybe"}
+# In a remark beside a command, one of these may retract it, delay it or only report it.
 _HEDGES = frozenset(
     """if unless when whenever once until after before only not no never nor neither wait hold actually maybe perhaps
     might may suppose supposing hypothetically imagine pretend assume say says said saying wrote writes reads told
@@ -37,12 +38,21 @@ _HEDGES = frozenset(
 
 @dataclass
 class Clause:
-    """`remarks` are the tokens of the sentences beside it that ask for nothing."""
+    """A clause of the prompt. A request's `remarks` are the tokens of the clauses beside it that ask for nothing."""
 
     prompt: str
     tokens: list[Token]
     is_question: bool = False
     remarks: list[Token] = field(default_factory=list)
+    has_earlier: bool = False  # another request comes before it, to which "it" may refer
+
+    @property
+    def all_tokens(self) -> list[Token]:
+        return self.tokens + self.remarks
+
+    @property
+    def has_pronoun(self) -> bool:
+        return any(each.word in PRONOUNS for each in self.tokens)
 
     @property
     def text(self) -> str:
@@ -50,19 +60,20 @@ class Clause:
 
     @property
     def body(self) -> list[Token]:
-        """Its tokens after the courtesies."""
+        """Its tokens after an opening such as "could you please"."""
         return self.tokens[self._opening[0].count(" ") :]
 
     @property
     def is_polite(self) -> bool:
+        """Whether it is a command in the form of a question, as "could you" makes it."""
         return bool(self._opening["polite"])
 
     @property
     def verb(self) -> Token | None:
-        """The word that it orders with. A question has none, unless it opens as "could you" does."""
+        """Its imperative verb, known or not. A real question has none."""
         for first in self.body[:1] if self.is_polite or not self.is_question else ():
             is_inflected = first.word not in ACTION_OF and (first.word.endswith(("ing", "ed")) or first.is_plural)
-            if first.kind == "plain" and first.word not in _NO_VERBS and not is_inflected:
+            if first.kind == "plain" and first.word not in _NOT_VERBS and not is_inflected:
                 return first
         return None
 
@@ -70,12 +81,12 @@ class Clause:
     def is_command(self) -> bool:
         """Whether it opens with a known verb. One that is also a noun, as in "pull requests", needs an object."""
         verb, follower, *_ = [*(each.word for each in self.body), "of", "of"]
-        if not verb or verb in _NO_VERBS or self.body[0].is_plural or not intent_of(self.span(self.body[:6])).action:
+        if not verb or verb in _NOT_VERBS or self.body[0].is_plural or not intent_of(self.span(self.body[:6])).action:
             return False
         return verb not in NOUN_LIKE or follower not in ("of", "for", "in", "out", "on", "date", "and", ",")
 
     def comparisons(self) -> dict[Where, list[Token]]:
-        """Its comparisons, such as "over $50", each with its tokens. Any money is a `price`."""
+        """Returns its comparisons, such as "over $50", each with its tokens. Money is compared with `price`."""
         found = {}
         for match in _COMPARISON.finditer(self.prompt):
             tokens = [each for each in self.tokens if match.start() <= each.start < match.end()]
@@ -85,11 +96,11 @@ class Clause:
         return found
 
     def span(self, tokens: list[Token]) -> str:
-        """The prompt from the first of some tokens to the last."""
+        """Returns the prompt from the first of some tokens to the last."""
         return self.prompt[min(each.start for each in tokens) : max(each.end for each in tokens)] if tokens else ""
 
     def quotes(self, tokens: Iterable[Token]) -> list[str]:
-        """Some of its tokens as the prompt spells them, with near neighbours in one piece."""
+        """Returns the tokens as the prompt spells them. Those with at most one word between them are one quote."""
         chosen, runs = set(tokens), list[list[Token]]()
         for part in (self.tokens, self.remarks):
             for at, token in enumerate(part):
@@ -111,24 +122,24 @@ def hedges_in(tokens: list[Token]) -> list[str]:
 
 
 def requests_of(prompt: str) -> list[Clause]:
-    """Every request, in order and with repeats. A remark joins the request before it, or else the first one."""
+    """Returns every request, with repeats. A remark joins the request before it, or else the first one."""
     clauses = _clauses(prompt)
-    if not (requests := [each for each in clauses if _asks(each)]):
+    if not (requests := [each for each in clauses if _is_request(each)]):
         return [Clause(prompt, [token for each in clauses for token in each.tokens])] if clauses else []
     request = requests[0]
     for clause in clauses:
-        if _asks(clause):
-            request = clause
+        if _is_request(clause):
+            request, clause.has_earlier = clause, clause is not requests[0]
         else:
             request.remarks += clause.tokens
     return requests
 
 
 def whole_request(prompt: str) -> Clause:
-    """The prompt as one request, for a tool that is already chosen."""
+    """Returns the prompt as one request, for a tool that is already chosen."""
     if len(requests := requests_of(prompt)) == 1:
         return requests[0]
-    return Clause(prompt, [token for each in requests for token in (*each.tokens, *each.remarks)])
+    return Clause(prompt, [token for each in requests for token in each.all_tokens])
 
 
 def _clauses(prompt: str) -> list[Clause]:
@@ -144,40 +155,37 @@ def _clauses(prompt: str) -> list[Clause]:
 
 
 def _split(sentence: Clause) -> list[Clause]:
+    """Returns a sentence's clauses. A new one starts at a conjunction before a command or a question."""
     clauses = [Clause(sentence.prompt, [], sentence.is_question)]
     for at, token in enumerate(sentence.tokens):
         rest = Clause(sentence.prompt, sentence.tokens[at + 1 : at + 13])
         first = rest.tokens[0].word if rest.tokens else ""
         opens = first in ("what", "who", "how", "why") or (token.word == "," and first in _SUBJECTS)
-        if token.word in _JOINTS and clauses[-1].body and (opens or rest.is_polite or rest.is_command):
+        if token.word in _CONJUNCTIONS and clauses[-1].body and (opens or rest.is_polite or rest.is_command):
             clauses.append(Clause(sentence.prompt, [], sentence.is_question))
         else:
             clauses[-1].tokens.append(token)
     for earlier, later in pairwise(clauses):
-        if _embeds(earlier):
+        if _embeds_next(earlier):
             later.is_question = True
-        elif earlier.verb:  # "could you close it and delete the branch?" orders both
+        elif earlier.verb:  # "could you close it and delete the branch?" asks for both
             later.is_question &= not later.is_command
-        elif later.is_command and not later.is_polite and not _asks(earlier):
+        elif later.is_command and not later.is_polite and not _is_request(earlier):
             earlier.tokens, later.tokens = [], earlier.tokens + later.tokens  # "never update, cancel or delete it"
     return [clause for clause in clauses if clause.tokens]
 
 
-def _embeds(clause: Clause) -> bool:
-    """Whether what follows is only spoken of: "explain how to stop it and delete it", "compare stop and kill"."""
-    spoken = [token.word for token in clause.body]
-    has_infinitive = any(word == "to" and verb in ACTION_OF for word, verb in pairwise(spoken))
-    ends_in_a_verb = len(spoken) > 1 and spoken[-1] in ACTION_OF and DETERMINERS.isdisjoint(spoken[-3:])
-    return has_infinitive or ends_in_a_verb or not _EMBEDDING.isdisjoint(spoken)
+def _embeds_next(clause: Clause) -> bool:
+    """Returns whether the next clause is only talked about: "explain how to stop it and delete it"."""
+    words = [token.word for token in clause.body]
+    has_infinitive = any(word == "to" and verb in ACTION_OF for word, verb in pairwise(words))
+    ends_in_a_verb = len(words) > 1 and words[-1] in ACTION_OF and DETERMINERS.isdisjoint(words[-3:])
+    return has_infinitive or ends_in_a_verb or not _EMBEDDING.isdisjoint(words)
 
 
-def _asks(clause: Clause) -> bool:
-    """Whether it is a request. A question may lack its mark, but "do not" and "when" open a remark."""
+def _is_request(clause: Clause) -> bool:
+    """Returns whether it is a question, command or wish. A question may lack its mark, but "do not" opens none."""
     start = " ".join(each.word for each in clause.tokens[:3])
     is_question = clause.tokens[0].word not in ("do", "when") and intent_of(start).action == "get"
-    return (
-        clause.is_question
-        or is_question
-        or clause.is_command
-        or bool(re.match(r"(i|we)( need| want| would|'d) ", start))
-    )
+    is_wish = bool(re.match(r"(i|we)( need| want| would|'d) ", start))
+    return clause.is_question or is_question or is_wish or clause.is_command

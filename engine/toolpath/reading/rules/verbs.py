@@ -1,4 +1,4 @@
-"""Whether an order's verb is the tool's own action. "Cancel" and "empty" never ask for a tool that only deletes."""
+"""Compares a request's verb with a tool's action. "Cancel" and "empty" never ask for a tool that only deletes."""
 
 from typing import Literal
 
@@ -9,82 +9,81 @@ from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS
 from toolpath_ingest.text.words import STOP_WORDS, first_sentence, nouns, stem, terms, words
 
-# The verbs that say no more than their kind of action. Any other, such as "ban", is an action of its own.
-_GENERAL = {
+# Generic verbs name only a kind of action. Any other verb, such as "ban", is specific.
+_GENERIC = {
     "create": "create add make new insert post place",
     "update": "update edit modify change set patch put replace rename mark",
     "delete": "delete remove destroy erase",
 }
-_KIND_OF = {stem(verb): kind for kind, verbs in _GENERAL.items() for verb in verbs.split()}
+_KIND_OF = {stem(verb): kind for kind, verbs in _GENERIC.items() for verb in verbs.split()}
 _VERB_STEMS = frozenset(map(stem, ACTION_OF))
 
 
-def verbs_said(clause: Clause) -> list[str]:
-    """The order's verb, and then what APIs call that action. "Take it down" is read whole, and not as "take"."""
+def verbs_of_request(clause: Clause) -> list[str]:
+    """Returns the request's verb, and then its API synonyms. A phrasal verb ("take it down") gives only those."""
     if (verb := clause.verb) is None:
         return []
-    spoken = [token.word or "_" for token in clause.body]
-    if verb.word in ("open", "start", "leave") and spoken[1:2] in (["a"], ["an"], ["new"]):
+    body = [token.word or "_" for token in clause.body]
+    if verb.word in ("open", "start", "leave") and body[1:2] in (["a"], ["an"], ["new"]):
         return ["create"]
-    meanings = verb_meanings(spoken)
+    meanings = verb_meanings(body)
     return meanings if meanings != verb_meanings([verb.word]) else [verb.word, *meanings]
 
 
 def verb_fit(clause: Clause, tool: ToolSchema) -> Literal["same", "near"] | None:
-    """Near where only a synonym joins the two, as "stop" and "cancel". None where they are different actions."""
-    said = [*map(stem, spoken := verbs_said(clause))]
-    if not said or ACTION_OF.get(spoken[0]) in READ_ACTIONS:
+    """Returns "near" if only a looser synonym joins the verbs, as for "stop" and "cancel", and None if they differ."""
+    verbs = verbs_of_request(clause)
+    if not verbs or ACTION_OF.get(verbs[0]) in READ_ACTIONS:
         return None
-    own, about = _verbs_of(tool), tool.metadata.ai_metadata
-    special = own - _KIND_OF.keys()
-    made = {*map(stem, nouns(about.resource)[-1:])} if about.action == "create" else set()  # "order a mug"
-    is_general = said[0] in _KIND_OF and said[0] == clause.body[0].stem
-    if said[0] in made or special.intersection(said if is_general else said[:2]):
+    asked, own, about = [*map(stem, verbs)], _verbs_of_tool(tool), tool.metadata.ai_metadata
+    specific, is_phrasal = own - _KIND_OF.keys(), asked[0] != clause.body[0].stem
+    is_generic = asked[0] in _KIND_OF and not is_phrasal
+    created = {*map(stem, nouns(about.resource)[-1:])} if about.action == "create" else set()  # "order a mug"
+    if asked[0] in created or specific.intersection(asked if is_generic else asked[:2]):
         return "same"
-    if special.intersection(said):
+    if specific.intersection(asked):
         return "near"
-    kinds = {_KIND_OF[verb] for verb in own - special} or {about.action}
-    if not special <= {token.stem for token in clause.tokens}:
+    if not specific <= {token.stem for token in clause.tokens}:  # "delete order 7" does not ask to void it
         return None
-    # "Scrap" and "take out" mean no more than a general verb. "Empty" does, since it also means "clear".
-    meanings = said[1:] if said[0] == clause.body[0].stem else said
-    meant = said[:1] if is_general else [verb for verb in meanings if verb not in ("assign", "unassign")]
+    # "Scrap" and "take out" have only generic synonyms. "Empty" does not, since it also means "clear".
+    kinds = {_KIND_OF[verb] for verb in own - specific} or {about.action}
+    synonyms = [verb for verb in (asked if is_phrasal else asked[1:]) if verb not in ("assign", "unassign")]
+    meant = asked[:1] if is_generic else synonyms
     if meant and _KIND_OF.keys() >= {*meant}:
         return "same" if _KIND_OF[meant[0]] in kinds else None
-    # "Unban Ada" may be a tool that deletes a ban, and never one that deletes a user.
-    things = {*said, stem(spoken[0].removeprefix("un"))} - _KIND_OF.keys()
-    is_of_that_kind = any(_KIND_OF.get(verb) in kinds for verb in said)
-    if not is_of_that_kind or things.isdisjoint(terms(f"{tool.name} {tool.summary}")):
+    # A specific verb fits a generic tool only as its noun: "unban Ada" may delete a ban, and never a user.
+    as_nouns = {*asked, stem(verbs[0].removeprefix("un"))} - _KIND_OF.keys()
+    if kinds.isdisjoint(map(_KIND_OF.get, asked)) or as_nouns.isdisjoint(terms(f"{tool.name} {tool.summary}")):
         return None
-    return "same" if said[0] in terms(tool.name) else "near"
+    return "same" if asked[0] in terms(tool.name) else "near"
 
 
 def calls_by_name(clause: Clause, tool: ToolSchema) -> bool:
-    """Whether it is "deleteProduct" or "use deleteProduct", and not "what does deleteProduct do?"."""
+    """Returns whether it is "deleteProduct" or "use deleteProduct", and not "what does deleteProduct do?"."""
     if clause.text in (tool.name, tool.operation, f"{tool.source}/{tool.operation}"):
         return not clause.is_question
     is_calling = clause.verb is not None and clause.verb.word in ("use", "call", "run", "invoke", "execute")
     return is_calling and tool.name in clause.text.split()[:4]
 
 
-def is_light_order(clause: Clause, tool: ToolSchema) -> bool:
-    """Whether it opens with "give" or "put" for a tool that only adds, or "take ... out" for one that removes."""
+def fits_light_verb(clause: Clause, tool: ToolSchema) -> bool:
+    """Returns whether it opens with "give" or "put" for a tool that adds, or "take ... out" for one that removes."""
     verb, *rest = [token.word for token in clause.body] or [""]
     if clause.verb is None or verb not in LIGHT_VERBS or rest[:1] in (["me"], ["us"]):
         return False
     takes_away, action = not {"off", "out", "away"}.isdisjoint(rest), tool.metadata.ai_metadata.action
     if verb == "take" or takes_away:
         return verb == "take" and takes_away and action == "delete"
-    return action in ("create", "update") and _verbs_of(tool) - _KIND_OF.keys() <= {*map(stem, rest)}
+    return action in ("create", "update") and _verbs_of_tool(tool) - _KIND_OF.keys() <= {*map(stem, rest)}
 
 
 def only_updates(tool: ToolSchema) -> bool:
-    """Whether it has no action but "update". Then "close" orders it only if an argument can say "closed"."""
-    return tool.metadata.ai_metadata.action == "update" and all(_KIND_OF.get(v) == "update" for v in _verbs_of(tool))
+    """Returns whether it is a generic update. "Close" asks for one only if an argument can say "closed"."""
+    return tool.metadata.ai_metadata.action == "update" and {*map(_KIND_OF.get, _verbs_of_tool(tool))} <= {"update"}
 
 
-def _verbs_of(tool: ToolSchema) -> set[str]:
-    """The stems that its summary and name open with, and of the action that ends `POST /invoices/{id}/void`."""
+def _verbs_of_tool(tool: ToolSchema) -> set[str]:
+    """Returns the stems of the verbs that open its summary and name, or end its URL, as in `/invoices/{id}/void`."""
     summary = words(tool.summary or first_sentence(tool.description, 80))
     # In a generated name, an HTTP method says nothing of the action.
     name = [word for word in words(tool.name) if word not in ("post", "put", "patch") or not tool.metadata.openapi]

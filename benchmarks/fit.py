@@ -96,7 +96,7 @@ def labelled_requests(data):
         yield case["kind"], VENDORS[number % len(VENDORS)], "eight", case["query"], set()
     for name, step in SUITES.items():
         for case in suite(data, name)[1][::step]:
-            if name != "nestful-executable" or len(clauses_of(case.query, finely=True)) == 1:
+            if name != "nestful-executable" or len(clauses_of(case.query, split_lists=True)) == 1:
                 yield "suite", name, name, case.query, {case.tools[-1]}
     for catalog, (name, step) in STRANGERS.items():
         for case in read(data / "suites" / name / "cases.jsonl")[::step]:

@@ -11,8 +11,8 @@ from toolpath.reading.gate import Audit, Goal, apply_gate, declined
 from toolpath.reading.rules.audit import audit_of, is_requested, names_subject, penalty
 from toolpath.reading.rules.finds import plan_matches
 from toolpath.reading.rules.matching import match_tool
-from toolpath.reading.rules.requests import Clause, requests_of, whole_request
 from toolpath.reading.rules.state import ToolMatch
+from toolpath.search.clauses import Clause, requests_of, whole_request
 from toolpath.search.intent import intent_of
 from toolpath.search.selection import Selection, selection_of, targets
 from toolpath.session import Session

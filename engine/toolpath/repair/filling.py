@@ -15,7 +15,6 @@ from toolpath.repair.prompt import clause_for, stated_value, unused_name, unused
 from toolpath.repair.sources import Sources, Value, is_generic
 from toolpath.repair.state import GraphRepair
 from toolpath.repair.units import units_in
-from toolpath.search.clauses import clauses_of
 from toolpath.weights import repair as weights
 from toolpath_cypher.errors import BindingError
 from toolpath_cypher.queries import repair as queries
@@ -64,7 +63,7 @@ def _producers(repair: GraphRepair, call: Call, name: str, paths: list[str]) -> 
 
     They are ordered by a tuple: linked to the parameter, not called yet, able to search by name, closest to the prompt.
     """
-    session, goal, clauses = repair.session, repair.task.query, clauses_of(repair.task.query)
+    session, goal, clauses = repair.session, repair.task.query, repair.task.clauses
     rows = queries.producers_by_field(
         session.reader,
         consumer=repair.tool_name(call),

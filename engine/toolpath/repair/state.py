@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from collections.abc import Mapping as MappingOf
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from toolpath.query.call import Call
@@ -15,6 +16,7 @@ from toolpath.query.validation import IssueCode
 from toolpath.repair.mappings import Mapping
 from toolpath.repair.result import Change, ChangeKind, Doubt, Issue, Severity, doubts_of
 from toolpath.repair.units import changes_unit
+from toolpath.search.clauses import clauses_of
 from toolpath.search.prompts import check_prompt
 from toolpath.session import Session
 from toolpath_ingest.model import Input, ToolSchema
@@ -32,6 +34,10 @@ class Task:
     may_insert: bool
     doubts: dict[str, str]  # carried over from a plan or an earlier repair
     cut_off: str | None = None  # the error, if the output was truncated and so has no calls
+
+    @cached_property
+    def clauses(self) -> list[str]:
+        return [*dict.fromkeys(each.text for each in clauses_of(self.query))]
 
     @classmethod
     def of(

@@ -1,95 +1,177 @@
-"""A prompt's separate requests."""
+"""Splits a prompt into clauses and requests. Only an imperative clause has a `verb`, and can ask for a write."""
 
 import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise, takewhile
 
-from toolpath.search.intent import intent_of, opening
-from toolpath.search.synonyms import noun_meanings
-from toolpath_ingest.text.verbs import NOUN_LIKE
-from toolpath_ingest.text.words import terms
+from toolpath.search.intent import intent_of
+from toolpath.search.tokens import DETERMINERS, PRONOUNS, Token, tokens_of
+from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE
+from toolpath_ingest.text.words import STOP_WORDS, terms
 
-MAX_PARTS = 10
-QUOTED = re.compile(r""""([^"\n]+)"|“([^”\n]+)”|`([^`\n]+)`|(?<!\w)['‘](\S[^\n]*?)['’](?!\w)""")
-FILE_PATH = re.compile(r"(?<![\w/:.\\])(?:(?:~|\.{0,2})/|[A-Z]:\\)[\w./\\-]{1,300}\.([a-z]\w{0,4})\b")
-
-_SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z])(?<!Inc)(?<!Mrs)(?<![MD]r)(?<!St)(?<!vs)(?<!e\.g)[.?!;]+(?:\s+|$)|[。？！；\n]+"
-)
-_JOINT = re.compile(r",?\s+(?:and|then|but|also|plus|as well as|before|while|followed by)\s+|[,，]\s*")
-_WISH = re.compile(r"(?:i|we)(?: need| want| would|['’]d) ", re.IGNORECASE)
-_LISTED_TERMS = 4  # an item of a list that is this long is a request of its own
-_MAX_FILES = 3
-_LOOKAHEAD = 200
-_CONTINUING = ("is", "are", "was", "were", "has", "have", "which", "where", "any")
-_AFTER_A_NOUN = ("of", "for", "in", "out", "on", "date", "dates", "and")
+_PADDING = r"(?:(?:please|pls|plz|kindly|just|now|then|also|and|first|next|finally|ok|okay|hey|hi|so|afterwards|,) )*"
+_WISH = r"(?:(?:i|we) (?:want|need|would like)|i'd like|we'd like) (?:you )?to |let 's |go ahead and |help me (?:to )?"
+_OPENING = re.compile(rf"{_PADDING}(?:after that |(?P<polite>(?:can|could|would|will) (?:you|u) )|{_WISH})?{_PADDING}")
+_CONJUNCTIONS = ("and", "then", "but", "also", "plus", ",", "，")
+_SUBJECTS = frozenset("i we he she they it i'm we're they're it's".split())
+_EMBEDDING = frozenset("how why what whether if between explain describe".split())
+_STOP = re.compile(r"(?<!\bDr)(?<!\bM[rs])(?<!\bMrs)(?<!\bSt)(?<!\b[Nn]o)\.|[?!;\n。？！]")
+_LONG_ITEM = 4  # search terms
+_NOT_VERBS = STOP_WORDS | {"no", "not", "never", "don't", "dont", "nobody", "nothing", "once", "unless", "maybe"}
 
 
-def clauses_of(prompt: str, *, finely: bool = False) -> list[str]:
-    """Split at the ends of sentences, and before each further verb or question. `finely` splits long lists too."""
-    masked = QUOTED.sub(lambda quote: "x" * len(quote[0]), prompt)
-    stops = [stop.span() for stop in _SENTENCE_END.finditer(masked)]
-    pieces, start = [], 0
-    for end, resume in [*stops, (len(prompt), 0)]:
-        for joint in _JOINT.finditer(masked, start, end):
-            if _divides(prompt[start : joint.start()], masked[joint.end() : end][:_LOOKAHEAD], finely):
-                pieces.append(prompt[start : joint.start()])
-                start = joint.end()
-        pieces.append(prompt[start:end])
-        start = resume
-    found = [piece.strip() for piece in dict.fromkeys(pieces) if terms(piece)]
-    if len(found) <= MAX_PARTS:
-        return found
-    kept = sorted(found, key=lambda clause: not is_request(clause))[:MAX_PARTS]
-    return [clause for clause in found if clause in kept]
+@dataclass
+class Clause:
+    """A clause of the prompt. A request's `remarks` are the tokens of the clauses beside it that ask for nothing."""
+
+    prompt: str
+    tokens: list[Token]
+    is_question: bool = False
+    remarks: list[Token] = field(default_factory=list)
+    has_earlier: bool = False  # another request comes before it, to which "it" may refer
+
+    @property
+    def all_tokens(self) -> list[Token]:
+        return self.tokens + self.remarks
+
+    @property
+    def has_pronoun(self) -> bool:
+        return any(each.word in PRONOUNS for each in self.tokens)
+
+    @property
+    def text(self) -> str:
+        return self.span(self.tokens)
+
+    @property
+    def body(self) -> list[Token]:
+        """Its tokens after an opening such as "could you please"."""
+        return self.tokens[self._opening[0].count(" ") :]
+
+    @property
+    def is_polite(self) -> bool:
+        """Whether it is a command in the form of a question, as "could you" makes it."""
+        return bool(self._opening["polite"])
+
+    @property
+    def verb(self) -> Token | None:
+        """Its imperative verb, known or not. A real question has none."""
+        for first in self.body[:1] if self.is_polite or not self.is_question else ():
+            is_inflected = first.word not in ACTION_OF and (first.word.endswith(("ing", "ed")) or first.is_plural)
+            if first.kind == "plain" and first.word not in _NOT_VERBS and not is_inflected:
+                return first
+        return None
+
+    @property
+    def is_command(self) -> bool:
+        """Whether it opens with a known verb. One that is also a noun, as in "pull requests", needs an object."""
+        verb, follower, *_ = [*(each.word for each in self.body), "of", "of"]
+        if not verb or verb in _NOT_VERBS or self.body[0].is_plural or not intent_of(self.span(self.body[:6])).action:
+            return False
+        return verb not in NOUN_LIKE or follower not in ("of", "for", "in", "out", "on", "date", "and", ",")
+
+    @property
+    def is_request(self) -> bool:
+        """Whether it is a question, command or wish. A question may lack its mark, but "do not" opens none."""
+        start = " ".join(each.word for each in self.tokens[:3])
+        is_question = self.tokens[0].word not in ("do", "when") and intent_of(start).action == "get"
+        is_wish = bool(re.match(r"(i|we)( need| want| would|'d) ", start))
+        return self.is_question or is_question or is_wish or self.is_command
+
+    def span(self, tokens: list[Token]) -> str:
+        """Returns the prompt from the first of some tokens to the last."""
+        return self.prompt[min(each.start for each in tokens) : max(each.end for each in tokens)] if tokens else ""
+
+    def quotes(self, tokens: Iterable[Token]) -> list[str]:
+        """Returns the tokens as the prompt spells them. Those with at most one word between them are one quote."""
+        chosen, runs = set(tokens), list[list[Token]]()
+        for part in (self.tokens, self.remarks):
+            for at, token in enumerate(part):
+                if token in chosen and chosen.isdisjoint(part[max(0, at - 2) : at]):
+                    runs.append([])
+                if token in chosen:
+                    runs[-1].append(token)
+        return [self.span(run) for run in runs]
+
+    @property
+    def _opening(self) -> re.Match[str]:
+        opening = _OPENING.match("".join(f"{token.word or '_'} " for token in self.tokens[:12]))
+        assert opening is not None  # all of it is optional
+        return opening
 
 
-def parts_of(prompt: str) -> list[str]:
-    """What to search for beside the whole prompt: each of several clauses, and the reading or writing of its files.
-
-    One request with a remark beside it is not divided, since the remark's hits would take the places of its own.
-    """
-    found = clauses_of(prompt, finely=True)
-    has_several = len(found) > 1 and (sum(map(is_request, found)) > 1 or len(found) > len(clauses_of(prompt)))
-    files = [_file_request(clause, path[1]) for clause in found for path in FILE_PATH.finditer(clause)]
-    return [*(found if has_several else []), *list(dict.fromkeys(files))[:_MAX_FILES]]
-
-
-def _file_request(clause: str, extension: str) -> str:
-    verb = "read" if intent_of(clause).verbs[:1] in (("read",), ("get",)) else "write"
-    meanings = noun_meanings([extension])
-    return f"{verb} the {' '.join(meanings[0]) if meanings else 'file at a path'}"
-
-
-def requests_in(prompt: str) -> list[str]:
-    """Each request, with the sentences beside it that only give background."""
-    requests: list[str] = []
-    background: list[str] = []
-    for clause in clauses_of(prompt):
-        if is_request(clause):
-            requests.append(". ".join([clause, *background]))
-            background = []
-        elif requests:
-            requests[-1] += f". {clause}"
+def requests_of(prompt: str) -> list[Clause]:
+    """Returns every request, with repeats. A remark joins the request before it, or else the first one."""
+    clauses = [each for sentence in _sentences(prompt) for each in _in_context(_split(sentence, split_lists=False))]
+    if not (requests := [each for each in clauses if each.is_request]):
+        return [Clause(prompt, [token for each in clauses for token in each.tokens])] if clauses else []
+    request = requests[0]
+    for clause in clauses:
+        if clause.is_request:
+            request, clause.has_earlier = clause, clause is not requests[0]
         else:
-            background.append(clause)
-    return requests if len(requests) > 1 else [prompt]
+            request.remarks += clause.tokens
+    return requests
 
 
-def is_request(clause: str) -> bool:
-    return intent_of(clause).action is not None or bool(_WISH.match(clause))
+def whole_request(prompt: str) -> Clause:
+    """Returns the prompt as one request, for a tool that is already chosen."""
+    if len(requests := requests_of(prompt)) == 1:
+        return requests[0]
+    return Clause(prompt, [token for each in requests for token in each.all_tokens])
 
 
-def _divides(before: str, after: str, finely: bool) -> bool:
-    length = len(terms(before))
-    if finely and min(length, len(terms(_JOINT.split(after)[0]))) >= _LISTED_TERMS:
+def clauses_of(prompt: str, *, split_lists: bool = False) -> list[Clause]:
+    """Returns the clauses of each sentence. With `split_lists`, each long item of a list is a clause too."""
+    return [each for sentence in _sentences(prompt) for each in _split(sentence, split_lists)]
+
+
+def _sentences(prompt: str) -> Iterator[Clause]:
+    def is_stop(token: Token) -> bool:
+        return token.kind == "mark" and bool(_STOP.match(prompt, token.start))
+
+    runs = [(are_stops, list(tokens)) for are_stops, tokens in groupby(tokens_of(prompt), is_stop)]
+    for (are_stops, tokens), (_, stops) in pairwise([*runs, (True, [])]):
+        if not are_stops:
+            yield Clause(prompt, tokens, any(each.word in "?？" for each in stops))
+
+
+def _split(sentence: Clause, split_lists: bool) -> list[Clause]:
+    """Returns a sentence's clauses. A new one starts at a conjunction before a command or a question."""
+    clauses = [Clause(sentence.prompt, [], sentence.is_question)]
+    for at, token in enumerate(sentence.tokens):
+        rest = Clause(sentence.prompt, sentence.tokens[at + 1 : at + 13])
+        if token.word in _CONJUNCTIONS and clauses[-1].body and _starts_clause(clauses[-1], token, rest, split_lists):
+            clauses.append(Clause(sentence.prompt, [], sentence.is_question))
+        else:
+            clauses[-1].tokens.append(token)
+    return [clause for clause in clauses if clause.tokens]
+
+
+def _in_context(clauses: list[Clause]) -> list[Clause]:
+    """Returns a sentence's clauses, so that none is a command if the one before it questions or negates it."""
+    for earlier, later in pairwise(clauses):
+        if _embeds_next(earlier):
+            later.is_question = True
+        elif earlier.verb:  # "could you close it and delete the branch?" asks for both
+            later.is_question &= not later.is_command
+        elif later.is_command and not later.is_polite and not earlier.is_request:
+            earlier.tokens, later.tokens = [], earlier.tokens + later.tokens  # "never update, cancel or delete it"
+    return [clause for clause in clauses if clause.tokens]
+
+
+def _starts_clause(before: Clause, conjunction: Token, rest: Clause, split_lists: bool) -> bool:
+    first = rest.tokens[0].word if rest.tokens else ""
+    if first in ("what", "who", "how", "why") or (conjunction.word == "," and first in _SUBJECTS):
         return True
-    return length > 1 and _starts_request(after)
+    item = rest.span([*takewhile(lambda token: token.word not in _CONJUNCTIONS, rest.tokens)])
+    is_long_item = split_lists and min(len(terms(before.text)), len(terms(item))) >= _LONG_ITEM
+    return is_long_item or rest.is_polite or rest.is_command
 
 
-def _starts_request(text: str) -> bool:
-    if _WISH.match(text):
-        return True
-    spoken = opening(text)
-    if not spoken or spoken[0] in _CONTINUING or intent_of(text).action is None:
-        return False
-    # "Issues and pull requests", "check in and check out": a verb that is also a noun needs an object to count.
-    return spoken[0] not in NOUN_LIKE or (len(spoken) > 1 and spoken[1] not in _AFTER_A_NOUN)
+def _embeds_next(clause: Clause) -> bool:
+    """Returns whether the next clause is only talked about: "explain how to stop it and delete it"."""
+    words = [token.word for token in clause.body]
+    has_infinitive = any(word == "to" and verb in ACTION_OF for word, verb in pairwise(words))
+    ends_in_a_verb = len(words) > 1 and words[-1] in ACTION_OF and DETERMINERS.isdisjoint(words[-3:])
+    return has_infinitive or ends_in_a_verb or not _EMBEDDING.isdisjoint(words)

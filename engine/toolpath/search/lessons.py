@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from toolpath.search.mentions import mentions_in
+from toolpath.search.tokens import values_in
 from toolpath.session import Session
 from toolpath.weights.finding import NAMED_BOOST
 from toolpath_cypher.queries import learn
@@ -30,8 +30,8 @@ def preferred(session: Session, prompt: str, role: str) -> dict[str, float]:
 
 def scrub(goal: str, values: Iterable[str] = ()) -> str:
     """The goal as traces and lessons keep it: without what it quotes, names or counts, or a run sent as a value."""
-    for mention in mentions_in(goal):
-        goal = goal.replace(mention.text, "", 1)
+    for token in values_in(goal):
+        goal = goal.replace(token.text, "", 1)
     sent = {word for value in values for word in words(value[:200])}
     left = re.sub(r"""["“”`]|''|['’]s\b""", " ", goal).split()
     return " ".join(word for word in left if not re.search(r"[\d@/=]", word) and sent.isdisjoint(words(word))) or "goal"

@@ -8,11 +8,10 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from toolpath.search.budget import Budget, within
-from toolpath.search.clauses import parts_of
 from toolpath.search.lessons import boosts_for
 from toolpath.search.probes import probes_of, tuning_of
 from toolpath.search.spelling import translations, without_typos
-from toolpath.search.wording import Wording, wording_of
+from toolpath.search.wording import Wording, parts_of, wording_of
 from toolpath.session import Session
 from toolpath.weights import finding as weights
 from toolpath_cypher.queries import find

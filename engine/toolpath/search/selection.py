@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from toolpath.search.clauses import requests_in
+from toolpath.search.clauses import requests_of
 from toolpath.search.intent import asks_for
 from toolpath.search.lessons import boosts_for
 from toolpath.search.probes import probes_of, tuning_of
@@ -19,6 +19,7 @@ from toolpath_cypher.queries import find
 from toolpath_ingest.graph.lookup import the_one
 from toolpath_ingest.model import ToolSchema
 
+_MAX_REQUESTS = 10  # each costs a query
 _TARGETS = 12
 _RUNNERS_UP = 4
 
@@ -85,7 +86,7 @@ def targets(session: Session, request: str) -> list[Target]:
 
 def select(session: Session, prompt: str, proposed: str | None) -> Selection:
     known = session.candidates([proposed])[proposed] if proposed else []
-    requests = [wording_of(text) for text in requests_in(without_typos(session, prompt))]
+    requests = [*map(wording_of, _request_texts(without_typos(session, prompt)))]
     session.vectors([request.gist for request in requests])  # in one batch
     if proposed and known:
         selection = _guard(session, requests, the_one(proposed, known))
@@ -95,6 +96,13 @@ def select(session: Session, prompt: str, proposed: str | None) -> Selection:
             selection.reason, selection.overridden = "unknown_proposal", True
     selection.proposed = proposed
     return selection
+
+
+def _request_texts(prompt: str) -> list[str]:
+    """Returns each of several requests with its remarks after it, or else the whole prompt."""
+    if len(requests := requests_of(prompt)[-_MAX_REQUESTS:]) < 2:
+        return [prompt]
+    return [". ".join([each.text, *each.quotes(each.remarks)]) for each in requests]
 
 
 def _ranked(session: Session, request: Wording, also: Iterable[str]) -> list[Target]:

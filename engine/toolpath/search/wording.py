@@ -5,14 +5,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 
-from toolpath.search.clauses import FILE_PATH, QUOTED, clauses_of
+from toolpath.search.clauses import clauses_of
 from toolpath.search.intent import Intent, intent_of
 from toolpath.search.synonyms import noun_meanings
+from toolpath.search.tokens import QUOTED
 from toolpath.weights import finding as weights
 from toolpath_ingest.text.words import STOP_WORDS, is_plural, singular, stem, terms, words
 
 _MAX_WORDS = 80
 _MAX_TERMS = 200  # Lucene takes 1,024 clauses
+_MAX_PARTS = 10
+_MAX_FILES = 3
+_FILE_PATH = re.compile(r"(?<![\w/:.\\])(?:(?:~|\.{0,2})/|[A-Z]:\\)[\w./\\-]{1,300}\.([a-z]\w{0,4})\b")
 _CONNECTIVE = re.compile(r"^(?:(?:and|then|also),? )+(?=\w)", re.IGNORECASE)
 _PLACE = re.compile(r"\b(?:(?:in|on|from|use|using|via|our|my) (\w+)|(?<=\s)([A-Z]\w+))")
 _PROPER_NAME = re.compile(r"""[a-z,] [A-Z][a-z]|["“]\w""")
@@ -25,7 +29,7 @@ _KINDS_OF_VALUE = (
     (re.compile(r"\b(named|called|titled) ([a-z][\w.-]*|[A-Z]\w*(?: [A-Z]\w*)*)"), r'\1 "\2"'),
     (re.compile(r"https?://(?:www\.)?([\w-]+)\S*"), r"\1 url"),
     (re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"), "user"),
-    (FILE_PATH, r"\1 file"),
+    (_FILE_PATH, r"\1 file"),
 )
 
 
@@ -72,9 +76,28 @@ def wording_of(text: str) -> Wording:
     )
 
 
+def parts_of(prompt: str) -> list[str]:
+    """Returns what to search for beside the whole prompt: each of several clauses, and the files that it names.
+
+    One request with a remark is not split, since the remark's hits would take the places of its own.
+    """
+    clauses = [each for each in clauses_of(prompt, split_lists=True) if terms(each.text)]
+    requests = [each for each in clauses if each.is_request]
+    has_several = len(requests) > 1 or (len(clauses) > 1 and len(clauses) > len(clauses_of(prompt)))
+    files = [_file_request(each.text, path[1]) for each in clauses for path in _FILE_PATH.finditer(each.text)]
+    parts = [each.text for each in (clauses if len(clauses) <= _MAX_PARTS else requests + clauses) if has_several]
+    return [*dict.fromkeys(parts)][:_MAX_PARTS] + [*dict.fromkeys(files)][:_MAX_FILES]
+
+
+def _file_request(clause: str, extension: str) -> str:
+    verb = "read" if intent_of(clause).verbs[:1] in (("read",), ("get",)) else "write"
+    meanings = noun_meanings([extension])
+    return f"{verb} the {' '.join(meanings[0]) if meanings else 'file at a path'}"
+
+
 def _main_intent(text: str) -> Intent:
     """That of the first clause that asks for a change, else of the first that asks for anything."""
-    asking = [intent for clause in clauses_of(text) if (intent := intent_of(clause)).action]
+    asking = [intent for clause in clauses_of(text) if (intent := intent_of(clause.text)).action]
     writing = [intent for intent in asking if intent.writes]
     return (writing or asking or [intent_of(text)])[0]
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import array, lines, operation, parameter, record, spec
-from toolpath.reading.rules.phrases import tokens_of
-from toolpath.reading.rules.requests import requests_of
+from toolpath.search.clauses import requests_of
+from toolpath.search.tokens import tokens_of
 
 
 @pytest.fixture(scope="module")

@@ -12,10 +12,10 @@ from toolpath.query.references import whole_reference
 from toolpath.reading.gate import Audit, argument_words, bare_words, changes_data
 from toolpath.reading.rules import audit, verbs
 from toolpath.reading.rules.matching import match_tool
-from toolpath.reading.rules.requests import Clause, hedges_in, requests_of, whole_request
 from toolpath.reading.rules.state import ToolMatch
+from toolpath.search.clauses import Clause, requests_of, whole_request
 from toolpath.search.intent import intent_of
-from toolpath.search.mentions import NAMING
+from toolpath.search.tokens import NAMING
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.words import folded
 
@@ -40,7 +40,7 @@ def audit_calls(prompt: str, tool: ToolSchema, calls: list[Call], unread: list[s
     doubts = [f"The request does not give {key!r}. Use it for {tool.name}?" for key in invented]
     if not commands:
         doubts.append(f"The request may not be asking for {tool.name}, which writes. Run it?")
-    elif hedges := [each for each in hedges_in(tokens) if bare_words(each) not in held and each not in NAMING]:
+    elif hedges := [each for each in audit.hedges_in(tokens) if bare_words(each) not in held and each not in NAMING]:
         doubts.append(f"The request says “{hedges[0]}”. Run {tool.name} all the same?")
     return Audit(tool, bool(commands) or not all(map(_forbids_writing, requests)), unread, minor, (), doubts)
 

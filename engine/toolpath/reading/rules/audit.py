@@ -4,11 +4,10 @@ from toolpath.reading.gate import Audit
 from toolpath.reading.rules import verbs
 from toolpath.reading.rules.keys import open_keys
 from toolpath.reading.rules.parameters import PEOPLE, senses, with_synonyms
-from toolpath.reading.rules.phrases import PARENT_PREPOSITIONS, PRONOUNS, QUANTIFIERS, Token
-from toolpath.reading.rules.requests import hedges_in
+from toolpath.reading.rules.phrases import PARENT_PREPOSITIONS
 from toolpath.reading.rules.state import ToolMatch
 from toolpath.search.intent import intent_of
-from toolpath.search.mentions import NAMING
+from toolpath.search.tokens import NAMING, PRONOUNS, QUANTIFIERS, Token
 from toolpath.weights import reading as weights
 from toolpath_ingest.text.names import typo_distance
 from toolpath_ingest.text.words import STOP_WORDS, nouns, stem, stems, words
@@ -29,6 +28,12 @@ _READ_FILLER = (STOP_WORDS - {"than"}).union(
 )
 # These change a request's meaning, even where the tool's summary has them too.
 _NARROWING = frozenset("all not no or if without only is was after before".split())
+# In a remark beside a command, one of these may retract it, delay it or only report it.
+_HEDGES = frozenset(
+    """if unless when whenever once until after before only not no never nor neither wait hold actually maybe perhaps
+    might may suppose supposing hypothetically imagine pretend assume say says said saying wrote writes reads told
+    example later tomorrow scratch skip forget ignore kidding joking whether should would except instead dont""".split()
+)
 _PARTICLES = frozenset("up down off out away on back rid".split())
 _GENERIC_SUBJECTS = stems("detail information data item value record entry content object result")
 _SIGNED_IN = stems("me my self myself current authenticated")
@@ -43,6 +48,10 @@ def audit_of(match: ToolMatch) -> Audit:
     major = request.quotes(each for each in unused if each not in minor)
     hedges = hedges_in(request.remarks)
     return Audit(match.tool, is_requested(match), major, request.quotes(minor), values, _doubts(match), hedges)
+
+
+def hedges_in(tokens: list[Token]) -> list[str]:
+    return [each.text for each in tokens if each.word in _HEDGES or each.word.endswith("n't")]
 
 
 def is_requested(match: ToolMatch) -> bool:

@@ -17,10 +17,10 @@ from toolpath.planning.schema.relations import default_relation, foreign_keys, r
 from toolpath.query.call import Call
 from toolpath.query.finds import Find, Where
 from toolpath.reading.rules.parameters import PEOPLE, ToolParameter, senses
-from toolpath.reading.rules.phrases import PARENT_PREPOSITIONS, QUANTIFIERS, Phrase, Token
+from toolpath.reading.rules.phrases import PARENT_PREPOSITIONS, Phrase
 from toolpath.reading.rules.state import Description, ToolMatch
 from toolpath.repair.filling import top_hit_doubts
-from toolpath.search.mentions import ORDINALS
+from toolpath.search.tokens import ORDINALS, QUANTIFIERS, Token
 from toolpath.weights.reading import PARENTS_TRIED, READINGS_TRIED
 from toolpath_cypher.errors import BindingError
 from toolpath_ingest.model import ToolSchema

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 
 from toolpath.reading.rules.parameters import PEOPLE, ToolParameter, with_synonyms
-from toolpath.reading.rules.phrases import ID_MARKERS, PARENT_PREPOSITIONS, QUANTIFIERS, Phrase, Token
+from toolpath.reading.rules.phrases import ID_MARKERS, PARENT_PREPOSITIONS, Phrase
 from toolpath.reading.rules.state import Description, ToolMatch
 from toolpath.reading.rules.verbs import only_updates
-from toolpath.search.mentions import ORDINALS
+from toolpath.search.tokens import ORDINALS, QUANTIFIERS, Token
 from toolpath_ingest.inference.lexicon import HANDLE_WORDS
 from toolpath_ingest.text.words import nouns, stems
 

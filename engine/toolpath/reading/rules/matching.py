@@ -6,13 +6,13 @@ from typing import Any
 from toolpath.planning.known import KnownValues
 from toolpath.reading.rules import keys
 from toolpath.reading.rules.parameters import Aliases, ToolParameter, tool_words
-from toolpath.reading.rules.phrases import Phrase, Token
-from toolpath.reading.rules.requests import Clause
+from toolpath.reading.rules.phrases import Phrase
 from toolpath.reading.rules.state import ToolMatch
 from toolpath.reading.rules.verbs import verbs_of_request
 from toolpath.repair.prompt import format_of
-from toolpath.search.mentions import NAMING
+from toolpath.search.clauses import Clause
 from toolpath.search.synonyms import noun_meanings
+from toolpath.search.tokens import NAMING, Token
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import STOP_WORDS, has_negation, nouns, stem, stems

@@ -1,19 +1,15 @@
-"""Splits a prompt into tokens, and groups tokens into noun phrases."""
+"""Groups a request's tokens into noun phrases and comparisons."""
 
 import re
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from typing import Literal
 
-from toolpath.search.mentions import NAMING, Kind, mentions_in
-from toolpath_ingest.text.words import STOP_WORDS, is_plural, stem
+from toolpath.query.finds import Where
+from toolpath.search.clauses import Clause
+from toolpath.search.tokens import DETERMINERS, NAMING, PRONOUNS, QUANTIFIERS, Token, number_in
+from toolpath_ingest.model.map import Operator
+from toolpath_ingest.text.words import STOP_WORDS, singular
 
-TokenKind = Kind | Literal["plain", "mark"]
-
-LIGHT_VERBS = ("give", "put", "make", "take")  # with no action of their own: "give Ada the role"
-QUANTIFIERS = ("all", "every", "each")
-PRONOUNS = frozenset("it them him her this that these those its his their".split())
-DETERMINERS = frozenset(("the", "a", "an", "my", "our", *QUANTIFIERS, *PRONOUNS))
 ID_MARKERS = (*NAMING, "id", "number", "#")  # between a noun and its value
 PARENT_PREPOSITIONS = ("of", "in", "on", "from", "for", "by", "under", "inside", "within", "at")
 _BOUNDARIES = (STOP_WORDS | {*PARENT_PREPOSITIONS}) - DETERMINERS
@@ -21,52 +17,13 @@ _NOT_NAMES = frozenset(
     """same current latest last first next new newest old oldest other main default open closed now again too out off
     up down back away today""".split()
 )
-_PIECE = re.compile(r"[^\W_]+(?:[-.][^\W_]+)*(?:['’](?!s\b)\w+)?|['’]s\b|\n|[^\s\0]")
-_CODE = re.compile(r"(?!top-\d)(?=\w...).*[.\d]")
-_ID = re.compile(r"[A-Z]{1,10}-\d+|[a-z]{1,5}_\w*\d\w{6,}|[\da-fA-F-]{12,}")
-
-
-@dataclass(frozen=True, eq=False)
-class Token:
-    """A word, a punctuation mark or a value. The `text` of a quotation has no marks, and a date's is in ISO form."""
-
-    text: str
-    kind: TokenKind
-    start: int
-    end: int
-
-    @property
-    def word(self) -> str:
-        """The text in lower case. It is empty for a value, so that a quoted "not" is no negation."""
-        return "" if self.is_value else self.text.lower().replace("’", "'")
-
-    @property
-    def stem(self) -> str:
-        return stem(self.word)
-
-    @property
-    def is_value(self) -> bool:
-        return self.kind not in ("plain", "mark", "ordinal")
-
-    @property
-    def is_id(self) -> bool:
-        return self.kind == "number" or (self.kind == "code" and bool(_ID.fullmatch(self.text)))
-
-    @property
-    def is_plural(self) -> bool:
-        return is_plural(self.word)
-
-
-def tokens_of(text: str) -> list[Token]:
-    if text.partition(" ")[0].lower() in LIGHT_VERBS:  # or "Take Ada" would be one name
-        text = text[0].lower() + text[1:]
-    tokens, rest = [Token(each.text, each.kind, each.start, each.end) for each in mentions_in(text)], list(text)
-    for token in tokens:
-        rest[token.start : token.end] = "\0" * (token.end - token.start)
-    for piece in _PIECE.finditer("".join(rest)):
-        kind: TokenKind = "code" if _CODE.match(piece[0]) else "plain" if piece[0][0].isalnum() else "mark"
-        tokens.append(Token(piece[0], kind, *piece.span()))
-    return sorted(tokens, key=lambda token: token.start)
+_OPERATORS: dict[str, Operator] = {
+    **dict.fromkeys(("over", "above", "more than"), "gt"),
+    **dict.fromkeys(("under", "below", "less than", "cheaper than"), "lt"),
+    "at least": "gte",
+    "at most": "lte",
+}
+_COMPARISON = re.compile(rf"\b({'|'.join(_OPERATORS)}) ([$€£])?(\d{{1,15}}(?:,\d{{3}})*(?:\.\d+)?)\b(?(2)| ([a-z]+))")
 
 
 @dataclass(eq=False)
@@ -162,3 +119,14 @@ def _starts_another(phrase: Phrase, token: Token, following: Token) -> bool:
     if token.word in DETERMINERS:
         return bool(phrase.words or phrase.values)
     return bool(phrase.values) and following.is_value  # "season 1 episode 2"
+
+
+def comparisons_in(request: Clause) -> dict[Where, list[Token]]:
+    """Returns the comparisons, such as "over $50", each with its tokens. Money is compared with `price`."""
+    found = {}
+    for match in _COMPARISON.finditer(request.prompt):
+        tokens = [each for each in request.tokens if match.start() <= each.start < match.end()]
+        unit = "price" if match[2] or singular(match[4]) in ("dollar", "euro", "usd", "eur") else match[4]
+        if tokens and tokens[-1].end == match.end():
+            found[Where(unit, _OPERATORS[match[1]], number_in(match[3]))] = tokens
+    return found

@@ -8,10 +8,10 @@ from toolpath.query.finds import Where
 from toolpath.query.references import literal
 from toolpath.reading.gate import changes_data
 from toolpath.reading.rules.parameters import Aliases, ToolParameter, parameters_of, tool_words
-from toolpath.reading.rules.phrases import Phrase, Token, phrases_in
-from toolpath.reading.rules.requests import Clause
+from toolpath.reading.rules.phrases import Phrase, comparisons_in, phrases_in
 from toolpath.reading.rules.verbs import verbs_of_request
-from toolpath.search.mentions import number_in
+from toolpath.search.clauses import Clause
+from toolpath.search.tokens import Token, number_in
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.schema import main_type
 
@@ -43,7 +43,7 @@ class ToolMatch:
         self.request, self.tool, self.writes = request, tool, changes_data(tool)
         self.action, self.resource = tool.metadata.ai_metadata.action, tool.metadata.ai_metadata.resource
         self.parameters, self.tool_words = parameters_of(tool, aliases), tool_words(tool)
-        self.verbs, self.comparisons = verbs_of_request(request), request.comparisons()
+        self.verbs, self.comparisons = verbs_of_request(request), comparisons_in(request)
         self.arguments: dict[ToolParameter, list[Any]] = {}  # literals or Descriptions. Empty if the caller knows it
         self.used = {each for each in request.tokens if each not in request.body or each is request.verb}
         self.placed: list[Token] = []  # the values that the plan must hold in the end

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from toolpath.reading.rules.phrases import LIGHT_VERBS
-from toolpath.reading.rules.requests import Clause
+from toolpath.search.clauses import Clause
 from toolpath.search.synonyms import verb_meanings
+from toolpath.search.tokens import LIGHT_VERBS
 from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.verbs import ACTION_OF, NOUN_LIKE, READ_ACTIONS
 from toolpath_ingest.text.words import STOP_WORDS, first_sentence, nouns, stem, terms, words

@@ -1,6 +1,6 @@
-"""Has Neo4j plan the queries of a request before one comes, which takes it seconds.
+"""Warms up Neo4j's query plan cache, since planning the queries of a first request takes seconds.
 
-It loses its plans when it stops, when an index is made or dropped, and when the graph grows much.
+Neo4j loses its plans when it stops, when an index is made or dropped, and when the graph grows much.
 """
 
 import os
@@ -23,7 +23,7 @@ _LARGE = 100  # tools
 
 
 def warm_up(catalog: Finder) -> None:
-    """The likeliest request comes first."""
+    """Runs or prepares each query of a request, those of a search first."""
     if not _is_wanted():
         return
     hits = [catalog.search(prompt) for prompt in _PROMPTS * (_SEARCHES // 2)]
@@ -50,13 +50,13 @@ def _plan_a_call(catalog: Finder, tool: ToolSchema) -> None:
 
 
 def outdates_plans(store: Store, added: int) -> bool:
-    """Whether so many new tools are likely to make Neo4j plan its queries again."""
+    """Returns whether so many new tools are likely to make Neo4j plan its queries again."""
     state = store.state() if added >= _LARGE else None
     return state is not None and 4 * added >= state.tools
 
 
 def warm_up_later(store: Store | None = None) -> None:
-    """Warm up the local server from a process of its own, since the caller's may be about to end."""
+    """Warms up the local server from a process of its own, since the caller's may be about to end."""
     if _is_wanted() and (store is None or store.database.is_local):
         quiet = subprocess.DEVNULL
         command = [sys.executable, "-P", "-m", __name__]

@@ -8,7 +8,7 @@ from toolpath_cypher.queries import browse
 
 
 def explain(result: list[Hit] | Selection | Plan | Refraction, prefix: str) -> str:
-    """A query that draws the result's tools, and the paths between each producer and its consumer."""
+    """Returns a query that draws the result's tools, and the paths between each producer and its consumer."""
     pairs: list[tuple[str | None, str]]
     if isinstance(result, Plan):
         tools = [step.name for step in result.steps]

@@ -53,7 +53,7 @@ class LabReport(BaseModel):
         gains = {case.id: _gains(case.scores, before[case.id]) for case in self.cases if case.id in before}
         if not any(gains.values()):
             raise InputError("The saved run has no case or metric in common with this one.")
-        # A slip of one rank is no regression of a case, though it shows in the metrics.
+        # A small drop in rank shows in the metrics, but does not make a case a regression.
         outcomes = {
             case: [gain for name, gain in each.items() if name not in ("ndcg", "map")] for case, each in gains.items()
         }
@@ -69,6 +69,6 @@ def _gains(now: dict[str, float], before: dict[str, float]) -> dict[str, float]:
 
 
 def means(scores: list[dict[str, float]]) -> dict[str, float]:
-    """Each metric's mean over the cases that have it."""
+    """Returns each metric's mean over the cases that have it."""
     names = dict.fromkeys(name for case in scores for name in case)
     return {name: round(fmean(case[name] for case in scores if name in case), 4) for name in names}

@@ -37,14 +37,14 @@ def f1(planned: set[str], right: set[str]) -> float:
 
 
 def is_whole(steps: Sequence[Step], right: Sequence[str], labelled: Sequence[Call]) -> bool:
-    """Whether the plan has every right tool, ordered and bound as labelled, and at most one extra read."""
+    """Returns whether the plan has every right tool, ordered and bound as labelled, and at most one extra read."""
     others = {step.name: step.effect for step in steps if step.name not in right}
     is_lean = len(others) <= SPARE_STEPS and "write" not in others.values()
     return is_lean and set(right) <= {step.name for step in steps} and not wiring_fault(steps, right, labelled)
 
 
 def wiring_fault(steps: Sequence[Call], right: Sequence[str], labelled: Sequence[Call]) -> str:
-    """The first fault in order or bindings of a plan that has the right tools. Independent lookups may swap."""
+    """Returns the first error in a plan's order or bindings, or "". Independent lookups may swap."""
     planned = flows(steps)
     for flow in flows(labelled):
         if flow not in planned:
@@ -61,7 +61,7 @@ def wiring_fault(steps: Sequence[Call], right: Sequence[str], labelled: Sequence
 
 
 def flows(calls: Sequence[Call]) -> list[DataFlow]:
-    """The values that pass between calls. Which item of a list is taken is ignored, since labels seldom say."""
+    """Returns the values that pass between calls. List indexes are ignored, since labels seldom give them."""
     tool_of = {call.label: call.name for call in calls}
     return [
         DataFlow(tool_of[reference.label], reference.contract_path.replace("[]", "").lstrip("."), call.name, parameter)

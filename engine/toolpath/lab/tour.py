@@ -31,18 +31,18 @@ class Tour:
     style: str
 
     def guide(self) -> str:
-        """A Browser guide, in which a click on a query puts it into the editor."""
+        """Returns a Browser guide, in which a click on a query puts it into the editor."""
         cards = "".join(_CARD.format(title=escape(title), query=escape(query)) for title, query in self.queries.items())
         return _GUIDE.format(catalog=escape(self.catalog), legend=LEGEND, cards=cards)
 
     def link(self, address: Address) -> str:
-        """A URL that opens Browser with the first query in its editor."""
+        """Returns a URL that opens Browser with the first query in its editor."""
         first = next(iter(self.queries.values()))
         return f"{login_link(address)}&cmd=edit&arg={quote(first, safe='')}"
 
 
 def login_link(address: Address) -> str:
-    """A URL that opens Browser with the server and user filled in. It never holds the password."""
+    """Returns a URL that opens Browser with the server and user filled in. It never holds the password."""
     parts = urlsplit(address.uri)
     user = address.auth[0] if isinstance(address.auth, tuple) else "neo4j"
     server = f"{parts.scheme}://{quote(user)}@{parts.netloc}"
@@ -50,7 +50,7 @@ def login_link(address: Address) -> str:
 
 
 def tour_of(catalog: Subject, source: str | None = None) -> Tour:
-    """The catalog's ready queries. They show `source`, or else the source of a much used entity."""
+    """Returns the catalog's ready queries. They show `source`, or else the source of a much used entity."""
     store = catalog.sessions.store
     sources, example, labels = store.read(
         lambda reader: (
@@ -72,7 +72,7 @@ def tour_of(catalog: Subject, source: str | None = None) -> Tour:
 
 
 def _style(catalog_labels: list[str]) -> str:
-    """Browser's style sheet. The catalogs' own labels go first, since later rules win."""
+    """Returns Browser's style sheet. The catalogs' own labels go first, since later rules win."""
     neutral = "{ color: #C9CED6; border-color: #9AA1AC; caption: '{name}'; }"
     defaults, mark, rest = base_style().partition("node.")
     return defaults + "".join(f"node.{label} {neutral}\n" for label in catalog_labels) + mark + rest

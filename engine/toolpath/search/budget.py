@@ -1,4 +1,4 @@
-"""Fits hits into a budget of tokens, each with all that it needs or not at all."""
+"""Fits hits into a token budget. A hit comes with all the producers that it needs, or not at all."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ class Budget(NamedTuple):
 
 
 def within(session: Session, budget: Budget, ranked: dict[str, Found], wording: Wording) -> dict[str, Found]:
-    """The best direct matches whose chains fit, by name. A producer that the search did not list is added."""
+    """Returns the best direct matches whose chains fit, by name. A producer that the search did not list is added."""
     matches = {name: found for name, found in ranked.items() if found["match"]}
     needs = _needs(session, wording, [*matches])
     kept: dict[str, Found] = {}
@@ -32,7 +32,7 @@ def within(session: Session, budget: Budget, ranked: dict[str, Found], wording: 
 
 
 def _needs(session: Session, wording: Wording, names: list[str]) -> dict[str, list[Need]]:
-    """What these tools need, and what that needs, by the consumer's name."""
+    """Returns the producers that these tools need, transitively, by the consumer's name."""
     (probe,), tuning = probes_of(session, [wording], {}), tuning_of(session, 0)
     needs: dict[str, list[Need]] = {}
     while names:

@@ -1,4 +1,4 @@
-"""What a request asks to have done, going by the verb that it opens with."""
+"""Classifies a request by the verb that it opens with."""
 
 import re
 from dataclasses import dataclass
@@ -19,11 +19,11 @@ _COURTESY = frozenset(
     hello ok okay so force""".split()
 )
 _CALLING = ("use", "call", "run", "invoke", "execute")
-_REFUSAL = re.compile(r"\b(?:never|not|no need|avoid|without|do ?n['’]?t)\b", re.IGNORECASE)
+_NEGATION = re.compile(r"\b(?:never|not|no need|avoid|without|do ?n['’]?t)\b", re.IGNORECASE)
 _MEANS = re.compile(r"\w by (\w+ing)\b")  # "free up space by deleting old images"
-_TOLD_TO_US = re.compile(r"(?:give|tell|show|send) (?:me|us)\b")
+_TELL_ME = re.compile(r"(?:give|tell|show|send) (?:me|us)\b")
 _NEW_THING = re.compile(r"(?:open|start|leave|put) (?:a|an|new)\b")
-_WONDERING = re.compile(r"\W*(?:should|shall|must|ought|how|why|what if)\b(?! about)", re.IGNORECASE)
+_OPEN_QUESTION = re.compile(r"\W*(?:should|shall|must|ought|how|why|what if)\b(?! about)", re.IGNORECASE)
 _HOW_TO = re.compile(r"how (?:do|can|to|should)\b")
 
 
@@ -49,12 +49,12 @@ class Intent:
         return "write" if self.reads else "read"
 
     def is_verb_of(self, tool: ToolSchema) -> bool:
-        """Whether the tool's name, path or summary has the verb, as `POST /invoices/{id}/void` has "void"."""
+        """Returns whether the tool's name, path or summary has the verb, as `POST /invoices/{id}/void` has "void"."""
         own = terms(f"{tool.name} {tool.operation.rpartition('/')[2]} {tool.summary}")
         return any(stem(verb) in own for verb in self.verbs)
 
     def conflicts_with(self, tool: ToolSchema) -> bool:
-        """Whether the request plainly asks to read, write or delete, and the tool does another of these."""
+        """Returns whether the request plainly asks to read, write or delete, and the tool does another of these."""
         deletes = tool.metadata.ai_metadata.action == "delete"
         if self.action is None or tool.effect == "unknown":
             return deletes and self.action != "delete"
@@ -64,29 +64,29 @@ class Intent:
 
 
 def opening(text: str) -> list[str]:
-    """A text's words from the first that is no courtesy or adverb."""
+    """Returns the text's words without the courtesies and adverbs at its start."""
     return list(dropwhile(_is_preamble, words(text)))
 
 
 def intent_of(clause: str) -> Intent:
-    spoken = opening(clause)
-    intent = _intent(spoken)
-    if intent.action is None and (means := _MEANS.search(clause)) and not _REFUSAL.search(clause):
+    leading = opening(clause)
+    intent = _intent(leading)
+    if intent.action is None and (means := _MEANS.search(clause)) and not _NEGATION.search(clause):
         return _intent([means[1].lower()])
     return intent
 
 
 def asks_for(request: str, intent: Intent, tool: ToolSchema) -> bool:
-    """Whether a request may be asking for this tool. A question, a refusal or a mere mention asks for no write."""
+    """Returns whether a request may be asking for this tool. A question, negation or mention asks for no write."""
     if tool.effect != "write" or request in (tool.name, tool.operation, f"{tool.source}/{tool.operation}"):
         return True
-    if _WONDERING.match(request):
+    if _OPEN_QUESTION.match(request):
         return False
     first = next(iter(opening(request)), "")
     if first in _CALLING and tool.name in request.split():
         return True
     if intent.action is None:  # an unknown verb counts if it is the tool's own
-        return stem(first) in terms(f"{tool.name} {tool.summary}") and not _REFUSAL.search(request)
+        return stem(first) in terms(f"{tool.name} {tool.summary}") and not _NEGATION.search(request)
     if tool.metadata.ai_metadata.action == "delete":
         return intent.action == "delete" or (intent.writes and intent.action != "create" and intent.is_verb_of(tool))
     return intent.writes
@@ -96,29 +96,29 @@ def _is_preamble(word: str) -> bool:
     return word in _COURTESY or (word.endswith("ly") and word not in ACTION_OF)
 
 
-def _intent(spoken: list[str]) -> Intent:
-    start = " ".join(spoken[:3])
-    if not spoken:
+def _intent(leading: list[str]) -> Intent:
+    start = " ".join(leading[:3])
+    if not leading:
         return Intent()
     if _HOW_TO.match(start):
-        return _intent(list(dropwhile(_is_preamble, spoken[2:])))
-    if _TOLD_TO_US.match(start):
+        return _intent(list(dropwhile(_is_preamble, leading[2:])))
+    if _TELL_ME.match(start):
         return Intent("get")
     if _NEW_THING.match(start):
-        return Intent("create", (spoken[0], "create"))
-    verb = _plain_form(spoken[0])
-    meanings = verb_meanings([verb, *spoken[1:]])
+        return Intent("create", (leading[0], "create"))
+    verb = _plain_form(leading[0])
+    meanings = verb_meanings([verb, *leading[1:]])
     verbs = tuple(dict.fromkeys([verb, *meanings]))
     if meanings[:1] == ["cancel"]:  # it changes a state, and seldom removes the thing
         return Intent("update", verbs)
     for word in (*meanings[:1], verb, *meanings):
         if word in ACTION_OF:
             return Intent(ACTION_OF[word], verbs)
-    return Intent("get") if spoken[0] in _QUESTION else Intent(None, verbs if meanings else ())
+    return Intent("get") if leading[0] in _QUESTION else Intent(None, verbs if meanings else ())
 
 
 def _plain_form(word: str) -> str:
-    """The known verb in "deleting". "Recording" is more often a noun."""
+    """Returns the known verb in "deleting". "Recording" is more often a noun."""
     stripped = word.removesuffix("ing")
     forms = [word] if stripped in NOUN_LIKE else [word, stripped, stripped + "e" * (stripped != word)]
     return next((form for form in forms if form in ACTION_OF), word)

@@ -1,4 +1,4 @@
-"""What counts for a tool beside the words of a request: a promoted lesson, or its own name."""
+"""Boosts for the tools that a promoted lesson favours, or that the request names."""
 
 import re
 from collections.abc import Iterable
@@ -14,14 +14,14 @@ _MAX_IDENTIFIERS = 20
 
 
 def boosts_for(session: Session, text: str) -> dict[str, float]:
-    """The least probability that each tool gets, by name. A name that is no tool's does no harm."""
+    """Returns the minimum probability of each boosted tool, by name. Unknown names do no harm."""
     if len(text.split()) <= 2 and (named := session.candidates([text])[text]):  # `getOrder` or `GET /orders`
         return {tool.name: 1.0 for tool in named}
     return preferred(session, text, "target") | dict.fromkeys(_IDENTIFIER.findall(text)[:_MAX_IDENTIFIERS], NAMED_BOOST)
 
 
 def preferred(session: Session, prompt: str, role: str) -> dict[str, float]:
-    """The boosts of the tools that promoted lessons favour for goals like this one."""
+    """Returns the boosts of the tools that promoted lessons favour for goals like this one."""
     if not session.state.lessons and not session.shadow:
         return {}
     (vector,) = session.vectors([scrub(prompt)])
@@ -29,7 +29,7 @@ def preferred(session: Session, prompt: str, role: str) -> dict[str, float]:
 
 
 def scrub(goal: str, values: Iterable[str] = ()) -> str:
-    """The goal as traces and lessons keep it: without what it quotes, names or counts, or a run sent as a value."""
+    """Returns the goal as traces and lessons store it: without quotations, names, numbers, or a run's `values`."""
     for token in values_in(goal):
         goal = goal.replace(token.text, "", 1)
     sent = {word for value in values for word in words(value[:200])}

@@ -1,4 +1,4 @@
-"""What a catalog is about, for whoever found nothing in it."""
+"""A catalog's sources and main entities, which are shown when a search finds nothing likely."""
 
 from pydantic import BaseModel
 

@@ -1,4 +1,4 @@
-"""Requests, and the tuned numbers, as the parameters of the `find` queries."""
+"""Builds the parameters of the `find` queries from requests and the tuned numbers."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ _MAX_INDEXED_TAGS = 1000  # Lucene takes 1,024 clauses
 
 
 def probes_of(session: Session, wordings: Sequence[Wording], boosts: Mapping[str, float]) -> list[Probe]:
-    """The query's input for a whole prompt, and then for each of its parts, whose vectors lean towards the whole's."""
+    """Returns a probe for the whole prompt, and one for each part. A part's vector is blended with the whole's."""
     whole, *parts = session.vectors([wording.gist for wording in wordings])
     vectors = [whole, *((np.array(part) + weights.PART_CONTEXT * np.array(whole)).tolist() for part in parts)]
     return [
@@ -44,7 +44,7 @@ def probes_of(session: Session, wordings: Sequence[Wording], boosts: Mapping[str
 
 
 def tuning_of(session: Session, at_least: int) -> Tuning:
-    """The tuned numbers, with limits that give `at_least` so many candidates."""
+    """Returns the tuned numbers, with limits that give `at_least` so many candidates."""
     limits: dict[str, float] = dict(weights.LIMITS)
     for name in ("pool", "neighbours", "matches"):
         limits[name] = max(limits[name], at_least)
@@ -72,7 +72,7 @@ def scope_of(session: Session) -> SearchScope:
 
 
 def _unasked_variants(wording: Wording) -> list[str]:
-    """The kinds of twin to hold back. Only a write rules a dry run out: "is this address valid?" may want one."""
+    """Returns the tool variants to penalize. Only a write rules out a dry run: "is this valid?" may want one."""
     is_for_one = BULK_WORDS.isdisjoint(wording.words)
     is_for_real = wording.intent.writes and DRY_RUN_WORDS.isdisjoint(wording.words)
     return [BULK] * is_for_one + [DRY_RUN] * is_for_real

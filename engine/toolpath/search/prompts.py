@@ -1,4 +1,4 @@
-"""A prompt as it is read: one clean text of bounded length."""
+"""Validates a prompt, normalizes it, and bounds its length."""
 
 import re
 import unicodedata
@@ -21,5 +21,5 @@ def check_prompt(prompt: str) -> str:
 
 
 def is_cut(prompt: str) -> bool:
-    """Whether `check_prompt` left out its middle."""
+    """Returns whether `check_prompt` left out its middle."""
     return len(prompt) > _READ_WINDOW

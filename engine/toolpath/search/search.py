@@ -68,9 +68,9 @@ class _Ranking(NamedTuple):
 
 
 def search(session: Session, phrases: Sequence[str], budget: Budget) -> list[Hit]:
-    """The hits that fit the budget, best first. Each phrase's best hit is taken, then each one's second, and so on."""
+    """Returns the hits that fit the budget, best first. Several phrases take turns to contribute one."""
     rows = budget.tools if budget.tokens is None else budget.tools * weights.BUDGET_SPARES
-    answers = [_answer(session, phrase, rows) for phrase in dict.fromkeys(phrases) if words(phrase)]
+    answers = [_ranking(session, phrase, rows) for phrase in dict.fromkeys(phrases) if words(phrase)]
     ranked: dict[str, find.Found] = {}
     found_by: dict[str, _Ranking] = {}
     turns = zip_longest(*([(found, answer) for found in answer.found] for answer in answers))
@@ -87,11 +87,11 @@ def search(session: Session, phrases: Sequence[str], budget: Budget) -> list[Hit
 
 
 def is_doubtful(hits: list[Hit]) -> bool:
-    """Whether it is unlikely that any of these is the tool that was meant."""
+    """Returns whether the wanted tool is probably none of these."""
     return sum(hit.score for hit in hits) < weights.LEAST_FIT
 
 
-def _answer(session: Session, phrase: str, rows: int) -> _Ranking:
+def _ranking(session: Session, phrase: str, rows: int) -> _Ranking:
     text = without_typos(session, phrase)
     translated = translations(session, text)  # the rules that divide a prompt know only English
     wordings = [*map(wording_of, [" ".join([*translated, text])] if translated else [text, *parts_of(text)])]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pydantic import BaseModel
@@ -80,13 +80,13 @@ class Target:
 
 
 def targets(session: Session, request: str) -> list[Target]:
-    """The tools that may finish one request, best first. What their probabilities lack of 1 is that none does."""
+    """Returns the candidates for one request, best first. The rest of the probability is that none fits."""
     return _ranked(session, wording_of(without_typos(session, request)), also=())
 
 
 def select(session: Session, prompt: str, proposed: str | None) -> Selection:
     known = session.candidates([proposed])[proposed] if proposed else []
-    requests = [*map(wording_of, _request_texts(without_typos(session, prompt)))]
+    requests = _requests(without_typos(session, prompt))
     session.vectors([request.gist for request in requests])  # in one batch
     if proposed and known:
         selection = _guard(session, requests, the_one(proposed, known))
@@ -98,11 +98,13 @@ def select(session: Session, prompt: str, proposed: str | None) -> Selection:
     return selection
 
 
-def _request_texts(prompt: str) -> list[str]:
+def _requests(prompt: str) -> list[Wording]:
     """Returns each of several requests with its remarks after it, or else the whole prompt."""
-    if len(requests := requests_of(prompt)[-_MAX_REQUESTS:]) < 2:
-        return [prompt]
-    return [". ".join([each.text, *each.quotes(each.remarks)]) for each in requests]
+    clauses, requests = requests_of(prompt)[-_MAX_REQUESTS:], []
+    for each in clauses:
+        text = ". ".join([each.text, *each.quotes(each.remarks)]) if len(clauses) > 1 else prompt
+        requests.append(replace(wording_of(text), is_question=each.is_question and not each.is_polite))
+    return requests or [wording_of(prompt)]
 
 
 def _ranked(session: Session, request: Wording, also: Iterable[str]) -> list[Target]:
@@ -115,24 +117,26 @@ def _ranked(session: Session, request: Wording, also: Iterable[str]) -> list[Tar
 
 
 def _asked_for(request: Wording, ranking: list[Target]) -> list[Target]:
-    return [target for target in ranking if asks_for(request.text, request.intent, target.tool)]
+    """Returns the targets without the writes that the request does not ask for."""
+    allowed = [each for each in ranking if not (request.is_question and each.tool.effect == "write")]
+    return [each for each in allowed if asks_for(request.text, request.intent, each.tool)]
 
 
 def _choose(session: Session, requests: list[Wording]) -> Selection:
-    """The last request that has a plausible tool finishes the job."""
-    doubted: list[Target] = []
+    """Selects the tool of the last request that has a plausible one, since that finishes the job."""
+    runners_up: list[Target] = []
     for request in reversed(requests):
         ranking = _asked_for(request, _ranked(session, request, also=()))
         if ranking and ranking[0].probability >= weights.LEAST_SELECTED:
             return selection_of(ranking[0], ranking, "best_match")
         if ranking and ranking[0].probability >= weights.LEAST_FIT:  # an earlier request's tool would not finish it
-            doubted = ranking
+            runners_up = ranking
             break
-        doubted = max(doubted, ranking, key=_total)
+        runners_up = max(runners_up, ranking, key=_total)
     return Selection(
         tool=None,
-        reason="unsure" if _total(doubted) >= weights.LEAST_FIT else "no_match",
-        runners_up=[target.candidate() for target in doubted[: _RUNNERS_UP + 1]],
+        reason="unsure" if _total(runners_up) >= weights.LEAST_FIT else "no_match",
+        runners_up=[target.candidate() for target in runners_up[: _RUNNERS_UP + 1]],
     )
 
 
@@ -141,7 +145,7 @@ def _total(ranking: list[Target]) -> float:
 
 
 def _guard(session: Session, requests: list[Wording], proposal: ToolSchema) -> Selection:
-    """A proposal that serves any one of several requests is right."""
+    """Keeps a proposal that serves any one of the requests, or else overrides it."""
     siblings = find.siblings(session.reader, name=proposal.name) | {proposal.name: 0}
     verdicts = [_judge(request, _ranked(session, request, siblings), proposal, siblings) for request in requests]
     kept = [verdict for verdict in verdicts if not verdict.overridden]
@@ -154,22 +158,22 @@ def _judge(request: Wording, ranking: list[Target], proposal: ToolSchema, siblin
     if allowed[:1] == [own]:
         return selection_of(own, allowed, "proposal_agrees")
 
-    def standing(target: Target) -> float:
-        """The model's choice of source and resource still counts, even where its action is wrong."""
+    def log_odds(target: Target) -> float:
+        """Favours the proposal's source and resource, which may be right even where its action is wrong."""
         distance = siblings.get(target.tool.name)
-        kinship = 0.0 if distance is None else 1 / (1 + distance / 2)
-        bonus = weights.SIBLING * kinship + weights.SAME_SOURCE * (target.tool.source == proposal.source)
+        nearness = 0.0 if distance is None else 1 / (1 + distance / 2)
+        bonus = weights.SIBLING * nearness + weights.SAME_SOURCE * (target.tool.source == proposal.source)
         return math.log(target.probability + 1e-30) + bonus
 
     fitting = [target for target in allowed if not request.intent.conflicts_with(target.tool)]
     if fitting and request.intent.conflicts_with(proposal):
-        best = max(fitting, key=standing)
+        best = max(fitting, key=log_odds)
         # Many a POST only computes, so a read replaces it only if it is of the same resource.
         may_compute = proposal.metadata.ai_metadata.action in ("create", "execute") and not request.intent.writes
         if best.probability > own.probability and (best.tool.name in siblings or not may_compute):
             return selection_of(best, ranking, "action_mismatch")
-    best = max(allowed, key=standing, default=own)
-    if best.probability >= weights.LEAST_OVERRIDING and standing(best) - standing(own) > weights.OVERRIDING_LEAD:
+    best = max(allowed, key=log_odds, default=own)
+    if best.probability >= weights.LEAST_OVERRIDING and log_odds(best) - log_odds(own) > weights.OVERRIDING_LEAD:
         return selection_of(best, ranking, "stronger_evidence")
     return selection_of(own, ranking, "proposal_kept")
 

@@ -1,4 +1,4 @@
-"""Puts the catalog's own words for a prompt's typos, and beside the words of another language."""
+"""Corrects a prompt's typos to the catalog's words, and translates the words of other languages."""
 
 import re
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ _CACHED_CORRECTIONS = 256
 
 
 def without_typos(session: Session, prompt: str) -> str:
-    """The prompt with each unknown word replaced by the catalog's noun, or the verb, that is one slip away from it.
+    """Returns the prompt with each unknown word replaced by the entity or verb that it is a typo for.
 
     The model's tokenizer serves as the dictionary, so that "flight" never becomes the catalog's "fight".
     """
@@ -46,7 +46,7 @@ def _corrected(word: str, nouns: frozenset[str]) -> str:
 
 
 def translations(session: Session, prompt: str) -> list[str]:
-    """The catalog's nearest word for each foreign one, so that keywords count in any language that the model knows."""
+    """Returns the catalog's nearest word for each foreign one, so that keywords match in other languages."""
     if intent_of(prompt).action is not None or not session.embedder().is_multilingual:
         return []
     nouns, found = _nouns(session), list[str]()
@@ -63,14 +63,14 @@ def translations(session: Session, prompt: str) -> list[str]:
 
 @dataclass(frozen=True)
 class _Revision:
-    """A revision starts from the clock, so it tells catalogs apart as well."""
+    """A cache key. Revisions start from the clock, so they tell catalogs apart as well."""
 
     number: int
     reader: Reader = field(compare=False)
 
 
 def _nouns(session: Session) -> frozenset[str]:
-    """The words of the entities' names."""
+    """Returns the words of the entities' names."""
     return _nouns_at(_Revision(session.state.revision, session.reader))
 
 

@@ -1,4 +1,4 @@
-"""What APIs call the things and actions that people have other words for."""
+"""Looks up the API words for everyday nouns and verbs, in `nouns.txt` and `verbs.txt`."""
 
 from functools import cache
 from importlib.resources import files
@@ -12,19 +12,19 @@ _Synonym = tuple[list[str], list[str]]  # the words of an everyday wording, and 
 
 
 def verb_meanings(opening: list[str]) -> list[str]:
-    """The API verbs for the verb that these words start with. "Take it down" is read whole, and not as "take"."""
+    """Returns the API verbs for the verb that the words start with, which may be phrasal: "take it down"."""
     return _meanings("verbs.txt", opening)
 
 
-def noun_meanings(spoken: list[str]) -> list[list[str]]:
-    """The API words for each of these words that has some."""
-    return [meanings for at in range(len(spoken)) if (meanings := _meanings("nouns.txt", spoken[at:]))]
+def noun_meanings(given: list[str]) -> list[list[str]]:
+    """Returns the API words for each word that has some."""
+    return [meanings for at in range(len(given)) if (meanings := _meanings("nouns.txt", given[at:]))]
 
 
-def _meanings(word_list: str, spoken: list[str]) -> list[str]:
-    first = stem(spoken[0]) if spoken else ""
+def _meanings(word_list: str, given: list[str]) -> list[str]:
+    first = stem(given[0]) if given else ""
     for wording, meanings in _by_first_stem(word_list, first[:1]).get(first, ()):
-        own, rest = [*map(stem, wording[1:])], [*map(stem, spoken[1 : 1 + _PARTICLE_REACH])]
+        own, rest = [*map(stem, wording[1:])], [*map(stem, given[1 : 1 + _PARTICLE_REACH])]
         is_particle = len(own) == 1 and own[0] in _PARTICLES
         if own == rest[: len(own)] or (is_particle and own[0] in rest):
             return meanings
@@ -33,7 +33,7 @@ def _meanings(word_list: str, spoken: list[str]) -> list[str]:
 
 @cache
 def _by_first_stem(word_list: str, initial: str) -> dict[str, list[_Synonym]]:
-    """The entries with one initial, the longest wording first. Stemming all would double a first search's time."""
+    """Returns the entries with one initial, longest first. Stemming all would double a first search's time."""
     found: dict[str, list[_Synonym]] = {}
     for wording, meanings in _entries(word_list):
         if wording[0][0] == initial:

@@ -40,12 +40,13 @@ class Wording:
     intent: Intent
     keywords: Mapping[str, float]  # search terms, with their weights
     spellings: Mapping[str, str]  # the request's own words, by their terms
-    given: list[str]  # the nouns of things that it takes to exist, whose keys the right tool is likely to take
+    given: list[str]  # the nouns of existing things, whose keys the right tool is likely to take
     plurals: list[str]
     words: list[str]
-    places: list[str]  # the words that stand as a product's name does: "a Jira ticket", "on github"
+    places: list[str]  # the words that may name a source: "a Jira ticket", "on github"
     names_a_thing: bool
     names_an_owner: bool  # as "Nolan's movies" and "movies by Nolan" do
+    is_question: bool = False  # only `select` needs this, and sets it
 
 
 def wording_of(text: str) -> Wording:
@@ -55,9 +56,9 @@ def wording_of(text: str) -> Wording:
     bare = QUOTED.sub(" ", plain)
     own_terms = set(terms(bare))
     unquoted = bare if own_terms else plain
-    spoken = words(unquoted)[:_MAX_WORDS]
+    own_words = words(unquoted)[:_MAX_WORDS]
     intent = _main_intent(unquoted)
-    synonyms = [*noun_meanings(spoken), [*intent.verbs[1:]]]
+    synonyms = [*noun_meanings(own_words), [*intent.verbs[1:]]]
     spellings: dict[str, str] = {}
     for word in words(plain)[:_MAX_WORDS]:
         spellings |= {term: word for term in terms(word) if term not in spellings}
@@ -67,9 +68,9 @@ def wording_of(text: str) -> Wording:
         intent=intent,
         keywords=_keywords(spellings, synonyms, own_terms or set(spellings)),
         spellings=spellings,
-        given=list(dict.fromkeys(_setting(unquoted) + _definite(unquoted))),
-        plurals=[stem(word) for word in spoken if is_plural(word)],
-        words=spoken,
+        given=list(dict.fromkeys(_locative(unquoted) + _definite(unquoted))),
+        plurals=[stem(word) for word in own_words if is_plural(word)],
+        words=own_words,
         places=[(match[1] or match[2]).lower() for match in _PLACE.finditer(unquoted)],
         names_a_thing=bool(_PROPER_NAME.search(text)),
         names_an_owner=bool(_OWNER.search(text)),
@@ -96,7 +97,7 @@ def _file_request(clause: str, extension: str) -> str:
 
 
 def _main_intent(text: str) -> Intent:
-    """That of the first clause that asks for a change, else of the first that asks for anything."""
+    """Returns the intent of the first clause that asks for a change, else of the first that asks for anything."""
     asking = [intent for clause in clauses_of(text) if (intent := intent_of(clause.text)).action]
     writing = [intent for intent in asking if intent.writes]
     return (writing or asking or [intent_of(text)])[0]
@@ -110,15 +111,15 @@ def _keywords(spellings: Mapping[str, str], synonyms: list[list[str]], unquoted:
     return dict(list(keywords.items())[:_MAX_TERMS])
 
 
-def _setting(text: str) -> list[str]:
-    """The words that come only after the first preposition: they say where a thing is, not what is wanted."""
+def _locative(text: str) -> list[str]:
+    """Returns the words that come only after the first preposition, and so say where a thing is."""
     before, _, after = _PREPOSITION.sub("\0", text, count=1).partition("\0")
     earlier = _nouns(before)
     return [noun for noun in _nouns(after) if noun not in earlier]
 
 
 def _definite(text: str) -> list[str]:
-    """The nouns of things that exist already: "the Finance group", "Ada's order", "task 12"."""
+    """Returns the nouns of things that exist already: "the Finance group", "Ada's order", "task 12"."""
     found = [match[1] for match in _NUMBERED.finditer(text)]
     for match in _DEFINITE.finditer(text):
         phrase = takewhile(lambda word: word.lower() not in STOP_WORDS, match[1].split())

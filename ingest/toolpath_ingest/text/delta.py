@@ -21,12 +21,12 @@ Holder = TypeVar("Holder")
 
 
 def fingerprint(matrix: Vectors) -> str:
-    """A hash of the first row of a matrix that has a row for each input."""
+    """Returns a hash of the first row of a matrix that has a row for each input."""
     return hashlib.sha256(matrix[:1].tobytes()).hexdigest()[:12]
 
 
 def tuned_onnx(base: Path, delta: Path | None) -> bytes | Path:
-    """An ONNX export with the delta added, if there is one."""
+    """Returns the ONNX export with the delta added, if there is one."""
     if delta is None:
         return base
     import onnx
@@ -40,7 +40,7 @@ def tuned_onnx(base: Path, delta: Path | None) -> bytes | Path:
 
 
 def tuned(matrices: Iterable[tuple[Holder, Vectors]], delta_file: Path) -> Iterator[tuple[Holder, Vectors]]:
-    """The matrices that the delta changes, each with its new value."""
+    """Yields the matrices that the delta changes, each with its new value."""
     with np.load(delta_file) as delta:
         left = {name.partition(".")[0] for name in delta}
         for holder, matrix in matrices:

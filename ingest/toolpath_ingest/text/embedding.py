@@ -75,7 +75,7 @@ class Embedder:
         return unit(vectors)
 
     def knows(self, word: str) -> bool:
-        """Whether the tokenizer has the word whole, as it has the common words of the model's languages."""
+        """Returns whether the tokenizer has the word whole, as it has the common words of the model's languages."""
         return self._encoder.count_tokens(f"a {word}") <= 2  # some tokenizers mark a word by the space before it
 
     @cached_property
@@ -99,7 +99,7 @@ def unit(vectors: Vectors) -> Vectors:
 
 
 def _batches(texts: list[str]) -> Iterator[list[str]]:
-    """Runs of texts, which come shortest first. A batch pads each text to its longest, so a far longer one waits."""
+    """Yields batches of texts that are sorted by length. A far longer text starts a new one, to limit padding."""
     batch: list[str] = []
     for text in texts:
         if batch and (len(batch) == _BATCH or (len(text) - len(batch[-1])) * len(batch) > _MOST_PADDING):

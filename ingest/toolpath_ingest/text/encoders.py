@@ -53,7 +53,7 @@ def torch_encoder(model: str, progress: Progress = silent) -> Encoder:
 
 
 def onnx_encoder(model: str, progress: Progress = silent) -> Encoder | None:
-    """None unless the model has an ONNX export and is a plain transformer with mean or first-token pooling."""
+    """Returns None unless the model has an ONNX export and is a plain transformer with mean or CLS pooling."""
     base, delta = BASE_MODEL if model in DELTAS else model, DELTAS.get(model)
     files = ModelFiles([base], progress)
     exports = ModelFiles([base, _BASE_EXPORT], progress) if base == BASE_MODEL else files
@@ -94,7 +94,7 @@ def onnx_encoder(model: str, progress: Progress = silent) -> Encoder | None:
 
 
 def _recipe(files: ModelFiles) -> tuple[str, str] | None:
-    """The pooling and the prompt that sentence-transformers puts around a plain transformer. None for other models."""
+    """Returns a plain transformer's pooling mode and default prompt, or None for other models."""
     modules, pooling = files.settings("modules.json"), files.settings("1_Pooling/config.json")
     if not modules or not pooling or not {module["type"].rpartition(".")[2] for module in modules} <= _PLAIN_MODULES:
         return None

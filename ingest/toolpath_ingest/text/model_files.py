@@ -38,7 +38,7 @@ class ModelFiles:
         return json.loads(path.read_bytes()) if path else None
 
     def session(self, delta: Path | None, threads: int) -> Any:
-        """None without an export that ONNX Runtime can open. A large one keeps its weights in a second file."""
+        """Returns an ONNX Runtime session, or None. A large export keeps its weights in a second file."""
         if not (export := self.path(ONNX_FILE)):
             return None
         session = _opened(export, delta, threads)
@@ -85,7 +85,7 @@ def _opened(export: Path, delta: Path | None, threads: int) -> Any:
 
 
 def prepared(export: Path, delta: Path | None = None) -> Path | None:
-    """A copy in the user's cache that opens quickly, or None where the cache cannot be written.
+    """Returns a copy in the user's cache that opens quickly, or None where the cache cannot be written.
 
     It is optimised already, and its weights are in a file of their own, which is mapped and not read.
     """

@@ -23,7 +23,7 @@ _POSSIBLE = 0.3  # enough beside a likely name, since a table by person has seve
 
 
 def people_among(embedder: Callable[[], Embedder], words: Collection[str]) -> set[str]:
-    """The words that are more like a person's name than a field's. The model is loaded only once there is a word."""
+    """Returns the words that look like people's names. The model is loaded only if there are any words."""
     if not words:
         return set()
     weights, bias = _fitted(embedder())
@@ -33,7 +33,7 @@ def people_among(embedder: Callable[[], Embedder], words: Collection[str]) -> se
 
 @cache
 def _fitted(embedder: Embedder) -> tuple[Vectors, float]:
-    """The weights and bias of a ridge regression, in which a name is 1 and another word 0."""
+    """Returns the weights and bias of a ridge regression, in which a name is 1 and another word 0."""
     examples, labels = embedder.embed(_NAMES + _OTHERS), np.repeat([1, 0], [len(_NAMES), len(_OTHERS)])
     centred = examples - examples.mean(axis=0)
     weights = centred.T @ np.linalg.solve(centred @ centred.T + np.eye(len(labels)), labels - labels.mean())

@@ -34,7 +34,7 @@ NOUN_LIKE = frozenset(
 
 
 def leading_verb(sentence: list[str]) -> str | None:
-    """The verb that a summary starts with, as in `Lists the...` or `This endpoint returns...`."""
+    """Returns the verb that a summary starts with, as in `Lists the...` or `This endpoint returns...`."""
     skipped = ("this", "endpoint", "method", "tool", "function", "api", "use", "to", "will", "partially", "bulk")
     first = next((word for word in sentence[:5] if word not in skipped), "")
     return next((form for form in (first, singular(first)) if form in ACTION_OF), None)

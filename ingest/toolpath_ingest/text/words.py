@@ -53,7 +53,7 @@ _local = threading.local()
 
 
 def words(text: str) -> list[str]:
-    """`listUserIDs` gives list, user, ids."""
+    """Returns the lower-case words of a name or text: `listUserIDs` gives list, user, ids."""
     pieces = re.findall(_ASCII_PIECE if text.isascii() else _PIECE, text)
     return [word for piece in pieces for word in _humps(piece)]
 
@@ -65,7 +65,7 @@ def _humps(piece: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=_CACHED_WORDS)
 def singular(word: str) -> str:
-    """The singular of a word, with a common abbreviation written out."""
+    """Returns the singular of a word, with a common abbreviation written out."""
     if word in _IRREGULAR:
         return _IRREGULAR[word]
     if word.endswith(("bases", "caches", "ives")):  # inflection makes these basis, cach and -ife
@@ -77,13 +77,13 @@ def singular(word: str) -> str:
 
 @lru_cache(maxsize=_CACHED_WORDS)
 def nouns(name: str) -> tuple[str, ...]:
-    """A name's words, each singular."""
+    """Returns a name's words, each singular."""
     return tuple(singular(word) for word in words(name))
 
 
 @lru_cache(maxsize=_CACHED_WORDS)
 def canonical(name: str) -> str:
-    """A name without its case, separators and plurals. Two names bind if this is the same for both."""
+    """Returns a name without its case, separators and plurals. Two names bind if this is the same for both."""
     return "".join(nouns(name)) or name
 
 
@@ -105,7 +105,7 @@ def is_plural(word: str) -> bool:
 
 
 def terms(text: str) -> list[str]:
-    """What the full-text index stores and is asked for: letters and digits only, so never Lucene syntax."""
+    """Returns the text's full-text search terms. They have only letters and digits, so are never Lucene syntax."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
     found: list[str] = []
@@ -118,18 +118,18 @@ def terms(text: str) -> list[str]:
 
 
 def output_term(name: str) -> str:
-    """A result's field as the one term under which the full-text index has it."""
+    """Returns the single term under which the full-text index stores a result's field."""
     return "".join(words(name))[:100] or "none"
 
 
 def folded(value: object) -> str:
-    """A value as text, without the case and spacing by which people's spellings differ."""
+    """Returns a value as trimmed, case-folded text."""
     return unicodedata.normalize("NFC", str(value)).strip().casefold()
 
 
 @lru_cache(maxsize=256)  # several rules read the same description in turn
 def plain(text: str, limit: int) -> str:
-    """The start of a description, on one line and without its markup."""
+    """Returns the start of a description, on one line and without its markup."""
     return " ".join(_MARKUP.sub(" ", text[: limit * 3]).split())[:limit]
 
 
@@ -143,5 +143,5 @@ def has_negation(text: str) -> bool:
 
 
 def is_agent_noun(name: str) -> bool:
-    """Whether it ends as a person's role does: `author`, `assignee`, `created_by`."""
+    """Returns whether it ends as a person's role does: `author`, `assignee`, `created_by`."""
     return name.endswith(("er", "or", "ee", "by"))

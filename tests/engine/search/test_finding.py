@@ -282,3 +282,17 @@ def test_the_producer_in_a_search_is_the_lookup_that_a_plan_uses(catalog):
         plan = catalog.resolve([{"name": "deleteHive", "arguments": {"hive_id": {"find": "hive", **find}}}])
         hits = catalog.search(f"delete {thing}", 3)
         assert next(hit.tool.name for hit in hits if hit.evidence.via) == plan.steps[0].name == lookup
+
+
+@pytest.mark.parametrize(
+    ("prompt", "selects_it"),
+    [
+        ("Could you delete product 3?", True),
+        ("The Mug is broken, delete the product", True),
+        ("Can I delete product 3?", False),
+        ("Explain how to list and delete the products", False),
+    ],
+)
+def test_a_question_selects_no_write(shop, prompt, selects_it):
+    tool = shop.select(prompt).tool
+    assert (tool is not None and tool.name == "deleteProduct") == selects_it

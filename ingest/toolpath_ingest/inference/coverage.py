@@ -189,7 +189,10 @@ def _apply_description(listing: Listing, needed: list[EntityDraft]) -> None:
     parameters, required = tool.inputs, tool.required
     returns.own = route.collection.own or None
     if holder := listing.holder:
-        if parameters and not (needed or returns.own or required):
+        connection = (tool.metadata.graphql or {}).get("connections", {}).get((returns.given or {}).get("connection"))
+        if filters := (connection or {}).get("default_filters"):
+            returns.covers, listing.doubt = "some", f"the default of `{filters[0]}` may hide rows"
+        elif parameters and not (needed or returns.own or required):
             returns.covers = "some"  # its optional arguments pick the row that holds the list
         elif not returns.given and (_may_be_shortened(listing.rows, holder) or _subset_word(_headline(route), listing)):
             returns.covers, listing.doubt = "some", "a list inside a row may be shortened"
@@ -252,7 +255,8 @@ def _may_be_shortened(rows: RowSet, holder: RowSet) -> bool:
     """Returns whether a sibling count, an envelope or the description shows that an embedded list is partial."""
     stem = "".join(rows.label)
     counts = {stem + "count", "number" + stem, "total" + stem, stem + "total", "hasmore" + stem, stem + "truncated"}
-    _, schema = holder.members.get(stem, ("", {}))
+    name = rows.at.removeprefix(holder.at).strip(".[]")
+    schema = holder.schema["properties"].get(name) or holder.members.get(stem, ("", {}))[1]
     tokens = {*nouns(schema.get("description", "")), *rows.label}
     is_page = "items" not in schema
     return bool(counts & holder.shape or tokens & lexicon.SHORTENED or is_page)
@@ -287,7 +291,8 @@ def _reconcile(lists: list[Listing], needed: NeededKeys) -> None:
 
     unnamed = [each for each in lists if each.returns.covers != "some" and not (each.returns.as_ or each.returns.own)]
     for each in filter(_is_for_admins, unnamed):  # most callers are refused there, so another list serves first
-        if any(needed[other.route] == needed[each.route] and not _is_for_admins(other) for other in unnamed):
+        public = [other.route for other in unnamed if not _is_for_admins(other)]
+        if any(needed[other] == needed[each.route] or other.collection is each.entity.home for other in public):
             each.returns.as_ = "admin"
     for each in lists:
         route, returns = each.route, each.returns

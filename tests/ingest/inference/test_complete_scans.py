@@ -134,6 +134,9 @@ def test_the_callers_list_stays_the_plain_one_where_all_lists_are_the_callers():
     ("name", "schema", "widest"),
     [
         ("recursive", {"kind": "boolean"}, True),
+        ("deep", {"kind": "boolean", "default": False, "description": "Also list files below"}, [False, True]),
+        ("clean", {"kind": "boolean", "default": True, "description": "Only those with no virus"}, [False, True]),
+        ("review_state", {"enum": ["due", "seen"], "default": "due"}, ["due", "seen"]),
         ("mine", {"kind": "boolean", "default": True}, False),
         ("includeDrafts", {"enum": ["yes", "no"], "default": "no"}, "yes"),
         ("completed", {"kind": "integer", "enum": [0, 1], "default": 0}, [0, 1]),
@@ -156,6 +159,7 @@ def test_a_list_that_nothing_widens_is_not_the_plain_one():
         ("days", {"kind": "integer", "default": 7}, True),
         ("depth", {"kind": "integer", "default": 1, "description": "How many levels to descend"}, True),
         ("shelf", {"default": "inbox"}, True),
+        ("range", {"default": "7d", "description": "The time range"}, True),
         ("cluster", {"description": "If you do not specify one, the default cluster is assumed."}, True),
         ("content", {"description": "Defaults to that of the last upload"}, True),
         ("content", {"description": "If omitted, all files are listed."}, None),

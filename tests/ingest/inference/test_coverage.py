@@ -2,7 +2,7 @@
 
 import pytest
 
-from apis import api, choice
+from apis import api, choice, inferred
 from helpers import array, parameter, record
 
 FILE = record("File", id="string", name="string", bytes="integer")
@@ -207,3 +207,24 @@ def test_a_list_inside_a_row_is_an_entity_if_a_tool_takes_its_ids():
     )
     assert found.returns("GET /pipelines/{id}") == ["pipeline one", "stage stages[] all"]
     assert found.takes("POST /deals") == {"pipeline_stage_id": "stage.id"}
+
+
+def test_a_nested_connection_whose_default_hides_rows_is_a_doubt(tmp_path):
+    schema = tmp_path / "hives.graphql"
+    schema.write_text("""
+        type Query { hive(id: ID!): Hive }
+        type Hive { id: ID!, frames(first: Int, after: String, activeOnly: Boolean = true): FrameConnection }
+        type FrameConnection { nodes: [Frame], pageInfo: PageInfo }
+        type PageInfo { hasNextPage: Boolean, endCursor: String }
+        type Frame { id: ID!, name: String }
+    """)
+    found = inferred(schema)
+    assert "frame frames.nodes[] some" in found.returns("hive")
+    assert any("`activeOnly`" in each.reason for each in found.knowledge.doubts)
+
+
+def test_a_list_inside_a_row_is_whole_beside_a_field_with_its_singular_name():
+    option = record("Option", id="string", name="string")
+    poll = record("Poll", id="string", name="string", option="string", options=array(option))
+    found = api({"GET /polls/{id}": {"returns": poll}, "PUT /polls/{id}/options/{option_id}": {"returns": option}})
+    assert "option options[] all" in found.returns("GET /polls/{id}")

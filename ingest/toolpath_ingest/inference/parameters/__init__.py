@@ -196,7 +196,7 @@ class ListTool:
 
     def _narrow(self, argument: Argument, default: Any) -> None:
         """Records a default filter that nothing lifts: the list gets that value's name, or covers only some rows."""
-        whole = [each.model_dump(exclude_none=True) for each in self.knowledge.map.tools[self.tool.name].returns or ()]
+        whole = [each.model_dump(exclude_none=True) for each in self.facts.returns or ()]
         is_name = isinstance(default, str) and default.isidentifier() and argument.words != ["exclude"]
         for returns in self.lists:
             if is_name and not returns.as_:

@@ -18,7 +18,7 @@ _EVERYTHING = ("all", "any", "*", "both", "everything", "all_time", "alltime")
 _NO_FILTER = re.compile(r"^(all|any|\*|both|everything|all_?time|now|false|0|-1)$|(unspecified|_unknown)$")
 # These add to each row, or add another parent's rows.
 _ADDITION = re.compile("inherit|nest|relat|detail|embed|extend|expand|link|associat|comput|calculat|render|total|count")
-_SHAPE = re.compile("expand|embed|view|format|projection|detail|fields|match|mode|operator|sort|order")
+_SHAPE = re.compile(r"\b(expand|embed|view|format|projection|detail|fields|match|mode\b|operator|sort|order(?! stat))")
 _COMBINED = re.compile(r"(?i)(?:(?:combination|one or more|any) of:?|comma.separated:) ((?:\w+, )+(?:(?:or|and) )?\w+)")
 _WILDCARD = re.compile(r"[`'\"]([~*-])[`'\"]|\b(?:use|specify|pass|or) ([~*-]) ")
 _ABOUT_DEFAULT = (
@@ -35,6 +35,7 @@ _ONLY = (
     r"|\bonly\b.* (returned|listed|shown)"
 )
 _NOT_ROWS = r"\d|\b(pag\w+|fields?|propert\w+|attributes?|first)\b"
+_SPAN = re.compile(r"(?i)^\d+ ?[hdwy]$|(hour|day|week|month|year)s?$")
 _SELECTING = r"^\W*(optional\W*)?(filter|only|restrict|limit \w*\s?to)|\b(from|in|for) which\b|\bwhose\b"
 _LONGEST_SPAN = r"(max\w*|at most|exceed|up to|within) (\w+ ){0,4}(\d+|one|a) (hour|day|week|month|year)"
 
@@ -60,8 +61,7 @@ def widest_value(
         wildcard = _WILDCARD.search(argument.about) if is_wild else None
         return wildcard and (wildcard[1] or wildcard[2])
     if switch := _flag_values(argument):
-        is_on = dict.fromkeys(_OFF, False) | dict.fromkeys(_ON, True)
-        flag = _widest_flag(tool, argument, tokens, is_on.get(str(argument.default).lower()), field, rows)
+        flag = _widest_flag(tool, argument, tokens, rows, is_filter=field is not None)
         return [*switch] if isinstance(flag, list) else None if flag is None else switch[flag]
     if argument.default and " ".join(tokens) in lexicon.CUTTING:
         raise DefaultFilter(argument.default)
@@ -152,7 +152,8 @@ def may_hide_rows(tool: ToolSchema, argument: Argument, tokens: list[str], *, is
         return False
     if argument.type in ("integer", "number"):
         return not (_ADDITION.search(argument.about) or _SHAPE.search(argument.about))
-    return is_selective or not argument.about
+    is_span = bool(_SPAN.search(str(argument.default))) and not argument.mentions("bucket|granular|interval|aggregat")
+    return is_selective or is_span or not argument.about
 
 
 def described_filter(tool: ToolSchema) -> str | None:
@@ -183,28 +184,25 @@ def _flag_values(argument: Argument) -> list[Any]:
 
 
 def _widest_flag(
-    tool: ToolSchema,
-    argument: Argument,
-    tokens: list[str],
-    default: bool | None,
-    field: FieldFacts | None,
-    rows: RowFields,
+    tool: ToolSchema, argument: Argument, tokens: list[str], rows: RowFields, *, is_filter: bool
 ) -> bool | list[bool] | None:
     """Returns the value of a flag that hides no row, both values if neither is enough, or None if it needs none."""
+    default = (dict.fromkeys(_OFF, False) | dict.fromkeys(_ON, True)).get(str(argument.default).lower())
     if tokens[0] in lexicon.NARROWING or tokens[-1] == "only":
         return False if default else None
     is_adding = tokens[0] in ("include", "show", "with", "list", "return") and _adds_rows(tokens[1:], rows)
     if is_adding or tokens in (["all"], ["recursive"]):
         return None if default else True
-    if field is None and singular(" ".join(tokens).removeprefix("is ")) not in lexicon.HIDDEN:
+    added = re.search(r"\b(?:include|also \w+) (?!the )(?:[\w-]+ ){0,2}?(\w+s)\b(?! from| of| for)", argument.about)
+    adds_rows = added is not None and nouns(added[1]) == nouns(rows.name)[-1:]
+    is_state = singular(" ".join(tokens).removeprefix("is ")) in lexicon.HIDDEN
+    if not (is_filter or is_state or (argument.mentions(_SELECTING) if default else adds_rows)):
         return None
     # True may add these rows or keep only them. Both values together serve either way.
     sentences = [each for each in _about_defaults(tool, argument) if tokens[-1] in each or each in argument.about]
-    is_described = "default" not in tokens and any(not re.search(r"\b(both|all)\b", each) for each in sentences)
-    is_described = is_described or (
-        argument.mentions(r"\b(includ|also\b|as well)") and not argument.mentions(r"\b(only|filter)")
-    )
-    return [False, True] if default is not None or argument.is_required or is_described else None
+    has_default = "default" not in tokens and any(not re.search(r"\b(both|all)\b", each) for each in sentences)
+    is_additive = argument.mentions(r"\b(includ|also\b|as well)") and not argument.mentions(r"\b(only|filter)")
+    return [False, True] if default is not None or argument.is_required or has_default or is_additive else None
 
 
 def _adds_rows(tokens: list[str], rows: RowFields) -> bool:

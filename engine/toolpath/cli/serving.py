@@ -215,7 +215,7 @@ def _running(service: Service, flags: _Flags) -> Iterator[None]:
 
 def _warm_up(service: Service) -> None:
     try:
-        for name, guesses in service.blocked_guessed_reads().items():
+        for name, guesses in service.reads_on_a_guess().items():
             shown = first_names(guesses, _NAMES_SHOWN)
             warn(
                 f"{name} does not call {len(guesses)} tools that are only guessed to read: {shown}. "

@@ -30,11 +30,9 @@ class Approver:
 
     async def decide(self, id: str, is_approved: bool, reason: str = "") -> WaitingWrite:
         """Returns the decided write. An approved one is made now, with its own caller's view and credentials."""
-        write, requester = await self.service.submit(self.gateway, lambda: self._decidable(id))
+        write, requester = await self.service.ask(self.gateway, lambda: self._decidable(id))
         decision = id, is_approved, self.gateway.caller.name, RunOptions(), reason
-        return await self.service.submit_call(
-            requester, write.tool, lambda: requester.decide(*decision), is_counted=False
-        )
+        return await self.service.call(requester, write.tool, lambda: requester.decide(*decision), is_counted=False)
 
     def _decidable(self, id: str) -> tuple[WaitingWrite, Gateway]:
         with self.gateway.audited(id):

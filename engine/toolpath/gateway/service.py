@@ -126,12 +126,12 @@ class Service(ABC):
         return WriteQueue(self.catalog.sessions.store, self.cipher, self.limits.approval_minutes)
 
     @abstractmethod
-    def guarded_views(self) -> dict[str, View]:
+    def views_without_writes(self) -> dict[str, View]:
         """Returns the views whose writes are refused or need approval, by a name for messages."""
 
-    def blocked_guessed_reads(self) -> dict[str, list[str]]:
+    def reads_on_a_guess(self) -> dict[str, list[str]]:
         """Returns the guessed reads that each of those views refuses to call."""
-        return {name: tools for name, view in self.guarded_views().items() if (tools := view.guessed_reads())}
+        return {name: tools for name, view in self.views_without_writes().items() if (tools := view.guessed_reads())}
 
     def open(self) -> None:  # noqa: B027 (most services have nothing to open)
         """Called when a server is created for the service."""
@@ -139,11 +139,11 @@ class Service(ABC):
     def close(self) -> None:
         self.catalog.close()
 
-    def submit(self, gateway: Gateway, work: Callable[[], T]) -> "asyncio.Future[T]":
+    def ask(self, gateway: Gateway, question: Callable[[], T]) -> "asyncio.Future[T]":
         """Starts work that needs only the catalog. Raises Overloaded."""
-        return self._catalog_work.submit(gateway.caller.name, work)
+        return self._catalog_work.submit(gateway.caller.name, question)
 
-    def submit_call(
+    def call(
         self, gateway: Gateway, tool: str, work: Callable[[], T], *, is_counted: bool = True
     ) -> "asyncio.Future[T]":
         """Starts work that calls an upstream server. `is_counted` charges it to the quota. Raises Overloaded."""
@@ -187,7 +187,7 @@ class SharedService(Service):
     def gateway_of(self, request: Scope | None) -> Gateway:
         return self._gateway
 
-    def guarded_views(self) -> dict[str, View]:
+    def views_without_writes(self) -> dict[str, View]:
         return {"This server": self._gateway.view} if self.makes_calls and not self._gateway.calls_guessed_reads else {}
 
 

@@ -113,11 +113,11 @@ def _common_routes(service: Service) -> APIRouter:
 
     @routes.get("/approvals", summary="List the writes that wait for your approval")
     async def list_approvals(me: Approver = who) -> list[WaitingWrite]:
-        return await service.submit(me.gateway, me.waiting)
+        return await service.ask(me.gateway, me.waiting)
 
     @routes.get("/approvals/{approval_id}", summary="Get a waiting write, or its outcome")
     async def get_approval(approval_id: _Id, me: Approver = who) -> WaitingWrite:
-        return await service.submit(me.gateway, lambda: me.get(approval_id))
+        return await service.ask(me.gateway, lambda: me.get(approval_id))
 
     @routes.post("/approvals/{approval_id}/approve", summary="Approve a write and send it")
     async def approve_write(approval_id: _Id, me: Approver = who) -> WaitingWrite:

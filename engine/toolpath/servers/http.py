@@ -76,7 +76,7 @@ def _routes(service: Service) -> APIRouter:
         def add(handler: Callable[..., Any]) -> None:
             async def endpoint(http: Request, **given: Any) -> Any:
                 gateway = gateway_of(http, given.get("request"))
-                return await service.submit(gateway, partial(handler, gateway, **given))
+                return await service.ask(gateway, partial(handler, gateway, **given))
 
             signature = inspect.signature(handler)
             first, *others = signature.parameters.values()
@@ -118,9 +118,7 @@ def _routes(service: Service) -> APIRouter:
         if not service.makes_calls:
             raise InputError("This service makes no calls. Start it with --gateway to run queries.")
         gateway, options = gateway_of(http, request), RunOptions(max_requests=request.max_requests)
-        _, rows = await service.submit_call(
-            gateway, "query", lambda: run_query(gateway, request.find, request.sql, options)
-        )
+        _, rows = await service.call(gateway, "query", lambda: run_query(gateway, request.find, request.sql, options))
         return rows
 
     @route("POST", "/refract", "Check tool calls, and repair them")

@@ -63,7 +63,7 @@ class ToolpathServer(MCPServer[Any]):
 
     async def list_tools(self) -> list[Tool]:
         own, gateway = await super().list_tools(), self._gateway()
-        return await self._service.submit(gateway, lambda: _listing(own, gateway))
+        return await self._service.ask(gateway, lambda: _listing(own, gateway))
 
     async def call_tool(self, name: str, arguments: Json, context: mcpserver.Context[Any, Any] | None = None) -> Result:
         if name not in OWN_NAMES and self._gateway().caller.pinned:
@@ -94,10 +94,10 @@ class ToolpathServer(MCPServer[Any]):
             conversation = Conversation(_REQUEST.get(), gateway.caller.name, self._waiting)
             work = functools.partial(_work, gateway, conversation, method, arguments)
             if name not in (*CALLING_TOOLS, *_UNCOUNTED_CALLS):
-                return await service.submit(gateway, work)
+                return await service.ask(gateway, work)
             tool, is_counted = arguments.get("name", name), name in CALLING_TOOLS
             return await conversation.run(
-                lambda: service.submit_call(gateway, tool, work, is_counted=is_counted), name != "decide"
+                lambda: service.call(gateway, tool, work, is_counted=is_counted), name != "decide"
             )
         except ToolpathError as error:
             return _result(ToolReply(str(error)), True)

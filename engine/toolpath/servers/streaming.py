@@ -51,7 +51,7 @@ async def stream_run(service: Service, gateway: Gateway, request: bodies.RunRequ
             yield text
         await running
 
-    running = service.submit_call(gateway, _target(request), work)
+    running = service.call(gateway, _target(request), work)
     running.add_done_callback(lambda _: queue.put_nowait(None))
     if (run := await queue.get()) is None:
         await running

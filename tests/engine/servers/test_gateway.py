@@ -291,7 +291,7 @@ def test_a_guess_never_stands_behind_a_read_only_hint(catalog, hives, apiary):
     catalog.ingest([mcp_tool("list_jars", "List the jars.")])
     assert (hint(hives), hint(hives, allow_writes=True), hint(catalog)) == (True, False, True)
     read_only = SharedService(catalog.restrict(read_only=True), apiary, "allow")
-    assert read_only.blocked_guessed_reads() == {"This server": ["list_jars"]}
+    assert read_only.reads_on_a_guess() == {"This server": ["list_jars"]}
     strict = Agent(create_mcp_server(catalog.restrict(read_only="strict"), executor=apiary))
     assert "only guessed" in strict.error("call_tool", name="list_jars")
 

@@ -147,7 +147,7 @@ class Team(Service):
     def gateway_for(self, caller: str, view: str) -> Gateway:
         return self._gateways(caller, view) or super().gateway_for(caller, view)
 
-    def guarded_views(self) -> dict[str, View]:
+    def views_without_writes(self) -> dict[str, View]:
         names = [name for name, view in self.config.views.items() if view.writes != "allow"]
         return {f"The view {name}": self.views[name] for name in names}
 

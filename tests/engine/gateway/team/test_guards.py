@@ -176,8 +176,8 @@ def test_a_guessed_read_waits_until_the_command_confirms_it(catalog):
 
     guarded = [service("refuse"), service("confirm"), service("trust_client")]
     for each in guarded:
-        assert each.blocked_guessed_reads() == {"This server": ["list_jars"]}
+        assert each.reads_on_a_guess() == {"This server": ["list_jars"]}
         refusal = Agent(create_mcp_server(each)).error("call_tool", name="list_jars")
-    assert (called, service().blocked_guessed_reads()) == ([], {})
+    assert (called, service().reads_on_a_guess()) == ([], {})
     assert toolpath(*refusal.split("`")[1].split()[1:]).returncode == 0
     assert Agent(create_mcp_server(guarded[0])).json("call_tool", name="list_jars") == []

@@ -51,12 +51,12 @@ class References:
         # Names are compared without their separators, so `apikey` may end any part of `api_key`.
         known = [noun for entity in entities.all for noun in entity.words.values()]
         self._last_words = {"".join(noun[at:]) for noun in known for at in range(len(noun))} | {"parent", "child"}
-        self._by_name: dict[str, dict[Target, None]] = {}
+        self._path_targets: dict[str, dict[Target, None]] = {}
         for name, targets in picked:
             if split_key(name)[0] and targets:
                 # A member's key is also its user's, and the name `user_id` means the user.
                 target = targets[0] if targets[0][0] is targets[-1][0] else targets[-1]
-                self._by_name.setdefault(canonical(name), {})[target] = None
+                self._path_targets.setdefault(canonical(name), {})[target] = None
 
     def of(self, slot: ValueSlot, subject: EntityDraft | None, near: Collection | None) -> KeyReference | None:
         """Returns what a value refers to, or None. `subject` is the entity of the row or tool that it is in."""
@@ -65,10 +65,8 @@ class References:
             return None
         if self._entities.by_name(name_words(slot.name)) and not self._entities.by_name(named) and kind != "id":
             named, kind = name_words(slot.name), None  # a promotion code
-        mentioned = key_mention(slot.description)
         is_foreign = not lexicon.FOREIGN.isdisjoint(named) and not self._entities.by_name(named)
-        is_foreign = is_foreign or (slot.parent is not None and not lexicon.FOREIGN.isdisjoint(nouns(slot.parent.name)))
-        if not slot.may_be_key or is_foreign or (mentioned and mentioned.is_external) or _is_credential(slot):
+        if not slot.may_be_key or is_foreign or _is_external(slot):
             return None
         if slot.name == "reference" and slot.parent and len(slot.siblings) <= _REFERENCE_SIZE:
             entity = self.embedded(slot.parent, subject, near)
@@ -80,8 +78,12 @@ class References:
         if not named:  # `ids`, described as "a list of task IDs"
             described = self._by_description(slot, near) if kind == "id" and not slot.parent else None
             return None if described and subject and ends_alike(described.entity.noun, subject.noun) else described
-        if typed := self._by_type_member(slot, named, near):
-            return typed
+        return self._by_type_member(slot, named, near) or self._by_own_name(slot, named, kind, subject, near)
+
+    def _by_own_name(
+        self, slot: ValueSlot, named: Noun, kind: str | None, subject: EntityDraft | None, near: Collection | None
+    ) -> KeyReference | None:
+        """Returns the target of a value whose name has a noun, weighing that noun against the description."""
         is_role = is_person(named) or named[-1] in lexicon.RELATIONS
         if is_role and any(canonical(name) == "".join(named) + "type" for name in slot.siblings):
             return None  # an `owner_id` beside an `owner_type`
@@ -98,7 +100,7 @@ class References:
         if described and is_role and (kind in ("id", "ref") or _may_hold_a_key(slot)):
             return described
         if not found:
-            return self._by_other_name(slot, subject, near)
+            return self._by_alias(slot, subject, near)
         targets = [(entity, path) for entity in found for path in self._key_fields(entity, slot, kind)]
         if not targets:
             return None
@@ -106,7 +108,7 @@ class References:
             return KeyReference(targets[:1], f"{len(found)} entities are called {' '.join(named)}")
         if not described and self._is_unrelated(found[0], named, kind, near):
             return KeyReference(targets, f"the only {' '.join(named)} is in another part of the API")
-        if mentioned and self._contradicts(mentioned, found[0], subject, near):
+        if (mentioned := key_mention(slot.description)) and self._contradicts(mentioned, found[0], subject, near):
             return KeyReference(targets, f"its description names another entity: {' '.join(mentioned.kinds[0])}")
         is_described = described is not None and described.entity is found[0]
         if kind is None and not is_described and not self._is_surely_key(slot, targets[0], near):
@@ -163,15 +165,13 @@ class References:
                     return [self._entities.top_level(each) for each in found]
         return []
 
-    def _by_other_name(
-        self, slot: ValueSlot, subject: EntityDraft | None, near: Collection | None
-    ) -> KeyReference | None:
+    def _by_alias(self, slot: ValueSlot, subject: EntityDraft | None, near: Collection | None) -> KeyReference | None:
         """Returns the target of a name that is no entity's: a person's role, a path's parameter, or a longer name."""
         named, kind = split_key(slot.name)
         if kind is None and not is_person(named):
             return None
         person = self._entities.person(near)
-        taken = self._by_name.get("".join(without_relation(name_words(slot.name))), {}) if kind else {}
+        taken = self._path_targets.get("".join(without_relation(name_words(slot.name))), {}) if kind else {}
         nearby = [target for target in taken if target[0] is subject or target[0] in self._entities.owners(near)]
         if len(nearby) == 1 or (len(taken) == 1 and next(iter(taken))[0] is person):
             return KeyReference(nearby or [*taken])
@@ -201,7 +201,7 @@ class References:
         if entity.has_resource_name and name_collections(slot.schema | {"description": slot.description}):
             return [entity.members["name"][0]]
         offered = [path for each in offered_keys(slot.description) if (path := entity.key_field(each))]
-        usual = next((path for each, path in self._by_name.get(canonical(slot.name), ()) if each is entity), None)
+        usual = next((path for each, path in self._path_targets.get(canonical(slot.name), ()) if each is entity), None)
         if kind is None:
             keys = [key[0] for key, _ in entity.keys.most_common() if len(key) == 1]
             described = [path for each in described_keys(slot.description) if (path := entity.key_field(each)) in keys]
@@ -209,8 +209,8 @@ class References:
             is_uuid = slot.schema.get("format") == "uuid" and entity.own_id in keys
             return [str(entity.own_id)] if is_uuid else offered or fitting[:1]
         exact = entity.plain_member(canonical(slot.name)) if entity.has_name(tokens[:-1]) else None
-        exact = exact if "." not in (exact or "") else None
-        exact = exact or (entity.nested_id if kind == "id" and len(tokens) > 1 else None)
+        if exact is None or "." in exact:  # a `metadata.order_id` is no order's key
+            exact = entity.nested_id if kind == "id" and len(tokens) > 1 else None
         path = usual or exact or entity.plain_member(tokens[-1]) or entity.key_field(kind)
         path = path or (kind if kind in entity.declared else entity.usual_key if kind in ("id", "ref") else None)
         if kind == "id" and path and split_key(path)[1] in ("name", "username") and not usual:
@@ -250,7 +250,9 @@ class References:
         if _ADDRESS.search(first_sentence(slot.description)):
             return False
         holder = holder_of(slot)
-        is_usual = target in self._by_name.get("".join(without_relation(noun)), ()) and noun[-1] not in lexicon.GENERIC
+        is_usual = (
+            target in self._path_targets.get("".join(without_relation(noun)), ()) and noun[-1] not in lexicon.GENERIC
+        )
         if holder and not slot.required and (holder.parent or not is_wrapper(holder.name)):
             return is_usual and not holder.parent and entity.is_creatable
         is_vague = self._entities.is_large and (holder or not is_usual) and not _is_filter(slot, near)
@@ -268,7 +270,7 @@ class References:
             return None
         is_key = kind or slot.type == "integer" or "id" in described_keys(slot.description) or slot.schema.get("format")
         is_sure = is_key and person.accepts(paths[0], slot.type) and slot.schema.get("format") != "email"
-        is_sure = is_sure or (person, paths[0]) in self._by_name.get(canonical(slot.name), ())
+        is_sure = is_sure or (person, paths[0]) in self._path_targets.get(canonical(slot.name), ())
         if name_words(slot.name)[0] == "original":
             return KeyReference([(person, paths[0])], f"`{slot.name}` may be a key of another system")
         mentioned = key_mention(slot.description)
@@ -323,10 +325,11 @@ def _is_count(slot: ValueSlot) -> bool:
     return slot.type in ("integer", "number") and slot.name.endswith("s") and not slot.is_list
 
 
-def _is_credential(slot: ValueSlot) -> bool:
-    """Returns whether it is a `client_id` beside a `client_secret`."""
-    named, kind = split_key(slot.name)
-    return kind == "id" and named == ("client",) and any(canonical(name) == "clientsecret" for name in slot.siblings)
+def _is_external(slot: ValueSlot) -> bool:
+    """Returns whether its holder or description puts it in another system, or it is an OAuth `client_id`."""
+    mentioned, holder = key_mention(slot.description), nouns(slot.parent.name) if slot.parent else ()
+    is_credential = split_key(slot.name) == (("client",), "id") and "clientsecret" in map(canonical, slot.siblings)
+    return is_credential or not lexicon.FOREIGN.isdisjoint(holder) or (mentioned is not None and mentioned.is_external)
 
 
 def relation_of(path: str) -> Noun:

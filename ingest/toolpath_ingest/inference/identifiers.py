@@ -91,26 +91,8 @@ def _keys_of(pick: Pick, entities: EntityIndex) -> dict[str, list[Target]]:
         return {pick.parameters[-1]: [(entity, path)]} if path else {}
     ids = [name for name in pick.parameters if split_key(name)[1] == "id" and _is_own_key(name, entity)]
     name = next(iter(ids or [each for each in pick.parameters[::-1] if _is_own_key(each, entity)]), pick.parameters[-1])
-    (named, kind), schema = split_key(name), properties.get(name, {})
-    others = [] if _is_own_key(name, entity) else entities.by_name(without_relation(named), pick.collection)
-    if named == ("owner",) and not (others or _is_own_key(name, entity)):
-        others = [each for each in [entities.person()] if each and each is not entity]
-    is_link = bool(named) and kind == "id" and not entity.own_id  # a pin is picked by its message's id
-    inner = _embedded_key(entity, name, schema) if others or is_link else None
-    others = others or [each for each in entities.by_name(named, pick.collection) if inner and each is not entity]
-    paths = [inner] if inner else fields_taken(entity, name, schema)
-    is_thing = kind == "id" or pick.collection.is_plural or entity.is_listed or (named and _is_own_key(name, entity))
-    if not paths and is_thing and not (others and not entity.samples):  # `/tarball/{ref}` picks no tarball
-        paths = [_undeclared_key(entity, name, schema, not others, entities)]
-    found = {name: [(entity, path) for path in paths]}
-    # A member's key is its user's, and so is that of a user who is only ever put under a parent.
-    is_put = bool(entities.parents(entity)) and not entity.is_creatable
-    if is_put and not inner and kind in ("id", "username"):
-        others = [each for each in entities.by_name(named) if each is not entity and each.home and not each.home.parent]
-    elif paths[:1] == [entity.own_id]:
-        others = []
-    if len(others) == 1:
-        found[name] += [(others[0], path) for path in fields_taken(others[0], name, schema)[:1]]
+    found = {name: _row_targets(entity, name, pick, entities)}
+    paths = [path for owner, path in found[name] if owner is entity]
     for other in pick.parameters:
         if other != name:
             found[other] = _other_part(entity, other, properties.get(other, {}), entities, pick)
@@ -118,11 +100,33 @@ def _keys_of(pick: Pick, entities: EntityIndex) -> dict[str, list[Target]]:
                 found[other] = _scope(entity, other, properties.get(other, {}), found[other])
     parts = [found[each][0] for each in pick.parameters if found[each]]
     if ids or len(pick.parameters) == 1 or (entity.scopes and entity.home is pick.collection):
-        is_usual = entity.home is pick.collection or _is_own_key(name, entity) or kind == "id"
+        is_usual = entity.home is pick.collection or _is_own_key(name, entity) or split_key(name)[1] == "id"
         entity.keys.update({(path,): int(at == 0) for at, path in enumerate(paths) if is_usual})
     elif len(parts) == len(pick.parameters) and all(owner is entity for owner, _ in parts):
         entity.keys[tuple(dict.fromkeys(path for _, path in parts))] += 1
     return found
+
+
+def _row_targets(entity: EntityDraft, name: str, pick: Pick, entities: EntityIndex) -> list[Target]:
+    """Returns the fields of its row that a path parameter takes, then the key of another entity that it names."""
+    (named, kind), schema, is_own = split_key(name), pick.tool.inputs.get(name, {}), _is_own_key(name, entity)
+    others = [] if is_own else entities.by_name(without_relation(named), pick.collection)
+    if named == ("owner",) and not (others or is_own):
+        others = [each for each in [entities.person()] if each and each is not entity]
+    is_link = bool(named) and kind == "id" and not entity.own_id  # a pin is picked by its message's id
+    inner = _embedded_key(entity, name, schema) if others or is_link else None
+    others = others or [each for each in entities.by_name(named, pick.collection) if inner and each is not entity]
+    paths = [inner] if inner else fields_taken(entity, name, schema)
+    is_row = kind == "id" or pick.collection.is_plural or entity.is_listed or (named and is_own)
+    if not paths and is_row and not (others and not entity.samples):  # `/tarball/{ref}` picks no tarball
+        paths = [_undeclared_key(entity, name, schema, not others, entities)]
+    # A row that is only linked to a parent, and never created there, has the key of the top-level entity.
+    if entities.parents(entity) and not entity.is_creatable and not inner and kind in ("id", "username"):
+        others = [each for each in entities.by_name(named) if each is not entity and each.home and not each.home.parent]
+    elif paths[:1] == [entity.own_id]:
+        others = []
+    shared = fields_taken(others[0], name, schema)[:1] if len(others) == 1 else []
+    return [(entity, path) for path in paths] + [(others[0], path) for path in shared]
 
 
 def _is_own_key(name: str, entity: EntityDraft) -> bool:

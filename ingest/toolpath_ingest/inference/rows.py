@@ -138,37 +138,37 @@ def _payload_members(rows: RowSet, subject: Noun, picks_one: bool) -> list[str]:
     """Returns the members that hold an envelope's rows, or nothing if the object is itself a row."""
     properties = rows.schema["properties"]
     objects = [name for name, child in properties.items() if "properties" in child.get("items", child)]
-    if not objects:
-        return []
     named = [name for name in objects if ends_alike(nouns(name), subject)]
     named.sort(key=lambda name: nouns(name) != subject)
     holders = [name for name in objects if name in named or not _is_bookkeeping(name)]
-    labels = (rows.members[each][1] for each in ("name", "sha", "title") if each in rows.members)
-    has_identity = rows.id_path(subject, *rows.titles) or any(map(is_scalar, labels))
-    if payload := next((name for name in holders if has_identity and _is_echoed(name, rows)), None):
-        return [payload]
-    if not holders or (has_identity and (rows.many or picks_one or not rows.is_main)):
+    if not holders:
         return []
     lists = [name for name in holders if "items" in properties[name]]
-    plain = [name for name in properties if name not in objects and not _is_bookkeeping(name)]
-    wrapped = [name for name in holders if canonical(name) in lexicon.ENVELOPES] + named
-    wrapped.sort(key=lambda name: name not in lists or picks_one)
-    if has_identity:  # the id beside a list may only echo the parent's
-        listed = [name for name in wrapped if name in lists]
-        is_page = any(each in rows.shape for each in ("total", "totalcount", "nextpagetoken", "pagesize", "link"))
-        if listed and (len(plain) <= 1 or (is_page and (named or "entry" in listed))):
-            return listed[:1] if listed[0] in named or canonical(listed[0]) != "item" or len(plain) < 1 else []
-        return lists if len(plain) <= 1 and lists == holders and subject and subject not in rows.titles else []
-    if rows.many:
-        inner = [name for name in wrapped if name not in lists and len(plain) <= 1]
+    scalars = sum(name not in objects and not _is_bookkeeping(name) for name in properties)
+    likely = [name for name in holders if canonical(name) in lexicon.ENVELOPES] + named
+    likely.sort(key=lambda name: name not in lists or picks_one)
+    labels = (rows.members[each][1] for each in ("name", "sha", "title") if each in rows.members)
+    if rows.id_path(subject, *rows.titles) or any(map(is_scalar, labels)):
+        # An object with an id or a name is a row, unless that only echoes the request beside the real rows.
+        if echoed := [name for name in holders if _is_echoed(name, rows)]:
+            return echoed[:1]
+        if rows.many or picks_one or not rows.is_main:
+            return []
+        listed = [name for name in likely if name in lists]
+        is_page = not rows.shape.isdisjoint(("total", "totalcount", "nextpagetoken", "pagesize", "link"))
+        if listed and (scalars <= 1 or (is_page and (named or "entry" in listed))):
+            return listed[:1] if listed[0] in named or canonical(listed[0]) != "item" or not scalars else []
+        return lists if scalars <= 1 and lists == holders and subject and subject not in rows.titles else []
+    if rows.many:  # each item may wrap its row, as an edge does its node
+        inner = [name for name in likely if name not in lists and scalars <= 1]
         edges = (name for name in inner if canonical(name) in ("node", "resource") or nouns(name) == subject)
         return (inner if len(holders) == 1 else [*edges])[:1]
-    is_record = bool(wrapped) and picks_one and len(plain) > 2 and not _is_payload(wrapped[0], properties)
-    if wrapped and len(plain) <= _ENVELOPE_SIZE and not is_record:
-        return wrapped[:1]
+    is_record = bool(likely) and picks_one and scalars > 2 and not _is_payload(likely[0], properties)
+    if likely and scalars <= _ENVELOPE_SIZE and not is_record:
+        return likely[:1]
     if len(holders) == 1:
-        return holders if len(plain) <= (3 if lists and not picks_one else 0 if picks_one else 1) else []
-    return [name for name in holders if _holds_rows(properties[name])] if len(plain) <= 1 and not picks_one else []
+        return holders if scalars <= (0 if picks_one else 3 if lists else 1) else []
+    return [name for name in holders if _holds_rows(properties[name])] if scalars <= 1 and not picks_one else []
 
 
 def _is_echoed(name: str, rows: RowSet) -> bool:

@@ -3,6 +3,7 @@
 from toolpath_ingest.inference.lexicon import GENERIC
 from toolpath_ingest.inference.names import without_role
 from toolpath_ingest.model import ToolSchema
+from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.text.words import nouns
 
 _OUTPUTS_PER_TOOL = 60
@@ -24,7 +25,7 @@ def bind_values(tools: list[ToolSchema]) -> None:
         contract = tool.metadata.api_contract
         given = {each.field for each in contract.consumes if each.required}
         for position, output in enumerate(contract.produces):
-            name = _field_name(tool, output.path.replace("[]", "").rpartition(".")[2])
+            name = _field_name(tool, leaf_of(output.path))
             if output.field is None and name not in given and (position < _OUTPUTS_PER_TOOL or name in wanted):
                 output.field, output.evidence = name, "name"
                 output.confidence = round(0.9 * 0.9 ** output.path.count("."), 3)

@@ -30,12 +30,12 @@ _DATUM = re.compile(
 
 
 def schema_of_value(value: Any) -> Json:
-    """The schema that a JSON value fits. A map keyed by ids has `additionalProperties` in place of its keys."""
+    """Returns the schema of a JSON value. A map keyed by ids has `additionalProperties` in place of its keys."""
     return _schema(value, 0)
 
 
 def merged(first: Json, second: Json) -> Json:
-    """A schema with the types and members of both. The first one's title and description win."""
+    """Returns a schema with the types and members of both. The first one's title and description win."""
     schema = second | first
     types = {*declared_types(first), *declared_types(second)}
     if "number" in types:
@@ -52,7 +52,7 @@ def merged(first: Json, second: Json) -> Json:
 
 
 def _merged_member(first: Json, second: Json, name: str) -> Json:
-    """The schema of a member in both. Where one does not name it, its `additionalProperties` count."""
+    """Returns a member's merged schema. Where one side does not name it, its `additionalProperties` apply."""
     both = [each.get("properties", {}).get(name, each.get("additionalProperties")) for each in (first, second)]
     return reduce(merged, [each for each in both if isinstance(each, dict)] or [{}])
 
@@ -80,7 +80,7 @@ def _common(values: list[Any], level: int) -> Json:
 
 
 def _names_and_data(value: Mapping[Any, Any]) -> tuple[Json, list[Any]]:
-    """The members that the API named, and the values of those whose keys are data."""
+    """Returns the members whose keys are field names, and the values of those whose keys are data."""
     keyed = {key: child for key, child in value.items() if _is_datum(key, child)}
     are_alike = len({type(child) for child in value.values() if child is not None}) <= 1
     if len(value) > _MOST_PROPERTIES or (are_alike and 2 * len(keyed) > len(value)):
@@ -89,7 +89,7 @@ def _names_and_data(value: Mapping[Any, Any]) -> tuple[Json, list[Any]]:
 
 
 def _is_datum(key: Any, child: Any) -> bool:
-    """Whether a key is data and no field name, as in `{"4711": {...}}` or `{"ada": {"id": "ada"}}`."""
+    """Returns whether a key is data and not a field name, as in `{"4711": {...}}` or `{"ada": {"id": "ada"}}`."""
     if not isinstance(key, str) or len(key) > _LONGEST_NAME or _DATUM.fullmatch(key):
         return True
     return isinstance(child, Mapping) and any(child.get(name) == key for name in _KEY_NAMES)

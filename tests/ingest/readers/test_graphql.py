@@ -184,3 +184,11 @@ def test_a_nested_connection_names_the_defaults_that_hide_rows(tools_of):
     """)
     found = tools["hive"].metadata.graphql["connections"]["frames"]["default_filters"]
     assert found == ["activeOnly", "includeDrafts", "states", "state"]
+
+
+def test_an_argument_of_type_id_takes_the_id_and_not_a_string_of_its_name(tools_of):
+    tools = tools_of("""
+        type Trace { id: ID! traceId: String! name: String }
+        type Query { traces: [Trace] } type Mutation { deleteTraces(traceIds: [ID!]!): Int }
+    """)
+    assert infer(list(tools.values())).map.tools["deleteTraces"].parameters["traceIds"].is_ == ["trace.id"]

@@ -82,9 +82,7 @@ def id_types(schema: GraphQLSchema, field: GraphQLField, *, is_query: bool) -> d
         found = {"id": names} if 0 < len(names) <= MAX_VARIANTS else {}
     for place, member in argument_places(field).items():
         if graphql.get_named_type(member.type).name == "ID":
-            stem = re.sub(r"_?(Id|ID|id)s?$", "", place.rpartition(".")[2])  # `Starrable` for `starrableId`
-            variants = object_types(schema, schema.get_type(stem[:1].upper() + stem[1:]))
-            names = _types_in_directive(schema, member) or [each.name for each in variants]
+            names = _types_in_directive(schema, member) or _types_named_by(schema, place.rpartition(".")[2])
             if 0 < len(names) <= MAX_VARIANTS:
                 found[place] = names
     return found
@@ -101,6 +99,16 @@ def argument_places(field: GraphQLField) -> dict[str, InputValue]:
 
 def object_types(schema: GraphQLSchema, named: Any) -> list[graphql.GraphQLObjectType]:
     return schema.get_possible_types(named) if graphql.is_abstract_type(named) else []
+
+
+def _types_named_by(schema: GraphQLSchema, argument: str) -> list[str]:
+    """Returns the types that an argument such as `starrableId` names. Their `id` must be the only fit."""
+    stem = re.sub(r"_?(Id|ID|id)s?$", "", argument)
+    named = schema.get_type(stem[:1].upper() + stem[1:])
+    ids = {name for name, each in getattr(named, "fields", {}).items() if str(each.type).rstrip("!") == "ID"}
+    if isinstance(named, graphql.GraphQLObjectType) and "id" in ids and argument.removesuffix("s") not in ids:
+        return [named.name]
+    return [each.name for each in object_types(schema, named)]
 
 
 def _types_in_directive(schema: GraphQLSchema, member: InputValue) -> list[str]:

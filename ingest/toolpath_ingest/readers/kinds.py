@@ -67,7 +67,7 @@ def read_folder(folder: Path, options: ReadOptions) -> list[Source]:
         options = _with_environment(options, environments, warnings)
     sources = []
     for document, reader in roots:
-        with _as_warning(Path(document.location).name, warnings, is_fatal=reader is openapi):
+        with _as_warning(Path(document.location).name, warnings, is_fatal=options.as_one or reader is openapi):
             sources.append(reader.read(document, options))
     has_tools = any(_ROOT_TYPE.search(document.text) for document in schema_files)
     with _as_warning("GraphQL", warnings, is_fatal=options.as_one and has_tools):

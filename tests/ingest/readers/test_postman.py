@@ -185,3 +185,11 @@ ANY = st.recursive(
 def test_a_misshapen_request_is_a_tool_or_a_warning(saved, variables):
     source = read(collection({"url": "{{url}}/x", "method": "POST"} | saved, variable=variables))
     assert len(source.tools) + sum(each.code == "broken_operation" for each in source.warnings) == 1
+
+
+def test_a_folder_is_not_synced_as_one_source_without_a_damaged_collection(tmp_path):
+    shutil.copy(APIARY, tmp_path)
+    (tmp_path / "other.json").write_text(json.dumps({"info": {"_postman_id": "1"}}))
+    assert [each.code for each in read(tmp_path).warnings] == ["unreadable_file"]
+    with pytest.raises(SourceError, match="without `item`"):
+        read(tmp_path, as_one=True)

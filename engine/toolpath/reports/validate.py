@@ -9,7 +9,7 @@ _MAX_FINDINGS = 50
 
 
 def _local_only(node: dict[str, Any]) -> dict[str, Any]:
-    """Returns the validator would fetch any outside reference, so it gets none."""
+    """Returns `{}` in place of an outside reference, which the validator would fetch."""
     return {} if isinstance(node.get("$ref"), str) and not node["$ref"].startswith("#") else node
 
 

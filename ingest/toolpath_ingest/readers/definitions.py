@@ -86,9 +86,8 @@ def _tool(name: str, definition: Json, warnings: list[Finding]) -> ToolSchema:
 
 
 def _input_schema(definition: Json) -> Json:
-    for key in _INPUT_SCHEMAS:
-        if isinstance(definition.get(key), dict):
-            return mapping_of(definition[key])
+    if key := next((key for key in _INPUT_SCHEMAS if isinstance(definition.get(key), dict)), None):
+        return mapping_of(definition, key)
     parameters = mapping_of(definition, "parameters")
     properties = parameters.get("properties")
     is_schema = isinstance(parameters.get("type"), str) or any(mark in parameters for mark in _SCHEMA_MARKS)
@@ -98,7 +97,7 @@ def _input_schema(definition: Json) -> Json:
 
 
 def _fields(fields: Any) -> Json:
-    """NESTFUL's map of fields as an object schema."""
+    """Returns NESTFUL's map of fields as an object schema."""
     properties = {name: _field(field) for name, field in mapping_of(fields).items()}
     return {"type": "object", "properties": properties} if properties else {}
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 from urllib.parse import quote
 
 from pydantic import BaseModel
@@ -11,7 +10,7 @@ from pydantic import BaseModel
 from toolpath.planning.saved.selections import conditions_in
 from toolpath.query.call import RESULT_CALL, Call, is_check
 from toolpath.query.items import Item
-from toolpath.query.references import Reference, outer_references, path_of, substitute, whole_reference
+from toolpath.query.references import Reference, map_strings, outer_references, path_of, substitute, whole_reference
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.documents.refs import pointer_to
 from toolpath_ingest.model import Json
@@ -72,7 +71,7 @@ class _ArazzoWriter:
             for check in outer_references(call.arguments):
                 self.steps[check.label]["successCriteria"] += _criteria(check)
         elif is_last and all(isinstance(value, str) for value in call.arguments.values()):
-            self.outputs = self._value(call.arguments)
+            self.outputs = map_strings(call.arguments, self._text)
         else:
             raise InputError("Arazzo cannot express these outputs: each is an expression, and they come last.")
 
@@ -102,33 +101,27 @@ class _ArazzoWriter:
 
     def _request(self, call: Call, wire: Wire) -> Json:
         parameters, members, body = [], {}, {}
-        for name, value in call.arguments.items():
+        for name, value in map_strings(call.arguments, self._text).items():
             location, _, wire_name = wire.places.get(name, f"body {name}").partition(" ")
             if location == "body":
-                members[wire_name] = self._value(value)
+                members[wire_name] = value
             elif location == "whole_body":
-                body = {"payload": self._value(value)}
+                body = {"payload": value}
             elif location == "querystring":
                 raise InputError(f"Arazzo 1.0 cannot express {name} of {call.name}, which is a whole query string.")
             else:
-                parameters.append({"name": wire_name, "in": location, "value": self._value(value)})
+                parameters.append({"name": wire_name, "in": location, "value": value})
         request: Json = {"parameters": parameters} if parameters else {}
         if body := body or ({"payload": members} if members else {}):
             request["requestBody"] = {"contentType": wire.media_type or "application/json"} | body
         return request
 
-    def _value(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._value(member) for key, member in value.items()}
-        if isinstance(value, list):
-            return [self._value(member) for member in value]
-        if not isinstance(value, str):
-            return value
+    def _text(self, value: str) -> str:
         if reference := whole_reference(value):
             return self._expression(reference)
         if reads_as_expression(substitute(value, lambda _: "")):
             raise InputError(f"Arazzo cannot express the text {value[:80]!r}, which it would read as an expression.")
-        return substitute(value, lambda each: f"{{{self._expression(each)}}}")
+        return str(substitute(value, lambda each: f"{{{self._expression(each)}}}"))
 
     def _expression(self, reference: Reference) -> str:
         pointer = _pointer(reference)
@@ -138,7 +131,7 @@ class _ArazzoWriter:
                 raise InputError(f"Arazzo cannot express {reference}, which selects from an input.")
             self.inputs.setdefault(reference.label, {})
             return f"$inputs.{reference.label}{pointer}"
-        for inner in outer_references([str(each) for each in reference.inner]):
+        for inner in reference.inner:
             if inner.label not in self.steps:
                 self.inputs.setdefault(inner.label, {})
         return f"$steps.{reference.label}.outputs.{_output(step, reference, pointer)}"

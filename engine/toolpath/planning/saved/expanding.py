@@ -13,7 +13,7 @@ from toolpath.query.references import Reference, literal, outer_references, refe
 from toolpath.session import Session
 from toolpath_cypher.errors import BindingError, RunError
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.model.references import fresh_name
+from toolpath_ingest.model.references import REFERENCE, fresh_name
 from toolpath_ingest.model.schema import item_schema
 from toolpath_ingest.model.workflow import SavedStep, Workflow
 
@@ -43,7 +43,7 @@ class _Expansion:
         self._plan = plan
         self._workflow = workflow
         self._given = _arguments(plan, call.arguments)
-        self._labels: dict[str, str] = {}
+        self._labels: dict[str, str] = {}  # each step's label in the expanded calls
         for step in self._workflow.steps:
             self._labels[step.label] = fresh_name(step.label, taken)
             taken.add(self._labels[step.label])
@@ -88,14 +88,16 @@ class _Expansion:
         return self._text(value) if any(references_in(value)) else value
 
     def _text(self, text: str) -> str:
-        pieces = []
-        for reference in outer_references(text):
-            before, _, text = text.partition(str(reference))
+        def filled(reference: Reference) -> str:
             value = self._value(reference)
             if value is _ABSENT or isinstance(value, dict | list):
                 raise self._needs_literal(reference)
-            pieces += [before, _in_text(value)]
-        return "".join([*pieces, text])
+            if not isinstance(value, str):
+                return json.dumps(value)
+            # A lone `$` is escaped, since it could pair with another one in the text.
+            return value if any(references_in(value)) else str(substitute(value, str)).replace("$", "\\$")
+
+        return REFERENCE.sub(lambda found: filled(each) if (each := whole_reference(found[0])) else found[0], text)
 
     def _value(self, reference: Reference) -> Any:
         selected = with_conditions(reference, self._condition)
@@ -134,13 +136,6 @@ class _Expansion:
     def _needs_literal(self, reference: Reference) -> BindingError:
         name = self._workflow.inputs.get(reference.label, reference.label)
         return BindingError(f"{self._plan.name} needs a plain value for {name}{reference.path}.")
-
-
-def _in_text(value: Any) -> str:
-    """Returns the value as part of a text. A lone `$` is escaped, since it could pair with another there."""
-    if not isinstance(value, str):
-        return json.dumps(value)
-    return value if any(references_in(value)) else str(substitute(value, str)).replace("$", "\\$")
 
 
 def _arguments(plan: ToolSchema, given: Json) -> Json:

@@ -46,12 +46,9 @@ class PlanParameters:
         self.labels: dict[str, str] = {}  # the parameter that each label stands for
         self.schemas: Json = {}
         self._tools = {call.label: tools.get(call.name) for call in calls}
-        occurrences = self._occurrences()
-        for reference in references_in([call.arguments for call in calls]):
-            if (label := reference.label) not in self._tools:  # a slot, or a value from memory
-                self._declare(
-                    label, label, next((each.schema for each in occurrences if each.value == f"${label}$"), {})
-                )
+        for label in (each.label for each in references_in([call.arguments for call in calls])):
+            if label not in self._tools:  # a slot, or a value from memory
+                self._declare(label, label, next((each.schema for each in self._occurrences_of(f"${label}$")), {}))
 
     def add(self, wanted: Wanted) -> None:
         for each in [wanted] if isinstance(wanted, str | Mapping) else wanted:

@@ -29,7 +29,14 @@ def tool_of_plan(
     parameters.add_credentials()
     workflow = Workflow(inputs=parameters.labels)
     for call in parameters.calls:
-        _add(workflow, call, tools, is_last=call is parameters.calls[-1])
+        if call.name != RESULT_CALL:
+            workflow.steps.append(saved_step(call.label or "", tools[call.name], call.arguments))
+        elif is_check(call) and workflow.steps:
+            workflow.steps[-1].checks += call.arguments[CHECKS]
+        elif call is parameters.calls[-1]:
+            workflow.outputs = call.arguments
+        else:
+            raise InputError(f"Only the last call of a saved plan can gather results, as {RESULT_CALL} does.")
     called = {call.label or "": tools[call.name] for call in parameters.calls if call.name != RESULT_CALL}
     if not called:
         raise InputError("There is nothing to save: the plan has no calls.")
@@ -62,17 +69,6 @@ def _labelled(calls: list[Call]) -> list[Call]:
         renamed[call.label or label] = label
         labelled.append(Call(name=call.name, arguments=arguments, label=label))
     return labelled
-
-
-def _add(workflow: Workflow, call: Call, tools: Mapping[str, ToolSchema], *, is_last: bool) -> None:
-    if call.name != RESULT_CALL:
-        workflow.steps.append(saved_step(call.label or "", tools[call.name], call.arguments))
-    elif is_check(call) and workflow.steps:
-        workflow.steps[-1].checks += call.arguments[CHECKS]
-    elif is_last:
-        workflow.outputs = call.arguments
-    else:
-        raise InputError(f"Only the last call of a saved plan can gather results, as {RESULT_CALL} does.")
 
 
 def _described(tools: list[ToolSchema]) -> str:

@@ -34,7 +34,7 @@ class Problems:
 
     @contextmanager
     def at(self, place: str) -> Iterator[None]:
-        """Records a fault in the block, and go on after it to find the others."""
+        """Records a fault in the block, and goes on after it to find the others."""
         outer, self._place = self._place, place
         try:
             yield

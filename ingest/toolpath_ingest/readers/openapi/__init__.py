@@ -28,26 +28,14 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document, options: ReadOptions) -> Source:
-    resolver = Resolver(document.content, document.scope(options))
-    tools = _tools(resolver, document.where)
-    title = text_of(document.content, "info", "title")
-    # One file's digest does not cover the files that it refers to.
-    is_whole = document.origin and len(resolver.documents) == 1 and not resolver.warnings
-    digest = document.digest if is_whole else None
-    name = document.name(title) or "api"
-    return Source(name, "openapi", tools, title, document.origin, digest, resolver.warnings, [document.content])
-
-
-def _tools(resolver: Resolver, where: str) -> list[ToolSchema]:
-    """Returns the document's tools. A broken operation is a warning on the resolver, and the rest loads."""
-    document = resolver.root
-    version = text_of(document.get("openapi") or document.get("swagger"))
+    content, where = document.content, document.where
+    version = text_of(content, "openapi") or text_of(content, "swagger")
     if not version.startswith(("2", "3")):
         raise SourceError(f"{where} is OpenAPI {version}; Toolpath reads 2.0 to 3.2.")
-    if not any(isinstance(document.get(key), dict) for key in ("paths", "webhooks", "components")):
+    if not any(isinstance(content.get(key), dict) for key in ("paths", "webhooks", "components")):
         raise SourceError(f"{where} is an OpenAPI document without `paths`. It may be truncated.")
-    reader = OperationReader(resolver)
-    tools = []
+    resolver = Resolver(content, document.scope(options))
+    reader, tools = OperationReader(resolver), []
     for method, path, item, node in reader.operations():
         resolver.where = f"{method} {path}"[:MAX_OPERATION_LENGTH]
         try:
@@ -57,7 +45,11 @@ def _tools(resolver: Resolver, where: str) -> list[ToolSchema]:
         except MALFORMED as error:
             resolver.warn("broken_operation", f"The operation was left out: {error}")
     _resolve_links(tools, resolver)
-    return tools
+    title = text_of(content, "info", "title")
+    # One file's digest does not cover the files that it refers to.
+    digest = document.digest if document.origin and len(resolver.documents) == 1 and not resolver.warnings else None
+    name = document.name(title) or "api"
+    return Source(name, "openapi", tools, title, document.origin, digest, resolver.warnings, [content])
 
 
 class _CachedSchemas(Schemas):

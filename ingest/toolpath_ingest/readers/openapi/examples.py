@@ -1,7 +1,6 @@
 """Infers schemas from examples, where a document leaves a response or a request member undescribed."""
 
 import json
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
 from typing import Any
@@ -67,18 +66,14 @@ def _holds_an_id(shape: Json) -> bool:
 
 
 def _values(media: Json, resolver: Resolver) -> list[Any]:
-    values = [value for value in map(_decoded, _examples(media, resolver)) if isinstance(value, dict | list)]
-    return values[:_MAX_EXAMPLES]
-
-
-def _examples(media: Json, resolver: Resolver) -> Iterator[Any]:
+    """Returns the first few examples that are objects or lists."""
     schema = resolver.follow(media.get("schema"))
-    yield media.get("example")
-    for name, example in mapping_of(media, "examples").items():
-        is_media_type = "/" in name and "json" in name  # Swagger 2 lists the values themselves
-        yield example if is_media_type else resolver.follow(example).get("value")
-    yield schema.get("example")
-    yield from list_of(schema, "examples")
+    named = [
+        example if "/" in name and "json" in name else resolver.follow(example).get("value")  # Swagger 2, or else 3
+        for name, example in mapping_of(media, "examples").items()
+    ]
+    examples = [media.get("example"), *named, schema.get("example"), *list_of(schema, "examples")]
+    return [value for value in map(_decoded, examples) if isinstance(value, dict | list)][:_MAX_EXAMPLES]
 
 
 def _decoded(example: Any) -> Any:

@@ -17,7 +17,7 @@ from toolpath.planning.saved.expanding import expanded
 from toolpath.query.call import Call
 from toolpath.running.approval import keys_in, may_write
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, RequestPlanned, RunState, StepStarted
-from toolpath.running.executor import COOKIES, IN_DOUBT, Executor, Page, Router
+from toolpath.running.executor import COOKIES, IN_DOUBT, Dispatcher, Executor, Page
 from toolpath.running.http.executor import HttpExecutor
 from toolpath.running.mcp.relay import RELAY
 from toolpath_cypher.errors import FindError, NotFoundError, RunError, map_advice
@@ -134,7 +134,7 @@ class GuardedRun(Executor):
         self.failed_write: Call | None = None
         self.uses_handles = bool(prepared.memory)
         self._access, self._abandoned = access, options.abandoned
-        self._router = Router(HttpExecutor() if access.executor is None else access.executor)
+        self._router = Dispatcher(HttpExecutor() if access.executor is None else access.executor)
         self._audited_failures: set[tuple[str, str]] = set()  # each stage and code
         self._tools = {name: prepared.visible.tool(name) for name in prepared.visible.candidates}
 

@@ -15,7 +15,7 @@ from toolpath.query.call import Call
 from toolpath.query.references import Reference, fresh_label, literal, map_strings, outer_references, references_in
 from toolpath.repair.checks import closed_reference, is_generated
 from toolpath.repair.result import Refraction
-from toolpath.running.executor import Page, Router
+from toolpath.running.executor import Dispatcher, Page
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.readers.python import describe
@@ -136,7 +136,7 @@ class _GuardedFunction:
 
         def execute(tool: ToolSchema, arguments: Json) -> Any:
             if (executor := options.get("executor")) is not None:
-                value = Router(executor).execute(tool, arguments)
+                value = Dispatcher(executor).execute(tool, arguments)
             else:
                 value = self._function_of(tool)(**arguments)
             if loop and inspect.iscoroutine(value):

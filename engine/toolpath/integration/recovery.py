@@ -8,7 +8,7 @@ from toolpath.query.paths import resolve
 from toolpath.query.references import references_in, substitute
 from toolpath.running.approval import Approval, Write, approval_request, decision
 from toolpath.running.events import Paused, PlanFailed
-from toolpath.running.executor import Router
+from toolpath.running.executor import Dispatcher
 from toolpath.running.runner import Run, RunContext
 from toolpath.running.starting import starting_state
 from toolpath_cypher.errors import RunError
@@ -41,7 +41,7 @@ def recovered_arguments(
         return each.label == last.label or (approve(each) if callable(approve) else approve)
 
     context = RunContext(
-        [*(tools[e.name] for e in calls[:-1]), own], Router(call), may_run, False, lambda *_: None, lambda _: True
+        [*(tools[e.name] for e in calls[:-1]), own], Dispatcher(call), may_run, False, lambda *_: None, lambda _: True
     )
     end = Run(starting_state(calls, None, memory, None), context).finish()
     if errors:

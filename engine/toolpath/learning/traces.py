@@ -9,7 +9,7 @@ from typing import Any
 from toolpath.query.call import Call
 from toolpath.query.references import references_in, whole_reference
 from toolpath.running.events import Event, PlanFailed, RunState
-from toolpath.running.executor import Executors, Page, Router
+from toolpath.running.executor import Dispatcher, Executors, Page
 from toolpath.search.lessons import scrub
 from toolpath.session import Sessions
 from toolpath_cypher.errors import DatabaseError, ModelError
@@ -22,7 +22,7 @@ TRACE_FORMAT = 1
 MAX_TRACES = 10_000
 
 
-class ObservingRouter(Router):
+class ObservingRouter(Dispatcher):
     """Passes each result to `overhear`, and unwraps an observed tool's result into the shape that was learned."""
 
     def __init__(

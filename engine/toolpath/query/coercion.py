@@ -10,7 +10,7 @@ _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 
 
 def coerced(value: Any, wanted: str | None) -> Any:
-    """None if the wanted type cannot hold the value exactly. No number holds "01234" or "+4930"."""
+    """Returns the value in the wanted type, or None if that cannot hold it exactly. No number holds "01234"."""
     if not isinstance(value, str | int | float):
         return None
     if wanted == "string":
@@ -29,5 +29,5 @@ def coerced(value: Any, wanted: str | None) -> Any:
 
 
 def listed(names: Any) -> Any:
-    """One name, where a list of them is due, as that list."""
+    """Returns a single name as a list of one, and anything else unchanged."""
     return [names] if isinstance(names, str) else names

@@ -43,11 +43,11 @@ class Row:
     outer: "Row | None" = None  # the item of an outer list that holds `item`
 
     def at(self, value: Any) -> "Row":
-        """Another value within the same item."""
+        """Returns a row for another value within the same item."""
         return Row(value, self.lineage, self.item, self.arguments, self.outer)
 
     def values(self, column: str) -> list[Any]:
-        """The column's values, through any lists. There are none where the row does not show it."""
+        """Returns the column's values, through any lists. The list is empty if the row lacks the column."""
         if column == "@":
             return [self.value]
         if type(self.value) is dict and column in self.value and not is_computed(column):
@@ -57,7 +57,7 @@ class Row:
         return ([] if is_computed(column) else values_at(self.value, column)) or self._computed(column)
 
     def scalars(self, column: str) -> list[Any]:
-        """The column's plain values that are not empty."""
+        """Returns the column's non-empty scalar values."""
         return present(self.values(column))
 
     def _computed(self, column: str) -> list[Any]:
@@ -97,7 +97,7 @@ class Rows:
 
     @classmethod
     def of(cls, values: list[Any], arguments: Mapping[str, Any] = {}) -> "Rows":
-        """Values that lie in no list."""
+        """Returns rows for values that lie in no list."""
         return cls(values, {}, [None] * len(values), [arguments] * len(values), [None] * len(values))
 
     @classmethod
@@ -117,7 +117,7 @@ class Rows:
         return map(self.__getitem__, range(len(self)))
 
     def take(self, places: Sequence[int]) -> "Rows":
-        """The rows at these places, in that order."""
+        """Returns the rows at these positions, in that order."""
         if places == range(len(self)):
             return self
         lineage = {key: picked(column, places) for key, column in self.lineage.items()}
@@ -129,7 +129,7 @@ class Rows:
         return self if len(places) == len(self) else self.take(places)
 
     def plain(self, column: str) -> list[Any] | None:
-        """The column, if it is a member of every row or an argument of every call."""
+        """Returns the column if it is a direct member of every row or an argument of every call, else None."""
         with suppress(LookupError, TypeError):
             if column[:1] == "^":
                 return list(map(itemgetter(column[1:]), self.arguments))
@@ -138,7 +138,7 @@ class Rows:
         return None
 
     def cells(self, column: str) -> list[Any]:
-        """Each row's one value in a column, or else its `ValueList`."""
+        """Returns each row's single value in a column, or its `ValueList` if it has none or several."""
         if (plain := self.plain(column)) is not None:
             return plain
         rows = zip(self.values, self.arguments, self.outers, strict=True)
@@ -146,7 +146,7 @@ class Rows:
         return [each[0] if len(each) == 1 else ValueList(each) for each in found]
 
     def scalars(self, column: str) -> Iterator[list[Any]]:
-        """Each row's plain values in a column that are not empty."""
+        """Yields each row's non-empty scalar values in a column."""
         return (present([cell]) for cell in self.cells(column))
 
 
@@ -159,20 +159,20 @@ def kinds(values: Iterable[Any]) -> set[type]:
 
 
 def are_keys(cells: list[Any] | None) -> bool:
-    """Whether the cells are all whole numbers, or all texts that are not empty, and so compare as they are."""
+    """Returns whether the cells are all integers or all non-empty strings, and so compare without conversion."""
     found = kinds(cells or ())
     return found == {int} or (found == {str} and all(cells or ()))
 
 
 def present(values: list[Any]) -> list[Any]:
-    """The plain values among these that are not empty."""
+    """Returns the non-empty scalars among these values."""
     if len(values) == 1 and type(values[0]) in (str, int):
         return [] if values[0] == "" else values
     return [each for each in scalars(values) if each is not None and each != ""]
 
 
 def scalars(value: Any) -> Iterator[Any]:
-    """The plain values in nested lists. A map of labels also gives each entry as `key=value`."""
+    """Yields the scalars in nested lists. A map of labels also yields each entry as `key=value`."""
     if isinstance(value, list | tuple):
         for member in value:
             yield from scalars(member)
@@ -189,7 +189,7 @@ def compound(columns: Sequence[str]) -> str:
 
 
 def parts_of(column: str) -> list[str]:
-    """The columns of a compound key, or the column itself."""
+    """Returns the columns of a compound key, or the column itself."""
     return column[1:-1].split(",") if column.startswith("(") and column.endswith(")") else [column]
 
 
@@ -199,14 +199,14 @@ def is_computed(column: str) -> bool:
 
 
 def fields_in(column: str) -> list[str]:
-    """The paths of a row that a column reads."""
+    """Returns the paths of a row that a column reads."""
     choices = _choices(column[1:-1] if column.startswith("(") else column)
     parts = [part for each in choices for part in _PLACEHOLDER.findall(each) or each.split("+")]
     return [part.removesuffix(LAST).removesuffix(COUNT) for part in parts if not part.startswith("^")]
 
 
 def column_of(path: str, entity: EntityFacts, returns: Returns) -> str:
-    """The column in which some rows hold one of their entity's fields, or a template of fields."""
+    """Returns the column in which a tool's rows hold an entity's field, or a template of fields."""
     if "{" in path:
         return _PLACEHOLDER.sub(lambda name: f"{{{column_of(name[1], entity, returns)}}}", path)
     if returns.fields and path in returns.fields:
@@ -217,18 +217,18 @@ def column_of(path: str, entity: EntityFacts, returns: Returns) -> str:
 
 
 def usual_key(entity: EntityFacts) -> list[str]:
-    """The fields of an entity's usual key."""
+    """Returns the fields of an entity's first key."""
     first = entity.key[0] if entity.key else []
     return [first] if isinstance(first, str) else first
 
 
 def split_key(key: str) -> tuple[str, str]:
-    """The entity and the field of `entity.field` or `source/entity.field`."""
+    """Returns the entity and the field of `entity.field` or `source/entity.field`."""
     return key.split("/", 1)[-1].partition(".")[::2]
 
 
 def _choices(column: str) -> list[str]:
-    """A comma before a space belongs to a template, as in `{last}, {first}`."""
+    """Returns a column's alternatives. A comma before a space belongs to a template, as in `{last}, {first}`."""
     return re.split(r",(?! )", column)
 
 

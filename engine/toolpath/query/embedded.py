@@ -10,7 +10,7 @@ from toolpath_ingest.model.paths import members_of, values_at
 
 
 def truncated(rows: Rows, column: str) -> Rows:
-    """The rows in which the column passes through a list that shows a sign of more."""
+    """Returns the rows in which the column passes through a list that has further pages."""
     paths = [path.split(".") for path in fields_in(column) if "." in path]
     return rows.where(any(_is_truncated(value, path) for path in paths) for value in rows.values if paths)
 
@@ -31,7 +31,7 @@ def _is_truncated(value: Any, path: list[str], is_envelope: bool = False) -> boo
 
 
 def _shows_more(envelope: Any, name: str, length: int) -> bool:
-    """A flag or a total outranks a cursor, which a last page may have too."""
+    """Returns whether a list goes on. A flag or a total outranks a cursor, which a last page may have too."""
     marks = [each for each in marks_in(envelope, f"{name}[]") if not (each.is_weak and each.role == "next")]
     signs = [(each.role, value) for each in marks for value in values_at(envelope, each.place)]
     verdicts = [value == (role == "more") for role, value in signs if role in ("more", "done")]

@@ -51,14 +51,14 @@ class Find:
         return is_several(self.take)
 
     def all_finds(self) -> Iterator["Find"]:
-        """Itself, and every find within it."""
+        """Yields this find, and every find nested in it."""
         yield self
         for inner in (*self.of, *(each.value for each in leaves(self.where))):
             if isinstance(inner, Find):
                 yield from inner.all_finds()
 
     def changed(self, change: Callable[["Find"], "Find"]) -> "Find":
-        """A copy with `change` applied to it, or if that changes nothing, to each find within it."""
+        """Returns a copy with `change` applied to it, or if that changes nothing, to each nested find."""
         if (new := change(self)) != self:
             return new
 
@@ -68,7 +68,7 @@ class Find:
         return replace(self, of=tuple(each.changed(change) for each in self.of), where=mapped(self.where, in_condition))
 
     def written(self, take: Take = "one") -> Json:
-        """The JSON that `read_find` reads as this find, with the same default for `take`."""
+        """Returns the JSON that `read_find` reads as this find, with the same default for `take`."""
         of = [each.written() for each in self.of]
         groups = {each.kind: each.parts for each in self.where if isinstance(each, Group)}
         options = [_written(each.parts if isinstance(each, Group) else (each,)) for each in groups.get("any", ())]
@@ -106,14 +106,14 @@ def _written(conditions: tuple[Where | Group[Where], ...]) -> Json:
 
 
 def _plain(tests: Json) -> Any:
-    """The tests without a needless `eq`."""
+    """Returns the tests without a redundant `eq`."""
     if list(tests) == ["eq"]:
         return tests["eq"]
     return tests | {"count": _plain(tests["count"])} if "count" in tests else tests
 
 
 def is_find(value: Any, schema: Json) -> bool:
-    """Where the schema has a property called `find`, or wants free-form data, the same object is plain data."""
+    """Returns whether a value is a find. It is plain data if its schema has a `find` property or is free-form."""
     if isinstance(value, Find):
         return True
     if not isinstance(value, Mapping) or "find" not in value:
@@ -128,7 +128,7 @@ def is_find(value: Any, schema: Json) -> bool:
 
 
 def finds_in(arguments: Json, parameters: Json) -> Iterator[tuple[Place, Any]]:
-    """Each find among a call's arguments, as it was written, with its place."""
+    """Yields each find among a call's arguments, as it was written, with its place."""
     for name, value in arguments.items():
         yield from _finds_at(value, schema_at(parameters, (name,)), (name,))
 
@@ -174,7 +174,7 @@ def read_find(written: Any, depth: int = 1, take: Take = "one") -> Find:
 
 
 def read_conditions(written: Mapping[str, Any], depth: int = 1) -> tuple[Where | Group[Where], ...]:
-    """The conditions under `where`, `any` and `not`."""
+    """Returns the conditions under `where`, `any` and `not`."""
 
     def group(key: str, where: Any) -> tuple[Where, ...]:
         if not (conditions := tuple(_few(list(_conditions(where, depth))))) and key != "where":

@@ -46,7 +46,7 @@ _FLAGS = {"join": "joins", "itself": "is_itself", "confirm": "is_confirmed", "co
 
 @dataclass(frozen=True)
 class Item:
-    """With nothing set, it is the user's choice. `key` and `value` are a name, which may differ in case."""
+    """A selection from a list. With nothing set, the user chooses. `key` and `value` match a row by its name."""
 
     index: int | None = None
     each: bool = False
@@ -78,7 +78,7 @@ class Item:
 
     @cached_property
     def is_query(self) -> bool:
-        """Whether it is more than `[0]`, `[*]` or `[?]`."""
+        """Whether it filters, sorts or limits, unlike `[0]`, `[*]` and `[?]`."""
         return self.index is None and not self.each and self != Item()
 
     @property
@@ -118,7 +118,7 @@ def written(predicate: Predicate) -> str:
 
 @lru_cache(maxsize=1024)
 def read_item(text: str) -> Item | None:
-    """The item that a match of ITEM means, or None if it is not valid."""
+    """Returns the item for a match of ITEM, or None if it is not valid."""
     inside = text[1:-1]
     if not inside.startswith("?"):
         return Item(each=True) if inside in ("", "*") else Item(index=int(inside))
@@ -177,7 +177,7 @@ def _predicate(text: str) -> Predicate:
 
 
 def _parts(text: str) -> Iterator[str]:
-    """What stands between the semicolons that no string or bracket encloses."""
+    """Yields the parts between the semicolons that are outside strings and parentheses."""
     depth, part = 0, ""
     for token in _TOKEN.findall(text):
         depth += (token == "(") - (token == ")")

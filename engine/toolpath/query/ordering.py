@@ -35,7 +35,7 @@ class Incomparable(ValueError):
 
 
 def ranks(values: Sequence[Any], scale: Scale = None) -> list[Any]:
-    """A sort key for each value. Raises Incomparable."""
+    """Returns a sort key for each value. Raises Incomparable."""
     if scale in (None, "number") and are_numbers(values):
         return list(values)
     if isinstance(scale, tuple):
@@ -47,11 +47,11 @@ def ranks(values: Sequence[Any], scale: Scale = None) -> list[Any]:
         return _all(values, number, "is no number")
     if scale == "version":
         return _all(values, _version, "is no version")
-    return _by_their_looks(values, is_text=scale == "text")
+    return _ranks_by_value(values, is_text=scale == "text")
 
 
 def comparable(found: Any, wanted: Any, scale: Scale) -> list[Any]:
-    """A row's value and a condition's, ranked. A day, a month or a year stands for the whole of it."""
+    """Returns sort keys for a row's value and a condition's. A day, month or year stands for the whole period."""
     is_time = scale in ("time", "s", "ms") or (scale is None and (number(found) is None or number(wanted) is None))
     if is_time and (first := moment(found, scale)):
         if period := YEAR_OR_MONTH.fullmatch(str(wanted).strip()):
@@ -81,7 +81,7 @@ def scale_of_numerals(texts: set[str], wanted: Sequence[Any]) -> Scale:
 
 
 def are_numbers(values: Sequence[Any]) -> bool:
-    """Whether the values are finite numbers, which Python orders as they are."""
+    """Returns whether the values are all finite numbers."""
     kinds = set(map(type, values))
     return kinds <= {int} or (kinds <= {int, float} and all(abs(each) < math.inf for each in values))
 
@@ -93,7 +93,7 @@ def number(value: Any) -> int | float | Decimal | None:
 
 
 def moment(value: Any, scale: Scale = None) -> datetime | None:
-    """A time with no zone is in UTC."""
+    """Returns a value as a time, or None if it is not one. A time with no zone is in UTC."""
     try:
         if (count := number(value)) is not None:
             is_fine = scale == "ms" or (scale != "s" and count > _LATEST_EPOCH_SECOND)
@@ -105,7 +105,7 @@ def moment(value: Any, scale: Scale = None) -> datetime | None:
     return found if found.tzinfo else found.replace(tzinfo=UTC)
 
 
-def _by_their_looks(values: Sequence[Any], *, is_text: bool) -> list[Any]:
+def _ranks_by_value(values: Sequence[Any], *, is_text: bool) -> list[Any]:
     numbers = [number(value) for value in values]
     if None not in numbers:
         if all(isinstance(value, str) for value in values) and _differ_as_versions(values):
@@ -128,7 +128,7 @@ def _by_their_looks(values: Sequence[Any], *, is_text: bool) -> list[Any]:
 
 
 def _differ_as_versions(texts: Sequence[str]) -> bool:
-    """1.10 is below 1.9 as a decimal, and above it as a version."""
+    """Returns whether the texts sort differently as decimals and as versions, as 1.10 and 1.9 do."""
     if len({len(text.partition(".")[2]) for text in texts}) == 1 or not all(map(_version, texts)):
         return False
     versions = [_version(text) or () for text in sorted(texts, key=float)]
@@ -136,7 +136,7 @@ def _differ_as_versions(texts: Sequence[str]) -> bool:
 
 
 def _version(value: Any) -> tuple[Any, ...] | None:
-    """A pre-release comes before its release."""
+    """Returns a version's sort key, in which a pre-release comes before its release, or None."""
     match = _VERSION.fullmatch(str(value).strip())
     if match is None:
         return None
@@ -147,7 +147,7 @@ def _version(value: Any) -> tuple[Any, ...] | None:
 
 
 def _natural(text: str) -> list[Any]:
-    """A sort key that puts web-9 before web-10."""
+    """Returns a sort key that puts web-9 before web-10."""
     return [int(piece) if at % 2 else piece for at, piece in enumerate(re.split(r"(\d{1,30})", folded(text)))]
 
 

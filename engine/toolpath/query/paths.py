@@ -19,7 +19,7 @@ Pick = Callable[[Item, list[Any], str], Any]
 
 
 def resolve(reference: Reference, root: Any, pick: Pick | None = None) -> Any:
-    """The value that a reference means in `root`. Without `pick`, a choice among several items is an error."""
+    """Returns a reference's value in `root`. Without `pick`, several matches for one value are an error."""
 
     def choose(item: Item, rows: Rows, where: str) -> Rows:
         if pick:
@@ -37,7 +37,7 @@ def resolve(reference: Reference, root: Any, pick: Pick | None = None) -> Any:
 
 
 def walk(rows: Rows, parts: Sequence[str | Item], where: str, choose: Choose, *, is_selected: bool = False) -> Rows:
-    """The values that a path leads to from each row. Below a selection, a field that a row lacks is null."""
+    """Returns the values at a path from each row. Below a selection, a field that a row lacks is null."""
     for part in parts:
         if isinstance(part, Item):
             rows, is_selected = _items(rows, part, where, choose), part.is_query
@@ -70,7 +70,7 @@ def _field(row: Row, name: str, where: str, choose: Choose, is_selected: bool) -
 
 
 def _items(holders: Rows, item: Item, where: str, choose: Choose) -> Rows:
-    """The items that these brackets mean, of the lists that are the holders' values."""
+    """Returns the items that these brackets select from the lists that are the holders' values."""
     lists = [_members(value, item, where) for value in holders.values]
     sizes = list(map(len, lists))
     if not any(sizes) and not item.is_query:

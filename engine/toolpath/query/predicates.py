@@ -9,9 +9,17 @@ from functools import lru_cache
 from itertools import compress, count, filterfalse, repeat
 from typing import Any, Generic, Literal, TypeVar, cast
 
-from toolpath.query import ordering
 from toolpath.query.columns import Rows, ValueList, present
-from toolpath.query.ordering import DAY, PADDED, YEAR_OR_MONTH, Incomparable, Scale, are_numbers, comparable
+from toolpath.query.ordering import (
+    DAY,
+    PADDED,
+    YEAR_OR_MONTH,
+    Incomparable,
+    Scale,
+    are_numbers,
+    comparable,
+    scale_of_numerals,
+)
 from toolpath_ingest.model.map import Operator
 from toolpath_ingest.text.words import folded
 
@@ -24,7 +32,7 @@ _VALUES_REMEMBERED = 4096  # with their verdicts, since most columns repeat a fe
 
 @dataclass(frozen=True)
 class Group(Generic[T]):
-    """`not` holds unless all of its parts do."""
+    """A conjunction, disjunction or negation. `not` holds unless all of its parts do."""
 
     kind: Literal["all", "any", "not"]
     parts: tuple["T | Group[T]", ...]
@@ -55,14 +63,14 @@ def leaves(parts: Iterable[T | Group[T]]) -> Iterator[T]:
 
 
 def mapped(parts: Iterable[Any], change: Callable[[Any], Any]) -> tuple[Any, ...]:
-    """The same tree with each leaf changed."""
+    """Returns the same tree with each leaf changed."""
     return tuple(
         Group(part.kind, mapped(part.parts, change)) if isinstance(part, Group) else change(part) for part in parts
     )
 
 
 def kept(predicate: Predicate, rows: Rows, scales: Mapping[str, Scale]) -> Sequence[int]:
-    """The places of the rows that pass. One that lacks a field has null there. References must have their values."""
+    """Returns the positions of the rows that pass. A missing field is null. References must already be resolved."""
     if isinstance(predicate, Condition):
         return list(compress(count(), _verdicts(predicate, rows, scales.get(predicate.key))))
     rest: Sequence[int] = range(len(rows))  # those that the parts so far have not decided
@@ -81,7 +89,7 @@ def _verdicts(condition: Condition, rows: Rows, scale: Scale) -> Iterable[bool]:
         return map(_ORDERINGS[test], cells, repeat(wanted))
     numbers = [each for each in (wanted if isinstance(wanted, tuple) else [wanted]) if type(each) in (int, float)]
     if numbers and scale is None and test in ("eq", "ne", "in") and not are_numbers(cells):
-        scale = ordering.scale_of_numerals({each for each in present(cells) if isinstance(each, str)}, numbers)
+        scale = scale_of_numerals({each for each in present(cells) if isinstance(each, str)}, numbers)
 
     def passes(cell: Any) -> bool:
         return holds(cell if type(cell) is ValueList else [cell], test, wanted, scale)
@@ -95,15 +103,15 @@ def _without(places: Sequence[int], others: Sequence[int]) -> list[int]:
 
 
 def tallies(condition: Condition, rows: Rows) -> list[int]:
-    """The number of counted keys that equal each row's own."""
+    """Returns, for each row, how many of the counted keys equal its own."""
     return [sum(condition.tally[str(key)] for key in keys) for keys in rows.scalars(condition.key)]
 
 
 def holds(values: list[Any], test: Operator, wanted: Any, scale: Scale = None) -> bool:
-    """Whether a column's values pass a test. One value of a list is enough.
+    """Returns whether a column's values pass a test. One member of a list is enough.
 
-    `ne` is the negation of `eq`. Were one unequal member enough, deleting the rows whose tag is not "keep" would delete
-    a row tagged "keep" and "old".
+    `ne` is the negation of `eq`. Otherwise, deleting the rows whose tag is not "keep" would delete a row that is tagged
+    both "keep" and "old".
     """
     if test == "ne":
         return not holds(values, "eq", wanted, scale)

@@ -18,7 +18,7 @@ ROW = "row"  # in a record whose other members are its parents' keys. With no pa
 
 @dataclass(frozen=True)
 class Fetch:
-    """One find's table. `columns` say where a row holds each field, and `lacks` are those that are not fetched."""
+    """One find's table. `columns` map each field to its column in a row, and `lacks` are the fields not fetched."""
 
     entity: str
     columns: dict[str, str]
@@ -30,7 +30,7 @@ class Fetch:
     get: str | None = None
 
     def table(self, records: list[Any], is_wanted: Callable[[str], bool] = bool) -> Table:
-        """The table of the wanted columns, and of one at least."""
+        """Returns a table of the wanted columns, or of the first column if none is wanted."""
         rows = Rows.of([each[ROW] for each in records] if self.parents else records)
         paths = [path for path in self.columns if self.is_open or is_wanted(column_name(path))] or [*self.columns][:1]
         for path in (each for each in paths if "[]" in each and is_wanted(column_name(each))):
@@ -44,7 +44,7 @@ class Fetch:
         )
 
     def rows(self, records: list[Any]) -> list[Any]:
-        """The rows as the API gave them, each with the keys of its parents."""
+        """Returns the rows as the API gave them, each with the keys of its parents."""
         if name := column_name(self.get or ""):
             return [{name: each} for each in self.table(records, name.__eq__).values[name]]
         if not self.parents:
@@ -60,7 +60,7 @@ class Fetch:
 
 @dataclass(frozen=True)
 class Question:
-    """The last of its `calls` gathers the records of each of its `fetches`. It has none if all tables are `given`."""
+    """A planned query. Its last call gathers the records of each fetch. It has no calls if all tables are given."""
 
     calls: list[Call]
     fetches: dict[str, Fetch]

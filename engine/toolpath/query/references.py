@@ -21,11 +21,11 @@ from toolpath_ingest.model.references import REFERENCE, Ref, escaped
 
 @dataclass(frozen=True)
 class Reference(Ref):
-    """A reference whose brackets are understood."""
+    """A reference with its brackets parsed."""
 
     @classmethod
     def to(cls, label: str, path: str, *items: Item) -> "Reference":
-        """The reference to a path such as `items[].id`. The last of `items` serves any further list."""
+        """Returns the reference to a path such as `items[].id`. The last of `items` is used for any further list."""
         head, *tails = path.split("[]")
         chosen = [*items, *items[-1:] * len(tails)] or [Item(0)] * len(tails)
         written = head + "".join(f"{item}{tail}" for item, tail in zip(chosen, tails, strict=False))
@@ -99,13 +99,13 @@ def _in_contract(part: str | Item) -> str:
 
 
 def whole_reference(value: Any) -> Reference | None:
-    """The reference that a value is, if it is nothing more."""
+    """Returns the reference that a value consists of, or None if the value is anything else."""
     match = REFERENCE.fullmatch(value) if isinstance(value, str) else None
     return Reference(match[1], match[2] or "") if match and match[1] else None
 
 
 def references_in(value: Any) -> Iterator[Reference]:
-    """Every reference in a value, with those inside conditions."""
+    """Yields every reference in a value, including those inside conditions."""
     for reference in outer_references(value):
         yield reference
         if '@"' in reference.path:
@@ -128,7 +128,7 @@ def strings_in(value: Any, place: Place = ()) -> Iterator[tuple[Place, str]]:
 
 
 def rewrite(value: Any, change: Callable[[Reference], Reference]) -> Any:
-    """A value with its references changed, and all around them as it was."""
+    """Returns a copy of a value with each reference changed."""
 
     def changed(match: re.Match[str]) -> str:
         return str(change(Reference(match[1], match[2] or "").with_inner(change))) if match[1] else match[0]
@@ -141,7 +141,7 @@ def replaced(value: Any, old: Reference, new: Reference) -> Any:
 
 
 def substitute(value: Any, lookup: Callable[[Reference], Any]) -> Any:
-    """A value with its references resolved. A whole reference keeps its type; one inside text becomes text."""
+    """Returns a value with its references resolved. A whole reference keeps its type; one in text becomes text."""
 
     def inside(match: re.Match[str]) -> str:
         found = lookup(Reference(match[1], match[2] or "")) if match[1] else "$"
@@ -155,7 +155,7 @@ def substitute(value: Any, lookup: Callable[[Reference], Any]) -> Any:
 
 
 def literal(value: Any) -> Any:
-    """A value escaped so that nothing in it reads as a reference."""
+    """Returns a value escaped so that nothing in it reads as a reference."""
     return map_strings(value, escaped)
 
 

@@ -23,7 +23,7 @@ _CELLS_PER_INSERT = 900  # a statement for each row takes three times as long
 
 
 def outcome(database: sqlite3.Connection, job: dict[str, Any]) -> dict[str, Any]:
-    """The `columns` and `rows`, and each table's column that the SQL `reads`. A `dry_run` only compiles it."""
+    """Returns the `columns` and `rows`, and each column that the SQL `reads`. A `dry_run` only compiles it."""
     reads = []
     database.execute(f"PRAGMA hard_heap_limit = {job['bytes']:d}")
     database.execute("PRAGMA temp_store = MEMORY")
@@ -69,7 +69,7 @@ def _load(database: sqlite3.Connection, name: str, columns: list[Any], cells: li
 
 
 def _collation(order: str | list[str]) -> Callable[[str, str], int]:
-    """The comparison for "number", "version", or an enum's values from lowest to highest."""
+    """Returns the comparison for "number", "version", or an enum's values from lowest to highest."""
 
     @cache
     def rank(text: str) -> tuple[Any, ...]:

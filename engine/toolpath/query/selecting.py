@@ -20,22 +20,22 @@ from toolpath_ingest.text.words import folded
 
 
 def matching(item: Item, rows: Rows, where: str) -> Rows:
-    """The rows that meet every condition and bear the name. References must have been replaced by their values."""
+    """Returns the rows that meet every condition and have the name. References must already be resolved."""
     for predicate in item.conditions:
         _check_shown(predicate, rows, where)
     return named(item, passing(item, rows, where))
 
 
 def passing(item: Item, rows: Rows, where: str) -> Rows:
-    """The rows that meet every condition. One that the server tested is tested again if any row shows its field."""
+    """Returns the rows that meet every condition. A pushed-down one is tested again if any row has its field."""
     tests = tuple(each for each in item.conditions if not _is_left_to_server(each, rows))
     with _ordering(where):
-        _check_whole(item, tests, rows, where)
+        _check_truncated(item, tests, rows, where)
         return rows.take(kept(Group("all", tests), rows, dict(item.scales)))
 
 
-def _check_whole(item: Item, tests: tuple[Predicate, ...], rows: Rows, where: str) -> None:
-    """The first page of a list in a row settles a condition only by a member that matches."""
+def _check_truncated(item: Item, tests: tuple[Predicate, ...], rows: Rows, where: str) -> None:
+    """Raises RunError if a row's verdict depends on a nested list of which it holds only the first page."""
     cut = {each.key: found for each in leaves(tests) if (found := truncated(rows, each.key))}
     others = [each for each in tests if not any(leaf.key in cut for leaf in leaves([each]))]
     for test in (each for each in leaves(tests) if each.key in cut):
@@ -50,7 +50,7 @@ def _check_whole(item: Item, tests: tuple[Predicate, ...], rows: Rows, where: st
 
 
 def named(item: Item, rows: Rows) -> Rows:
-    """Those that bear the name, or failing that, bear it but for case and a leading sign, as in `#general`."""
+    """Returns the rows with exactly the item's name, or else with it apart from case and a leading `#`, `@` or `/`."""
     if item.key is None:
         return rows
     names = list(rows.scalars(item.key))
@@ -62,7 +62,7 @@ def named(item: Item, rows: Rows) -> Rows:
 
 
 def ordered(item: Item, rows: Rows, where: str) -> Rows:
-    """The rows sorted, and each thing once. A row with no value to sort by comes last."""
+    """Returns the rows sorted and without duplicates. A row with no value to sort by comes last."""
     rows = _distinct(rows, parts_of(item.distinct)) if item.distinct else rows
     if not item.sort:
         return rows
@@ -88,7 +88,7 @@ def _distinct(rows: Rows, columns: list[str]) -> Rows:
 
 
 def ranks_of(item: Item, rows: Rows, where: str) -> list[Any]:
-    """What each row is sorted by, or None if it has no such value. `#` is its place in the list."""
+    """Returns each row's sort key, or None where it has no value. The column `#` is its position in the list."""
     column = (item.sort or "").removeprefix("-")
     if column in ("", "#"):
         return [list(row.lineage.values()) for row in rows] if column else [None] * len(rows)
@@ -102,7 +102,7 @@ def ranks_of(item: Item, rows: Rows, where: str) -> list[Any]:
 
 
 def fingerprint(value: Any) -> str:
-    """A short text that is the same for equal values, also once they have been saved as JSON."""
+    """Returns a short digest that is the same for equal values, also after a round trip through JSON."""
     try:
         text = json.dumps(value, sort_keys=True, default=str)
     except TypeError:  # keys that JSON cannot sort or hold
@@ -154,7 +154,7 @@ def _decides(test: Condition, item: Item, rows: Rows, where: str) -> bool:
 
 
 def _check_shown(predicate: Predicate, rows: Rows, where: str) -> None:
-    """Were the field left out of every row, "not archived" would pass them all."""
+    """Raises RunError if a negated or undeclared field is in no row: "not archived" would then pass them all."""
     is_negated = isinstance(predicate, Group) and predicate.kind == "not"
     for condition in leaves([predicate]) if rows else ():
         is_at_risk = (is_negated or condition.operator == "ne") and condition.value is not None

@@ -24,7 +24,7 @@ class Detail:
 
 
 def signature(schema: Json, detail: Detail, keys: Mapping[str, str] = {}) -> str:
-    """An object's members with their types, the required first. `keys` has the entity whose key each path takes."""
+    """Returns an object's members with their types, required ones first. `keys` maps key paths to entities."""
     required, members = schema.get("required", ()), []
     for name, member in sorted(properties_of(schema).items(), key=lambda pair: pair[0] not in required):
         inner = {at.partition(".")[2]: key for at, key in keys.items() if at.startswith((f"{name}.", f"{name}[]."))}
@@ -36,18 +36,18 @@ def signature(schema: Json, detail: Detail, keys: Mapping[str, str] = {}) -> str
 
 
 def outline(schema: Json) -> str:
-    """Any schema as a type, such as `{name: string, tags?: string[]}`, short enough for an error message."""
+    """Returns a schema as a type, such as `{name: string, tags?: string[]}`, short enough for an error message."""
     deep = _type_of(schema, Detail(levels=2, opens_optional=True), {})
     return deep if len(deep) <= _LONGEST_OUTLINE else _type_of(schema, Detail(), {})
 
 
 def choices_of(schema: Json) -> list[str]:
-    """An enum's first values, as JSON."""
+    """Returns an enum's first values, as JSON."""
     return _first([shown(choice) for choice in schema["enum"]], Detail.choices)
 
 
 def shown(value: Any) -> str:
-    """A value as JSON, cut short for a message."""
+    """Returns a value as JSON, cut short for a message."""
     text = json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
     return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 3] + "..."
 

@@ -52,14 +52,14 @@ class Table:
 
     @classmethod
     def of(cls, rows: list[Any]) -> "Table":
-        """A table with a column for each path that a row has."""
+        """Returns a table with a column for each path that a row has."""
         flat = [dict(_flattened(row, "")) if isinstance(row, Mapping) else {"value": row} for row in rows]
         names = dict.fromkeys(name for row in flat for name in row) or ["value"]
         return cls({name: [row.get(name) for row in flat] for name in names})
 
 
 def select(sql: str, tables: Mapping[str, Table]) -> list[Json]:
-    """The rows of a SELECT. Raises InputError, which lists the tables' columns."""
+    """Returns the rows of a SELECT. Raises InputError, which lists the tables' columns."""
     outcome = _outcome(sql, tables, dry_run=False)
     names: list[str] = []
     for name in outcome["columns"]:
@@ -70,12 +70,12 @@ def select(sql: str, tables: Mapping[str, Table]) -> list[Json]:
 
 
 def may_read(sql: str, column: str) -> bool:
-    """False only if the SQL neither names the column nor can mean every one."""
+    """Returns False only if the SQL neither names the column nor can select all columns."""
     return column.lower() in sql.lower() or bool(_QUOTE.search(column) or _EVERY_COLUMN.search(sql))
 
 
 def columns_read(sql: str, tables: Mapping[str, Table]) -> set[tuple[str, str]]:
-    """Each table and column that a SELECT names. It is checked, and not run."""
+    """Returns each table and column that a SELECT reads. The SQL is compiled, but not run."""
     return {(table, column) for table, column in _outcome(sql, tables, dry_run=True)["reads"]}
 
 
@@ -97,7 +97,7 @@ def _outcome(sql: str, tables: Mapping[str, Table], *, dry_run: bool) -> Json:
 
 
 def _in_sandbox(job: bytes) -> Json:
-    """A job's outcome. Starting Python takes far longer than most jobs, so a sandbox that did well is used again."""
+    """Returns a job's outcome. Starting Python takes longer than most jobs, so a healthy sandbox is reused."""
     idle, line, start = _idle[os.getpid(), MAX_BYTES], b"", time.monotonic()
     try:
         while (sandbox := idle.pop()).poll() is not None:
@@ -133,13 +133,13 @@ def _stop_idle() -> None:
 
 
 def _named(table: Table, missing: str) -> list[str]:
-    """The columns that an error lists. A wide table keeps those like the missing one, and then the least nested."""
+    """Returns the columns that an error lists: those like the missing one first, and then the least nested."""
     kept = sorted(table.values, key=lambda name: (missing not in name.lower(), name.count(".")))[:_COLUMNS_NAMED]
     return [name for name in table.values if name in kept]
 
 
 def _stored(table: Table, compares: bool) -> Json:
-    """Every column has an affinity, which is what lets the key "101" meet 101 in a join."""
+    """Returns a table as the sandbox loads it. Each column has an affinity, so that "101" equals 101 in a join."""
     columns, cells, seen = [], [], set()
     for name, values in table.values.items():
         if name.lower() in seen:  # SQL's names ignore case
@@ -180,7 +180,7 @@ def _keep_codes_apart(sql: str, tables: Mapping[str, Json]) -> None:
 
 
 def _are_numerals(texts: set[Any]) -> bool:
-    """Whether a find would sort these as numbers, and no two of them are the same number."""
+    """Returns whether a find would sort these texts as numbers, and no two are the same number."""
     try:
         return all(_NUMERAL.fullmatch(str(each)) for each in texts) and len(set(ranks([*texts]))) == len(texts)
     except Incomparable:
@@ -188,7 +188,7 @@ def _are_numerals(texts: set[Any]) -> bool:
 
 
 def _cells(values: list[Any]) -> list[Any]:
-    """Each value as one that SQLite stores. Most columns are that already."""
+    """Returns the values in types that SQLite stores. Most columns need no conversion."""
     types = kinds(values)
     if (types == {str} and all(map(str.isascii, values))) or (types == {int} and max(map(abs, values)) < 2**63):
         return values
@@ -206,7 +206,7 @@ def _cell(value: Any) -> Any:
 
 
 def _times(values: list[Any], facts: FieldFacts) -> list[Any]:
-    """The times as ISO text in UTC and of one length, so that they compare in order. A day stays a day."""
+    """Returns times as ISO text in UTC and of equal length, so that they compare in order. A date stays a date."""
     times = [None if each is None or DAY.fullmatch(str(each)) else moment(each, facts.unit) for each in values]
     precision = "microseconds" if any(each and each.microsecond for each in times) else "seconds"
     return [

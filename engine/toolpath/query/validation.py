@@ -76,12 +76,12 @@ def member_problems(
 
 
 def fits(value: Any, schema: Json) -> bool:
-    """Whether it is valid as one argument."""
+    """Returns whether a value is valid as one argument."""
     return not any(problem.is_error for problem in problems(value, schema, ("value",), allows_finds=True))
 
 
 def conformed(arguments: Json, parameters: Json) -> tuple[Json, list[ValueProblem]]:
-    """The arguments with every note mended, and those notes."""
+    """Returns the arguments with types coerced and needless nulls removed, and a note for each change."""
     conforming = _Conforming(allows_finds=True)
     return conforming.value(arguments, parameters, ()), conforming.notes
 
@@ -114,7 +114,7 @@ class _Conforming:
             attempt = _Conforming(self._allows_finds)
             ready = attempt.value(value, variant, path)
             faults = errors(_checkable(ready, variant, self._allows_finds, path), variant)
-            outcomes.append(((_badness(faults), len(attempt.notes)), ready, attempt.notes))
+            outcomes.append(((_distance(faults), len(attempt.notes)), ready, attempt.notes))
         _, ready, notes = min(outcomes, key=lambda outcome: outcome[0])
         self.notes += notes
         return ready
@@ -153,7 +153,7 @@ def _takes_no_null(parent: Json, name: str) -> bool:
 
 
 def _is_pending(value: Any, schema: Json, allows_finds: bool, path: Place) -> bool:
-    """Whether only a run, or a Python function, can judge the value."""
+    """Returns whether a value can be validated only at run time: a reference, a find or a Python object."""
     if isinstance(value, str):
         return any(references_in(value))
     if isinstance(value, float):
@@ -164,7 +164,7 @@ def _is_pending(value: Any, schema: Json, allows_finds: bool, path: Place) -> bo
 
 
 def _checkable(value: Any, schema: Json, allows_finds: bool, path: Place) -> Any:
-    """The value as the validator must see it."""
+    """Returns the value for the validator, with `Pending` in place of what it cannot judge yet."""
     if _is_pending(value, schema, allows_finds, path):
         return Pending(value)
     if isinstance(value, str):
@@ -178,13 +178,13 @@ def _checkable(value: Any, schema: Json, allows_finds: bool, path: Place) -> Any
     return [inner(at, member) for at, member in enumerate(value)] if isinstance(value, list) else value
 
 
-def _badness(faults: list["ValidationError"]) -> int:
-    """A variant of the wrong type is further off than one with wrong members."""
+def _distance(faults: list["ValidationError"]) -> int:
+    """Returns how far a value is from a variant. A wrong type counts for more than wrong members."""
     return sum(1000 if fault.validator == "type" and not fault.path else 1 for fault in faults)
 
 
 def _problems_of(faults: list["ValidationError"], root: Place) -> Iterable[ValueProblem]:
-    """The first problem at each place."""
+    """Returns the first problem at each place."""
     first: dict[Place, ValueProblem] = {}
     for problem in (each for fault in faults for each in _described(fault, root)):
         first.setdefault(problem.path, problem)
@@ -199,7 +199,7 @@ def _described(fault: "ValidationError", root: Place) -> Iterator[ValueProblem]:
     match fault.validator:
         case "anyOf":
             variants = groupby(fault.context or (), lambda inner: inner.relative_schema_path[0])
-            yield from _problems_of(min((list(faults) for _, faults in variants), key=_badness), root)
+            yield from _problems_of(min((list(faults) for _, faults in variants), key=_distance), root)
         case "additionalProperties":
             there = f"The schema {f'at {place_name(path)}' if path else 'of the call'} is {outline(schema)}."
             for name in value:

@@ -26,9 +26,9 @@ def normalize_calls(repair: Repair, output: ModelOutput, lookup: ToolLookup) -> 
     written = [each.copy() for each in output.calls]
     repair.calls = [each.call for each in written]
     repair.tools = dict(lookup({call.name for call in repair.calls}))
-    for liberty in output.liberties:
-        repair.report("wrong_form", repair.calls[0], f"The calls are in a wrong form. {liberty}")
-        repair.log("reform", repair.calls[0], liberty)
+    for fix in output.fixes:
+        repair.report("wrong_form", repair.calls[0], f"The calls are in a wrong form. {fix}")
+        repair.log("reform", repair.calls[0], fix)
     for each in written:
         _unescape(repair, each)
         normalize_tool_name(repair, each.call, lookup)

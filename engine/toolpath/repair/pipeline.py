@@ -133,7 +133,7 @@ def _result(repair: Repair) -> Refraction:
         asked = questions([each.call for each in task.output.calls], task.memory)
         new_asks = [name for name in result.asks if name not in asked]
         result.diff = diff_of(task.output.lines(), repair.calls, new_asks, result.confirmations)
-        result.diff += [f"? {liberty}" for liberty in task.output.liberties]
+        result.diff += [f"? {fix}" for fix in task.output.fixes]
     return result
 
 

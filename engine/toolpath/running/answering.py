@@ -13,7 +13,7 @@ _CANDIDATES = 10
 
 @seldom_collecting()  # the rows live until the end, so scanning them for cycles is wasted
 def answer(question: Question, run: Iterable[Event]) -> list[Any]:
-    """The question's rows. `run` is that of the question's calls, and is empty if it has none."""
+    """Returns a question's rows. `run` holds the events of its calls, and is empty if it has none."""
     *_, end = PlanCompleted(result={}), *run
     if isinstance(end, PlanFailed):
         advice = [each.narrowing for each in question.fetches.values() if end.code.startswith("too_many")]

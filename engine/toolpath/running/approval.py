@@ -41,7 +41,7 @@ class AffectedRow:
 
 @dataclass(frozen=True)
 class Write:
-    """One step that may write: a tool, the arguments of each of its calls, and the things that they name."""
+    """One step that may write: its tool, the arguments of each of its calls, and the rows that they affect."""
 
     tool: ToolSchema
     calls: Sequence[Json]
@@ -49,12 +49,12 @@ class Write:
 
 
 def may_write(tool: ToolSchema) -> bool:
-    """A tool of unknown effect counts as one that writes."""
+    """Returns whether a tool needs approval. One of unknown effect does."""
     return tool.effect != "read"
 
 
 def decision(tool: ToolSchema, calls: Sequence[Call], approve: Approval) -> bool | None:
-    """Whether these calls of one tool go ahead. None means that a person has yet to say."""
+    """Returns whether these calls of one tool may be made, or None if a person has to decide."""
     if not may_write(tool) or approve is True:
         return True
     return all(map(approve, calls)) if callable(approve) else None
@@ -68,14 +68,14 @@ def refuse_writes(tools: Iterable[ToolSchema]) -> None:
 
 
 def yes_or_no(answer: Any) -> bool | None:
-    """None for an answer that is neither, which is asked again."""
+    """Returns an answer as a boolean, or None if it is unclear and must be asked again."""
     if isinstance(answer, str):
         return _ANSWERS.get(answer.strip().lower())
     return answer if isinstance(answer, bool) else None
 
 
 def approval_request(write: Write) -> str:
-    """The question for a person. Nothing is cut, secrets are masked, and all text from outside is quoted."""
+    """Returns the question for a person. Nothing is cut, secrets are masked, and outside text is quoted."""
     tool = write.tool
     calls = [list(_lines(write, number)) for number in range(len(write.calls))]
     verb = "writes" if tool.effect == "write" else "may write"
@@ -91,7 +91,7 @@ def approval_request(write: Write) -> str:
 
 
 def with_subject(write: Write) -> list[AffectedRow]:
-    """The things that lookups found. A subject that was given by its key comes first, or a transfer would omit it."""
+    """Returns the rows that a write affects. A target given by its key comes first, or a transfer would omit it."""
     tool, found = write.tool, [each for each in write.touched if not each.is_parent]
     path = tool.metadata.openapi.path if tool.metadata.openapi else ""
     inputs = [each for each in tool.metadata.api_contract.consumes if each.location == "path"]
@@ -105,7 +105,7 @@ def with_subject(write: Write) -> list[AffectedRow]:
 
 
 def keys_in(tool: ToolSchema, arguments: Json) -> Json:
-    """The arguments that say which things a call means, with secrets masked."""
+    """Returns the arguments that identify the rows of a call, with secrets masked."""
     inputs = tool.metadata.api_contract.consumes
     keys = {each.name for each in inputs if each.location == "path" or each.is_key}
     leaves = _leaves(_masked(arguments, tool.parameters))
@@ -125,7 +125,7 @@ def _lines(write: Write, call: int) -> Iterator[str]:
 
 
 def _updated(tool: ToolSchema, things: list[AffectedRow]) -> AffectedRow | None:
-    """The thing that an update changes. Any other, such as its parent or its new owner, has no old values to show."""
+    """Returns the row that an update changes, as opposed to its parent or its new owner, or None."""
     http, about = tool.metadata.openapi, tool.metadata.ai_metadata
     if about.action != "update" and not (http and http.method.upper() == "PATCH"):
         return None
@@ -138,7 +138,7 @@ def _updated(tool: ToolSchema, things: list[AffectedRow]) -> AffectedRow | None:
 
 
 def _old_value(thing: AffectedRow, path: tuple[str, ...]) -> list[Any]:
-    """Empty if the lookup did not read that field."""
+    """Returns the field's value before the write in a list, which is empty if the lookup did not read it."""
     row = dict(_leaves(_masked(thing.row, {})))
     paths = [path, path[1:]] if path[0] in (*_ENVELOPES, thing.entity) else [path]
     return [row[each] for each in paths if each in row][:1]
@@ -162,7 +162,7 @@ def _leaves(members: Json, above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[
 
 
 def _masked(value: Any, schema: Json, is_secret: bool = False) -> Any:
-    """The value without its secrets, known by name or schema. In `{name: API_KEY, value: ...}`, `name` counts."""
+    """Returns a value with secrets masked, by name or schema. In `{name: API_KEY, value: ...}`, `name` decides."""
     is_secret = is_secret or schema.get("format") == "password"
     if isinstance(value, list):
         return [_masked(each, mapping_of(schema.get("items")), is_secret) for each in value]
@@ -181,7 +181,7 @@ def _is_id(name: str) -> bool:
 
 
 def quoted(value: Any) -> str:
-    """JSON on one line. A character that cannot be seen, or that moves text about, is shown as its escape."""
+    """Returns JSON on one line, with invisible and direction-changing characters escaped."""
     text = json.dumps(value, default=str, ensure_ascii=False)
     return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)
 

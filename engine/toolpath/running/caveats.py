@@ -16,14 +16,14 @@ from toolpath_ingest.model.schema import at_path
 
 
 def default_filters(tool: ToolSchema, arguments: Json) -> Iterator[tuple[str, list[Any]]]:
-    """Each filter that a call leaves at a default which hides rows, with the values that show them all."""
+    """Yields each filter that a call leaves at a default which hides rows, with the values that lift it."""
     for place, facts in tool.metadata.facts.parameters.items():
         if facts.widest is not None and not values_at(arguments, place) and at_path(tool.parameters, place) is not None:
             yield place, facts.widest if isinstance(facts.widest, list) else [facts.widest]
 
 
 def caveats_of(state: RunState, step: int, tool: ToolSchema) -> Iterator[str]:
-    """A sentence for each way in which a finished step's replies may lack rows. Nothing is sent."""
+    """Yields a sentence for each way in which a finished step's replies may lack rows. Nothing is sent."""
     values = state.results[step] if step in state.repeated else [state.results[step]]
     for arguments, value in zip(state.sent[step], values, strict=False):
         reply = with_headers(state, step, arguments, value)
@@ -38,7 +38,7 @@ def caveats_of(state: RunState, step: int, tool: ToolSchema) -> Iterator[str]:
 
 
 def _rows_path(tool: ToolSchema, value: Any) -> str | None:
-    """Where a reply's rows are: as the map says, or else its first list."""
+    """Returns the path of a reply's rows: as the map says, or else that of its first list."""
     if isinstance(value, list):
         return "[]"
     stated = [each.at for each in tool.metadata.facts.returns or () if each.at.endswith("[]")]

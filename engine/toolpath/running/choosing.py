@@ -1,4 +1,4 @@
-"""Which of a list's rows a step gets. No match and several matches are answers, and nothing is guessed."""
+"""Selects a step's rows from a list. No match fails the run, and several matches for one row pause it."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -67,7 +67,7 @@ class Chooser:
         return self._ask(matches, f"{len(matches)} match." if len(matches) > 1 else "")
 
     def _check_unseen_names(self, item: Item, rows: Rows) -> None:
-        """A learned shape comes from a sample, so other rows may bear their name in a field that it lacks."""
+        """Raises RunError if a row has the wanted name in a field that the sampled schema lacks."""
         naming = self.naming
         for at, field in naming.unseen_fields(rows.values, item.key, item.value) if item.key is not None else ():
             if (row := passing(item, rows.take([at]), naming.where)) and not named(item, row):
@@ -93,7 +93,7 @@ class Chooser:
                 state.note(f"{doubt} It was treated as empty.")
 
     def _top(self, item: Item, rows: Rows) -> Rows:
-        """The first of the sorted rows. A tie at either end of a write's selection is not broken by chance."""
+        """Returns the first of the sorted rows. For a write, a tie at either edge is asked about or refused."""
         count = item.take if isinstance(item.take, int) else 1
         top = rows.take(range(len(rows))[item.skip : item.skip + count])
         if not item.sort or not self.leads_to_write:
@@ -109,7 +109,7 @@ class Chooser:
         return top
 
     def _ask(self, rows: Rows, why: str) -> Rows:
-        """The row that the user chose. Raises ChoiceNeeded until one has."""
+        """Returns the row that the user chose. Raises ChoiceNeeded until there is an answer."""
         state, options = self.state, [{"label": self.naming.caption(row, with_parents=True)} for row in rows]
         index, shown = state.answers.get(self.question), state.shown.get(self.question, options)
         if type(index) is int and 0 <= index < len(shown):
@@ -120,7 +120,7 @@ class Chooser:
         state.shown[self.question] = options
         message = f"{why} Which {self.naming.thing} is meant?".strip()
         pause = Paused(reason="choice", question=self.question, message=message, options=rows.values, state=state)
-        pause.labels = [each["label"] for each in options]
+        pause.labels = [each["label"] + more for each, more in zip(options, self.naming.differences(rows), strict=True)]
         raise ChoiceNeeded(pause)
 
     def _no_match(self, item: Item, rows: Rows) -> str:

@@ -98,13 +98,13 @@ COOKIES: ContextVar[RunCookies | None] = ContextVar("cookies", default=None)
 
 
 def cookie_jar(source: str, credentials: object) -> "CookieJar":
-    """The current run's jar for one login at one source. Outside a run it is a new one."""
+    """Returns the current run's jar for one login at one source, or a new jar outside a run."""
     from http.cookiejar import CookieJar
 
     return (COOKIES.get() or RunCookies()).jars.setdefault(repr((source, credentials)), CookieJar())
 
 
-class Router(Executor):
+class Dispatcher(Executor):
     """Sends each tool of one run to its source's executor. The key `*` serves every other source."""
 
     def __init__(self, executors: Executors, source_names: Callable[[], Sequence[str]] = tuple) -> None:
@@ -144,12 +144,12 @@ class Router(Executor):
 
 
 def in_doubt(message: str, tool: ToolSchema) -> str:
-    """The message for a call that was sent, and whose outcome is unknown."""
+    """Returns the message for a call that was sent, and whose outcome is unknown."""
     return message if tool.effect == "read" else f"{message.rstrip('.')}. {IN_DOUBT}"
 
 
 def refusal(status: int, message: str) -> RunError:
-    """The error for an HTTP status other than success."""
+    """Returns the error for an HTTP status other than success."""
     if status in (401, 403):
         return RunError("auth", _CODES[status], message, status)
     if status in (400, 405, 413, 415, 422):

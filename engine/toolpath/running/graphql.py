@@ -26,7 +26,7 @@ _FAILURES: dict[str, tuple[Stage, str]] = {
 
 
 def endpoint_of(tool: ToolSchema, base_url: str | None) -> str | None:
-    """A base URL is the endpoint itself. A bare host keeps the path that the schema was read from."""
+    """Returns the URL to post to: the base URL, with the path that the schema was read from if it has none."""
     known = _field_of(tool).endpoint
     if base_url and known and not urlsplit(base_url).path.strip("/"):
         return base_url.rstrip("/") + urlsplit(known).path
@@ -34,7 +34,7 @@ def endpoint_of(tool: ToolSchema, base_url: str | None) -> str | None:
 
 
 def body_of(tool: ToolSchema, arguments: Json) -> Json:
-    """Every value travels as a variable. Only names from the schema and a parsed selection enter the query."""
+    """Returns the request. Values go as variables, and only schema names and a parsed selection enter the query."""
     field = _field_of(tool)
     values = dict(arguments)
     selection = _selection(field, values.pop(field.selection_parameter, None))
@@ -63,7 +63,7 @@ def body_of(tool: ToolSchema, arguments: Json) -> Json:
 
 
 def result_of(tool: ToolSchema, response: Any) -> Any:
-    """The field's value. Any error fails the call, since a partial result would pass for the whole."""
+    """Returns the field's value. Any error fails the call, since a partial result would pass for the whole."""
     field, answer = _field_of(tool), mapping_of(response)
     data = mapping_of(answer.get("data"))
     for group in field.groups:
@@ -92,7 +92,7 @@ def _passed(names: list[str], written: Sequence[str] = ()) -> str:
 
 
 def _connection(field: GraphQlField, values: Json) -> str | None:
-    """Takes the name of the nested list that is wanted out of the values."""
+    """Returns the name of the nested connection that is wanted, and removes it from `values`."""
     for name in ("connection", "first", "after"):
         if values.get(name) is None:
             values.pop(name, None)
@@ -107,7 +107,7 @@ def _connection(field: GraphQlField, values: Json) -> str | None:
 
 
 def _selection(field: GraphQlField, text: Any) -> str:
-    """A caller's selection, printed anew from its syntax tree, so that it cannot close a brace and go on."""
+    """Returns a caller's selection printed from its syntax tree, so that it cannot inject further operations."""
     if text is None or text == "":
         return ""
     import graphql
@@ -129,7 +129,7 @@ def _selection(field: GraphQlField, text: Any) -> str:
 
 
 def _is_refusal(error: Any, field: GraphQlField, answer: Json) -> bool:
-    """Whether an error shows that the field did nothing. One inside its payload comes after the work, and nulls it."""
+    """Returns whether an error shows that the field did nothing. An error inside its payload comes after the work."""
     code, path = _code_of(error), list_of(mapping_of(error).get("path"))
     if code in _FAILURES:
         return len(path) <= len(field.groups) + 1

@@ -30,7 +30,7 @@ class Lookups:
     send: Sender
 
     def read(self, roots: Rows, item: Item) -> Rows | None:
-        """Each list as the value of one row. None if there is no list at that path, nor is one expected."""
+        """Returns one row for each list, with the list as its value. None if no list is found or expected there."""
         found = [values_at(root.value, self.at) for root in roots]
         is_expected = item.parts or any(each.at == f"{self.at}[]" for each in self.tool.metadata.facts.returns or ())
         if not is_expected and not all(len(each) == 1 and isinstance(each[0], list) for each in found):
@@ -52,7 +52,7 @@ class Lookups:
         return Rows.gather(lists)
 
     def total(self, roots: Rows, item: Item) -> int | None:
-        """The sum of the server's totals. None if a first page belies its total or the filter that it was sent."""
+        """Returns the sum of the server's totals, or None if a first page contradicts its total or its filter."""
         if item.walk or item.parts:
             return None
         total, shown = 0, 0
@@ -71,7 +71,7 @@ class Lookups:
         return Pages(self.state, self.step, self.tool, arguments, at, self.send, first, key, item.parts)
 
     def _is_capped(self, roots: Rows) -> bool:
-        """Whoever asks for five rows, and then for each of them, does not mean every page."""
+        """Returns whether the caller set a page size. `[*]` then means those rows, and not every page."""
         paging = self.tool.metadata.facts.paging
         sizes = [size for root in roots if paging and paging.size for size in values_at(root.arguments, paging.size)]
         return any(paging and size != paging.max for size in sizes)
@@ -81,7 +81,7 @@ class Lookups:
         return Row(self._asked_for(rows, arguments), root.lineage, None, arguments)
 
     def _asked_for(self, rows: list[Any], arguments: Json) -> list[Any]:
-        """A batch read stands for one read of each key, so it must give those rows and no others."""
+        """Returns exactly the rows whose keys a batch read was sent. Raises RunError if one is missing."""
         facts = self.tool.metadata.facts
         for returns in (each for each in facts.returns or () if each.covers == "one" and each.at == f"{self.at}[]"):
             for place, taken in facts.parameters.items():
@@ -97,7 +97,7 @@ class Lookups:
         return rows
 
     def _variants(self, arguments: Json, item: Item) -> list[Json]:
-        """The call's own arguments first, then with each further value in `also`."""
+        """Returns the call's own arguments, and then a copy for each further value in `also`."""
         variants = [arguments]
         for place in dict(item.also):
             values = [value for at, value in item.also if at == place]
@@ -105,7 +105,7 @@ class Lookups:
         return variants
 
     def _with_descendants(self, lists: list[Row], item: Item) -> list[Row]:
-        """The lists, and with `walk` those below their rows, level by level. Each is read once, so a cycle ends."""
+        """Returns the lists, and with `walk` those below them, breadth first. Each is read once, so cycles end."""
         if not item.walk:
             return lists
         (place, column), name, level = item.walk, self.tool.name, lists
@@ -129,13 +129,13 @@ class Lookups:
         return [replace(each, lineage=each.lineage | {f"walk {self.step}{item}": at}) for at, each in enumerate(lists)]
 
     def _retried(self, scans: list[tuple[Row, Json]], item: Item) -> list[Row]:
-        """The lists without the texts that a server may match more strictly."""
+        """Returns the lists read again without the text filters, which a server may match case-sensitively."""
         lists = []
         for root, arguments in scans:
             for place in item.retry:
                 arguments = _without(arguments, place)
             try:
-                lists.append(self._scan(root, arguments, item, _giving_up()))
+                lists.append(self._scan(root, arguments, item, _page_limit()))
             except RunError as error:
                 message = (
                     f"{self.tool.name} has no match for its {', '.join(item.retry)} as spelled, but may have one in "
@@ -149,7 +149,7 @@ def _members(lists: list[Row]) -> Rows:
     return Rows.gather([Row(value, each.lineage, None, each.arguments) for each in lists for value in each.value])
 
 
-def _giving_up() -> IsEnough:
+def _page_limit() -> IsEnough:
     pages = count(1)
 
     def is_enough(_rows: list[Any]) -> bool:
@@ -161,7 +161,7 @@ def _giving_up() -> IsEnough:
 
 
 def _without(arguments: Json, place: str) -> Json:
-    """An object that held nothing else goes too."""
+    """Returns the arguments without the value at a place, and without any object that this leaves empty."""
     name, _, rest = (place, "", "") if place in arguments else place.partition(".")
     others = {key: value for key, value in arguments.items() if key != name}
     inner = _without(arguments[name], rest) if rest and isinstance(arguments.get(name), dict) else None
@@ -169,7 +169,7 @@ def _without(arguments: Json, place: str) -> Json:
 
 
 def enough_for(item: Item, arguments: Mapping[str, Any], where: str) -> IsEnough | None:
-    """The test that ends a scan early, or None. Only the top of a list that the server ordered has one."""
+    """Returns the test that ends a scan early, or None. Only the top rows of a server-ordered list have one."""
     if item.walk or item.parts:
         return None
     if item.index is not None and item.index >= 0:
@@ -194,6 +194,6 @@ def enough_for(item: Item, arguments: Mapping[str, Any], where: str) -> IsEnough
 
 
 def _is_in_order(ranks: list[Any]) -> bool:
-    """Servers order texts in their own ways, so only numbers and times count."""
+    """Returns whether the rows so far prove the server's order. Servers collate text differently, so it never does."""
     is_plain = all(isinstance(each, int | float) for each in ranks) or all(isinstance(each, datetime) for each in ranks)
     return is_plain and len(set(ranks)) >= _ROWS_THAT_SHOW_ORDER and all(a <= b for a, b in pairwise(ranks))

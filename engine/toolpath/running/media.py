@@ -25,7 +25,7 @@ def is_media(value: Any) -> bool:
 
 
 def split_media(result: Any) -> tuple[Any, list[Json]]:
-    """A result without its content blocks (None if it has nothing else), and those blocks."""
+    """Returns a result without its content blocks (None if it has nothing else), and those blocks."""
     if is_media(result):
         return None, [result]
     blocks = [member for member in result if is_media(member)] if isinstance(result, list) else []

@@ -1,4 +1,4 @@
-"""What each of a result's rows is called, and what tells it from the others: by the map, or else by its looks."""
+"""The names and keys of a result's rows: from the map, or for an unmapped row from its field names."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
@@ -9,6 +9,7 @@ from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import EntityFacts, Returns
 from toolpath_ingest.model.paths import join, members_of
 from toolpath_ingest.model.schema import allows_null, at_path
+from toolpath_ingest.text.secrets import hints_at_secret
 from toolpath_ingest.text.words import folded, nouns
 
 _LABELS = """name title login username label nickname summary subject topic headline email slug handle key code
@@ -17,10 +18,11 @@ _QUALIFIERS = frozenset("display full friendly short user nick real screen publi
 _WRAPPERS = frozenset("attribute field property metadata profile data node".split())
 _KEYS = ("id", "uuid", "gid", "sid", "key", "number")
 LONGEST = 80
+_LONGEST_VALUE = 30
 
 
 class RowNames:
-    """For the rows at a path such as `items[]`. `where` names the list in messages."""
+    """Names and identifies a tool's rows at a path such as `items[]`. `where` names the list in messages."""
 
     def __init__(self, tool: ToolSchema | None, at: str, where: str) -> None:
         found = [each for each in (tool and tool.metadata.facts.returns) or () if each.at == at]
@@ -40,7 +42,7 @@ class RowNames:
         return self.entity.replace("_", " ") or "item"
 
     def identities(self, values: list[Any]) -> Sequence[Hashable | None]:
-        """Each row's key with those of its parents, within one list. None for a row that does not show them."""
+        """Returns each row's key with its parents' keys, or None for a row that lacks them."""
         if not self._key or (self._needs_parent and not self._parents):
             return [None] * len(values)
         rows, columns = Rows.of(values), self._key + (self._parents if self._needs_parent else [])
@@ -56,7 +58,7 @@ class RowNames:
         return str(names[0])[:LONGEST] if names else None if self._facts.name else name_of(row.value)
 
     def unseen_fields(self, values: list[Any], column: str, name: Any) -> Iterator[tuple[int, str]]:
-        """Each row's place, with a field that holds this name and was not in the sample that the shape came from."""
+        """Yields a row's position and a field that holds this name, but that the sampled schema lacks."""
         if not (self._tool and self._tool.metadata.observed and self.entity):
             return
         if not any(each in column for each in self._columns(self._facts.name or []) or self._key):
@@ -83,17 +85,30 @@ class RowNames:
         return [schema for each in fields_in(column) if (schema := at_path(output, join(self._at, each)))]
 
     def caption(self, row: Row, *, with_parents: bool = False) -> str:
-        """A row's name and key, as in `nightly (7), dag_id etl`."""
+        """Returns a row's name and key, as in `nightly (7), dag_id etl`."""
         key = "/".join(str(each) for column in self._key for each in row.scalars(column)[:1])
         own = captioned(self.name(row), key) if key else caption_of(row.value)
         return ", ".join([own, *self._parent_keys(row)]) if with_parents else own
 
+    def differences(self, rows: Rows) -> list[str]:
+        """Returns a suffix for each caption, with two fields in which the rows differ if only their keys do so far."""
+        if len({(self.name(row), *self._parent_keys(row)) for row in rows}) > 1:
+            return [""] * len(rows)
+        fields = [
+            each for each in members_of(rows.values[0]) if each not in self._key and not hints_at_secret(str(each))
+        ]
+        texts = {
+            each: [str(own[0])[:_LONGEST_VALUE] if own else "empty" for own in rows.scalars(each)] for each in fields
+        }
+        differing = [each for each in fields if len(set(texts[each])) > 1][:2]
+        return ["".join(f", {each} {texts[each][at]}" for each in differing) for at in range(len(rows))]
+
     def scope(self, row: Row) -> str:
-        """The parents' keys, as in `dag_id etl`, if the row's key is unique only within its parent."""
+        """Returns the parents' keys, as in `dag_id etl`, if the row's key is unique only within its parent."""
         return ", ".join(self._parent_keys(row)) if self._facts.within else ""
 
     def target(self, column: str) -> str | None:
-        """The entity that a column refers to, if it is a foreign key."""
+        """Returns the entity that a column refers to, if it is a foreign key."""
         fields = self._facts.fields.items() if column in self._parents else ()
         keys = (key for path, each in fields if self._columns([path]) == [column] for key in each.is_ or ())
         return next((split_key(key)[0] for key in keys), None)
@@ -117,12 +132,12 @@ class RowNames:
 
 
 def name_of(item: Any) -> str | None:
-    """An issue is known by its own title, and a membership, which has none, by its user's name."""
+    """Returns the name of a row that the map does not describe. One with none, such as a membership, has its user's."""
     return _name_among(item) or _name_among(members_of(item).get("user"))
 
 
 def caption_of(item: Any) -> str:
-    """An item's name and key, as in `Kettle (3)`."""
+    """Returns the name and key of a row that the map does not describe, as in `Kettle (3)`."""
     members = {str(key).lower(): value for key, value in members_of(item).items()}
     key = next((members[word] for word in _KEYS if members.get(word) is not None), None)
     return (name_of(item) or str(item)[:LONGEST]) if key is None else captioned(name_of(item), key)

@@ -14,11 +14,11 @@ from toolpath.repair.checks import check, questions
 from toolpath.running import events
 from toolpath.running.approval import Approval as Approval
 from toolpath.running.approval import Write, approval_request, decision, may_write, with_subject, yes_or_no
-from toolpath.running.binder import ArgumentResolver
+from toolpath.running.arguments import ArgumentResolver
 from toolpath.running.caveats import caveats_of
 from toolpath.running.choosing import ChoiceNeeded
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed, RunState
-from toolpath.running.executor import Router
+from toolpath.running.executor import Dispatcher
 from toolpath.running.prechecks import Prechecks
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.model import Json, ToolSchema
@@ -30,7 +30,7 @@ class RunContext:
     """What stays the same when a run resumes. `tools` has None for NESTFUL's closing pseudo-call."""
 
     tools: list[ToolSchema | None]
-    router: Router
+    dispatcher: Dispatcher
     approve: Approval
     dry_run: bool
     on_end: Callable[[RunState, Event], None]
@@ -40,10 +40,10 @@ class RunContext:
 class Run:
     """Iterate over it to run the plan. The last event is `PlanCompleted`, `PlanFailed` or `Paused`."""
 
-    def __init__(self, state: RunState, setting: RunContext) -> None:
+    def __init__(self, state: RunState, context: RunContext) -> None:
         self.last: Event | None = None
         self._state = state
-        self._setting = setting
+        self._context = context
         self._current: int | None = None
         self._events = self._run()
 
@@ -77,18 +77,18 @@ class Run:
         state = self._state
         steps = (step for step, call in enumerate(state.calls) if not is_check(call) and label in (None, call.label))
         last = max(steps, default=-1)
-        tool = self._setting.tools[last] if 0 <= last < len(state.results) else None
+        tool = self._context.tools[last] if 0 <= last < len(state.results) else None
         return list(dict.fromkeys(caveats_of(state, last, tool))) if tool and not may_write(tool) else []
 
     def _run(self) -> Iterator[Event]:
         state = self._state
         yield events.PlanStarted(steps=len(state.calls), resumed=bool(state.results))
         self._current = None
-        self._setting.router.cookies.resume(state)
+        self._context.dispatcher.cookies.resume(state)
         try:
             self._preflight()
-            with closing(ArgumentResolver(state, self._setting.tools, self._setting.router)) as binder:
-                end = yield from self._requests() if self._setting.dry_run else self._steps(binder)
+            with closing(ArgumentResolver(state, self._context.tools, self._context.dispatcher)) as resolver:
+                end = yield from self._requests() if self._context.dry_run else self._steps(resolver)
         except ChoiceNeeded as choice:
             end = choice.pause
         except RunError as error:
@@ -97,40 +97,40 @@ class Run:
             end.tool = None if self._current is None else state.calls[self._current].name
         if isinstance(end, Paused):
             state.has_paused = True
-            self._setting.router.cookies.pause(state)
+            self._context.dispatcher.cookies.pause(state)
             end.state = state.model_copy(deep=True)
         elif self._current is not None:
-            self._setting.on_end(state, end)
+            self._context.on_end(state, end)
         yield end
 
-    def _steps(self, binder: ArgumentResolver) -> Generator[Event, None, Event]:
-        state, tools = self._state, self._setting.tools
+    def _steps(self, resolver: ArgumentResolver) -> Generator[Event, None, Event]:
+        state, tools = self._state, self._context.tools
         if pause := _open_doubt(state) or _open_slot(state, tools):
             return pause
         for step in range(len(state.results), len(state.calls)):
             self._current = step
-            binder.read_ahead(step)
+            resolver.read_ahead(step)
             if (tool := tools[step]) and may_write(tool):
-                write = Write(tool, binder.calls(step).arguments, list(binder.touched(step)))
+                write = Write(tool, resolver.calls(step).arguments, list(resolver.touched(step)))
                 self._precheck(step)
                 if pause := self._unapproved(step, write):
                     return pause
                 self._claim(step)
                 state.touched = list(dict.fromkeys([*state.touched, *map(str, with_subject(write))]))
-            yield from self._step(step, binder)
+            yield from self._step(step, resolver)
         last = max((step for step, call in enumerate(state.calls) if not is_check(call)), default=-1)
         result, results = state.results[last], self._results()
         return PlanCompleted(result=result, results=results, notes=state.notes, touched=state.touched)
 
     def _precheck(self, first: int) -> None:
         """Before the first write, tries the later steps' finds, so that one that fails leaves nothing half done."""
-        state, tools, router = self._state, self._setting.tools, self._setting.router
+        state, tools, dispatcher = self._state, self._context.tools, self._context.dispatcher
         if any(tool and may_write(tool) for tool in tools[:first]) or f"approve:{first}" in state.shown:
             return
         prechecks, requests = Prechecks(state, tools, first), state.requests
         scratch = state.model_copy(update={"pages": {**state.pages}, "ahead": {}})  # only its answers and notes last
         try:
-            with closing(ArgumentResolver(scratch, tools, router)) as trial:
+            with closing(ArgumentResolver(scratch, tools, dispatcher)) as trial:
                 for step in range(first + 1, len(tools)):
                     self._current = step
                     for reference in prechecks.references(step):
@@ -140,13 +140,13 @@ class Run:
         self._current = first
 
     def _unapproved(self, step: int, write: Write) -> Paused | None:
-        """The pause for a write's approval, if it needs one. An answer covers exactly the calls that were shown."""
+        """Returns the pause for a write's approval, if it needs one. An answer covers only the calls shown."""
         state, question = self._state, f"approve:{step}"
         wanted = [Call(name=write.tool.name, arguments=each, label=state.calls[step].label) for each in write.calls]
         arguments = to_jsonable_python(write.calls, fallback=str)
         if state.shown.get(question, arguments) != arguments:
             state.answers.pop(question, None)
-        if (answer := decision(write.tool, wanted, self._setting.approve)) is None:
+        if (answer := decision(write.tool, wanted, self._context.approve)) is None:
             answer = yes_or_no(state.answers.get(question))
         if answer is None:
             state.shown[question] = arguments
@@ -158,13 +158,13 @@ class Run:
         return None
 
     def _claim(self, step: int) -> None:
-        """A paused run can be copied, and only one copy may make each write."""
-        if self._state.has_paused and not self._setting.claim(f"{self._state.id}:{step}"):
+        """Raises RunError if another copy of this paused run has already made the write."""
+        if self._state.has_paused and not self._context.claim(f"{self._state.id}:{step}"):
             message = "This run was resumed before, and that made this write. Start a new run to make it again."
             raise RunError("request", "already_resumed", message)
 
     def _preflight(self) -> None:
-        state, tools = self._state, self._setting.tools
+        state, tools = self._state, self._context.tools
         # A result may hold more than its schema says, so only the data can tell that a field is missing.
         called = [(call.name, tool) for call, tool in zip(state.calls, tools, strict=True) if tool]
         lenient = {name: tool.model_copy(update={"output_schema": None}) for name, tool in called}
@@ -172,28 +172,28 @@ class Run:
             if issue.severity == "error":
                 raise RunError("binding", issue.code, issue.message)
         try:
-            self._setting.router.preflight([tool for tool in tools[len(state.results) :] if tool])
+            self._context.dispatcher.preflight([tool for tool in tools[len(state.results) :] if tool])
         except RunError as error:
-            if not (self._setting.dry_run and error.stage == "auth"):
+            if not (self._context.dry_run and error.stage == "auth"):
                 raise
 
     def _requests(self) -> Generator[Event, None, Event]:
         known = {Reference(name): value for name, value in (self._state.memory | self._state.answers).items()}
-        for step, (call, tool) in enumerate(zip(self._state.calls, self._setting.tools, strict=True)):
+        for step, (call, tool) in enumerate(zip(self._state.calls, self._context.tools, strict=True)):
             if tool:
                 arguments = substitute(call.arguments, lambda each: known.get(each, str(each)))
-                request = self._setting.router.describe(tool, arguments)
+                request = self._context.dispatcher.describe(tool, arguments)
                 yield events.RequestPlanned(step=step, label=call.label, tool=tool.name, request=request)
         return PlanCompleted(dry_run=True)
 
-    def _step(self, step: int, binder: ArgumentResolver) -> Iterator[Event]:
-        """Writes are made one at a time, each after its own event. Those that were made count, even if one fails."""
-        state, tool, calls = self._state, self._setting.tools[step], binder.calls(step)
+    def _step(self, step: int, resolver: ArgumentResolver) -> Iterator[Event]:
+        """Yields a step's events as it makes the calls. If one fails, the results of the earlier ones are kept."""
+        state, tool, calls = self._state, self._context.tools[step], resolver.calls(step)
         results: list[Any] = [] if tool else list(calls.arguments)
         try:
             if tool:
                 where: Mapping[str, Any] = {"step": step, "label": state.calls[step].label, "tool": tool.name}
-                replies = binder.replies(step, tool)
+                replies = resolver.replies(step, tool)
                 for arguments in calls.arguments:
                     yield events.StepStarted(**where, arguments=arguments)
                     result, seconds = next(replies)
@@ -212,7 +212,7 @@ class Run:
 
 
 def _open_doubt(state: RunState) -> Paused | None:
-    """The pause for an open doubt. No blanket approval answers one, since it is about what was meant."""
+    """Returns the pause for an unanswered doubt. `approve` does not answer one, since it is about what was meant."""
     for question, doubt in state.doubts.items():
         answer = yes_or_no(state.answers.get(question))
         if answer is False:
@@ -223,7 +223,7 @@ def _open_doubt(state: RunState) -> Paused | None:
 
 
 def _open_slot(state: RunState, tools: list[ToolSchema | None]) -> Paused | None:
-    """Slots are asked before the first call, so that no run stops half done for one. A wrong answer is asked again."""
+    """Returns the pause for a missing or invalid slot value. Slots come first, so no run stops half done for one."""
     for name in questions(state.calls, state.memory):
         schemas = [
             schema_at(tool.parameters if tool else {}, place)

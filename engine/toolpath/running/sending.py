@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 from toolpath.query.coercion import coerced
 from toolpath.running.approval import may_write
-from toolpath.running.executor import IDEMPOTENCY_KEY, Router, in_doubt
+from toolpath.running.executor import IDEMPOTENCY_KEY, Dispatcher, in_doubt
 from toolpath_cypher.errors import RunError
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.schema import main_type
@@ -20,9 +20,9 @@ U = TypeVar("U")
 class Sender:
     """Sends the calls of one run, from any number of threads. Once `is_stopped` is set, it sends no more."""
 
-    def __init__(self, router: Router) -> None:
+    def __init__(self, dispatcher: Dispatcher) -> None:
         self.is_stopped = False
-        self._router = router
+        self._dispatcher = dispatcher
         self._turns: dict[tuple[str, int], threading.Semaphore] = {}  # all of a source's lookups share its limit
 
     def __call__(self, tool: ToolSchema, arguments: Json, key: str | None = None) -> Any:
@@ -31,7 +31,7 @@ class Sender:
             with self._turns.setdefault((tool.source, width), threading.Semaphore(width)):
                 if self.is_stopped:
                     raise RunError("request", "abandoned", f"The run ended, so {tool.name} was not called.")
-                return self._router.execute(tool, _typed(arguments, tool.parameters))
+                return self._dispatcher.execute(tool, _typed(arguments, tool.parameters))
         except RunError:
             raise
         except Exception as error:  # the user's executor or function can raise anything
@@ -41,11 +41,11 @@ class Sender:
             IDEMPOTENCY_KEY.reset(outer)
 
     def width(self, tool: ToolSchema) -> int:
-        """How many calls of a tool may be made at once. At 1, they are all made in the run's own thread."""
-        return 1 if may_write(tool) else self._router.concurrency(tool)
+        """Returns how many calls of a tool may run at once. At 1, they all run in the run's own thread."""
+        return 1 if may_write(tool) else self._dispatcher.concurrency(tool)
 
     def map(self, tool: ToolSchema, work: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
-        """The results, in order, of work that calls this tool. After a failure, no further item is started."""
+        """Yields the results, in order, of work that calls this tool. After a failure, no further item starts."""
         if len(items) < 2 or self.width(tool) == 1:
             yield from map(work, items)
             return
@@ -74,7 +74,7 @@ class Memo:
 
 
 def _typed(value: Any, schema: Json) -> Any:
-    """An id that came back as "7" goes on as the 7 that its parameter declares."""
+    """Returns a value in its parameter's type, so that an id that came back as "7" is sent as 7."""
     wanted = main_type(schema)
     if type(value) is dict and wanted != "array":
         return {key: _typed(member, schema.get("properties", {}).get(key, {})) for key, member in value.items()}

@@ -44,13 +44,13 @@ class _Bindings:
         return (self.take(range(at, at + 1)) for at in range(self.size))
 
     def join(self, reference: Reference, values: Rows, *, is_free: bool = False) -> "_Bindings":
-        """The table with another reference's column. Free values go with every binding, wherever they came from."""
+        """Returns the table with another reference's column. Free values pair with every row of the table."""
         left, right = self._pairs(reference, replace(values, lineage={}) if is_free else values)
         own, values = self.take(left), values.take(right)
         return _Bindings(own.size, own.lineage | ({} if is_free else values.lineage), own.found | {reference: values})
 
     def _pairs(self, reference: Reference, values: Rows) -> tuple[Sequence[int], Sequence[int]]:
-        """The places of the bindings and of the values that go together."""
+        """Returns the positions of the table's rows and of the values that pair with them."""
         own, others = range(self.size), range(len(values))
         shared = [key for key in values.lineage if key in self.lineage]
         if not own or not others:
@@ -100,7 +100,7 @@ class Spreader:
         return calls
 
     def _bound(self, value: Any, schema: Json, table: _Bindings, limit: int | None = None) -> _Bindings:
-        """The table, joined with each reference in a value that stands where one value is due."""
+        """Returns the table joined with each reference in `value` that stands for a single value."""
         for reference in sorted(dict.fromkeys(_singles(value, schema)), key=lambda each: each.is_several):
             table = table.join(reference, self._values(reference), is_free=self._is_free(reference))
             if limit and table.size > limit:
@@ -109,9 +109,9 @@ class Spreader:
         return table
 
     def _is_free(self, reference: Reference) -> bool:
-        """Whether it is one row, whose only relatives among the arguments are other selections from the same lists.
+        """Returns whether a single row may lie under another parent than the call's other rows from the same lists.
 
-        Those may lie under other parents. With an ancestor's key among the arguments, all must lie under that.
+        It may not if an ancestor's key is among the arguments, since all rows must then lie under that ancestor.
         """
         if reference.is_several or len(reference.items) > 1 or len(own := self._values(reference).lineage.keys()) < 2:
             return False
@@ -120,7 +120,7 @@ class Spreader:
         return bool(related) and all(label == reference.label and not keys < own for label, keys in related)
 
     def _filled(self, value: Any, place: Place, table: _Bindings) -> list[Any]:
-        """The value once for each of the bindings, with their values in place of its references."""
+        """Returns a copy of `value` for each row of the table, with its references resolved."""
         schema = schema_at(self._schema, place)
         if isinstance(value, dict):
             records: list[Json] = [{} for _ in range(table.size)]
@@ -162,7 +162,7 @@ class Spreader:
         return members
 
     def _elements(self, members: list[Any], place: Place, binding: _Bindings) -> list[Any]:
-        """A list's members, each repeated for its references' values. A write's are noted in their order."""
+        """Returns a list's members, each repeated for the values of its references."""
         elements = []
         for member in members:
             table = self._bound(member, schema_at(self._schema, place), binding)
@@ -194,7 +194,7 @@ def _in_batches(reference: Reference, rows: Rows) -> Rows:
 
 
 def _singles(value: Any, schema: Json) -> Iterator[Reference]:
-    """The references that stand where one value is due, outside any list."""
+    """Yields the references that stand for a single value, outside any list."""
     if isinstance(value, dict):
         for key, member in value.items():
             yield from _singles(member, schema_at(schema, (key,)))
@@ -203,7 +203,7 @@ def _singles(value: Any, schema: Json) -> Iterator[Reference]:
 
 
 def _is_gathered(reference: Reference, schema: Json) -> bool:
-    """Whether all its values become one list or one text."""
+    """Returns whether all of a reference's values become one list or one text."""
     takes_all = item_schema(schema) is not None or any(each.joins for each in reference.items)
     return reference.is_several and takes_all and not any(each.batch for each in reference.items)
 

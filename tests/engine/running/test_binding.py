@@ -4,7 +4,7 @@ import pytest
 
 from helpers import array, operation, parameter, record, spec
 from toolpath import Call, RunError, RunState
-from toolpath.running.executor import Router
+from toolpath.running.executor import Dispatcher
 from toolpath.running.runner import Run, RunContext
 from toolpath_ingest.model.map import Paging, Returns
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
@@ -24,7 +24,7 @@ def tree(folder=None):
 def finish(reply, *calls, **limits):
     """Each call is its tool's name and its arguments. Their labels are `a`, `b` and so on."""
     steps = [Call(name=name, arguments=given, label=label) for (name, given), label in zip(calls, "abc", strict=False)]
-    router = Router(lambda tool, given: given if tool.name == "move" else reply(**given))
+    router = Dispatcher(lambda tool, given: given if tool.name == "move" else reply(**given))
     context = RunContext([TOOLS[each.name] for each in steps], router, True, False, lambda *_: None, lambda _: True)
     return Run(RunState(calls=steps, **limits), context).finish()
 

@@ -8,7 +8,7 @@ from toolpath.gateway.calling import Gateway
 from toolpath.gateway.results.selection import Select
 from toolpath.gateway.runs import RunOptions
 from toolpath.running.events import RunState
-from toolpath.running.executor import Router
+from toolpath.running.executor import Dispatcher
 
 OPEN, LIST, LEND = ({"name": name, "arguments": {}} for name in ("getSession", "listLoans", "createLoan"))
 
@@ -81,6 +81,6 @@ def test_a_shared_mcp_session_keeps_only_the_cookies_of_its_handshake(api):
 
     api.replies["/mcp"] = json_rpc({"tools/call": call}, {"Set-Cookie": "replica=a"})
     with McpExecutor(f"{api.url}/mcp") as executor:
-        ada, bob = Router(executor), Router(executor)
+        ada, bob = Dispatcher(executor), Dispatcher(executor)
         sent = [run.execute(ToolSchema(name="a", operation="a"), {}) for run in (ada, ada, bob)]
     assert sent == ["replica=a", "replica=a; visit=1", "replica=a"]

@@ -115,7 +115,7 @@ def test_a_find_sees_the_writes_before_it(desk, first, later, key):
 @pytest.mark.parametrize(("gone", "written"), [(1, [[1], [3]]), (2, [[2], [3]]), (3, [[3]])])
 def test_a_choice_is_made_before_the_first_write_and_keeps_to_its_row(desk, gone, written):
     run = desk.run([call("deleteNote", id=gone), delete("b")], server := Server(), approve=True)
-    assert (run.finish().labels, server.written) == (["b (2)", "b (3)"], [])
+    assert (run.finish().labels, server.written) == (["b (2), tags old", "b (3), tags empty"], [])
     run.resume(1).finish()
     assert server.written == written
 

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from toolpath.query.selecting import fingerprint
-from toolpath.running.executor import Page, Router
+from toolpath.running.executor import Dispatcher, Page
 from toolpath_cypher.errors import RunError
 from toolpath_cypher.progress import Progress
 from toolpath_ingest.model import Json, ToolSchema
@@ -29,7 +29,7 @@ def is_certain_read(tool: ToolSchema) -> bool:
 
 
 class ProbeClient:
-    def __init__(self, router: Router, max_requests: int, rate: float, progress: Progress) -> None:
+    def __init__(self, router: Dispatcher, max_requests: int, rate: float, progress: Progress) -> None:
         self.requests = 0
         self._router, self._max_requests, self._progress = router, max_requests, progress
         self._interval, self._next_start = 1 / rate, 0.0

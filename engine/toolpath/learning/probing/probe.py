@@ -14,7 +14,7 @@ from toolpath.learning.probing.paging import check_paging
 from toolpath.learning.probing.parameters import check_filters, check_sorts
 from toolpath.learning.probing.report import ProbeReport
 from toolpath.learning.probing.shapes import check_envelopes, check_names, check_omissions, check_times, learn_shapes
-from toolpath.running.executor import Executors, Router
+from toolpath.running.executor import Dispatcher, Executors
 from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.graph.draft import Draft
@@ -50,7 +50,7 @@ def probe(
     apis = sessions.store.read(
         lambda graph: [ProbedSource(Draft.load(graph, name)) for name in source_names(graph, source)]
     )
-    router, report = Router(executor, lambda: names), ProbeReport()
+    router, report = Dispatcher(executor, lambda: names), ProbeReport()
     crawl = Crawl(apis, ProbeClient(router, max_requests, rate, sessions.progress))
     if not dry_run:
         try:

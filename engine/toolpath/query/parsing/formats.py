@@ -28,24 +28,24 @@ _WHOLE_CALL = re.compile(r"""[\w.-]+\(\s*(?:\w+\s*=|["'{]).*\)""", re.DOTALL)
 
 
 def read_output(output: Any) -> ModelOutput:
-    """The calls in whatever a model wrote, with the liberties that it took to read them."""
-    read = _Shapes().read(output)
+    """Returns the calls in a model's output, with the fixes that were needed to read them."""
+    read = _OutputReader().read(output)
     if not read.calls:
         raise InputError("There is no tool call in the input. A call is written as Tool(key=value), or as JSON.")
     return read
 
 
 def read_calls(sequence: Any) -> list[Call]:
-    return _as_they_are(read_output(sequence))
+    return _without_fixes(read_output(sequence))
 
 
 def calls_in(response: Any) -> list[Call]:
-    """The calls in a sequence or a model's response, which may have none. Its prose is not searched."""
-    return _as_they_are(_Shapes(reads_prose=False).read(response))
+    """Returns the calls in a sequence or a model's response, which may have none. Prose is not searched."""
+    return _without_fixes(_OutputReader(reads_prose=False).read(response))
 
 
 def prompt_of(sequence: Any) -> str | None:
-    """The user's prompt, which NESTFUL data and plans carry along."""
+    """Returns the user's prompt, if the sequence is a plan or NESTFUL data that includes it."""
     data = _as_mapping(sequence) or {}
     if not any(key in data for key in _SEQUENCES):
         return None
@@ -53,9 +53,9 @@ def prompt_of(sequence: Any) -> str | None:
     return next((prompt for prompt in prompts if isinstance(prompt, str) and prompt), None)
 
 
-def _as_they_are(output: ModelOutput) -> list[Call]:
-    """The calls, or InputError if any needs a repair, which this caller would not show."""
-    needed = list(output.liberties)
+def _without_fixes(output: ModelOutput) -> list[Call]:
+    """Returns the calls. Raises InputError if reading them needed a fix, since only a repair reports those."""
+    needed = list(output.fixes)
     if any(each.positional for each in output.calls):
         needed.append("Name each argument, as in Tool(key=value).")
     if needed:
@@ -63,7 +63,7 @@ def _as_they_are(output: ModelOutput) -> list[Call]:
     return [each.call for each in output.calls]
 
 
-class _Shapes:
+class _OutputReader:
     def __init__(self, *, reads_prose: bool = True) -> None:
         self._output = ModelOutput()
         self._reads_prose = reads_prose
@@ -74,7 +74,7 @@ class _Shapes:
     def read(self, value: Any) -> ModelOutput:
         self._any(value, 0)
         if self._reads_prose and not self._output.calls and self._prose:
-            self._output.take_liberty("Read the calls from the message's text.")
+            self._output.add_fix("Read the calls from the message's text.")
             self._text("\n".join(self._prose), 0)
         if self._ran_out and (self._output.calls or self._reads_prose):
             raise CutOffError()
@@ -115,7 +115,7 @@ class _Shapes:
         if (inside := _contents(data)) is not None:
             self._any(inside, depth + 1)
         elif (inside := self._written_contents(data)) is not None:
-            self._output.take_liberty("Take the calls out of the object around them.")
+            self._output.add_fix("Take the calls out of the object around them.")
             self._any(inside, depth + 1)
         elif wrapper := next((key for key in _WRAPPERS if _as_mapping(data.get(key))), None):
             beside = {key: data[key] for key in (*_ARGUMENTS, "label") if data.get(key) is not None}
@@ -128,7 +128,7 @@ class _Shapes:
             self._call(data)
 
     def _written_contents(self, data: Mapping[str, Any]) -> Any:
-        """The calls in an envelope of the model's own making, such as `{"function_call": "f(a=1)"}`."""
+        """Returns the calls in an envelope that the model invented, such as `{"function_call": "f(a=1)"}`."""
         if data.get("name") == "multi_tool_use.parallel":  # OpenAI's models let this inner tool slip
             return self._decoded(data["name"], data.get(_first(data, _ARGUMENTS) or ""))
         if len(data) != 1 or not self._is_in_text:
@@ -148,7 +148,7 @@ class _Shapes:
         arguments_key = _first(data, _ARGUMENTS)
         written = self._written(name, data[arguments_key] if arguments_key else {}, label or None)
         if self._is_in_text or not any(key in data for key in _ARGUMENTS):
-            self._take_in_strays(written, data, (name_key, arguments_key))
+            self._add_sibling_keys(written, data, (name_key, arguments_key))
         return self._output.calls.append(written)
 
     def _written(self, name: str, given: Any, label: str | None = None) -> Written:
@@ -159,33 +159,33 @@ class _Shapes:
             return Written(Call(name=name, arguments=copied(dict(arguments)), label=label))
         raise InputError(f"The arguments of {name[:100]} are not an object.")
 
-    def _take_in_strays(self, written: Written, data: Mapping[str, Any], read: tuple[str, str | None]) -> None:
-        """Models put arguments beside the name, as in `{"name": "get_weather", "city": "Bern"}`."""
+    def _add_sibling_keys(self, written: Written, data: Mapping[str, Any], read: tuple[str, str | None]) -> None:
+        """Adds the arguments that stand beside the name, as in `{"name": "get_weather", "city": "Bern"}`."""
         has_arguments = read[1] is not None
         if has_arguments and any(key in data for key in _IDS):  # an API or a plan made this object
             return
         own = (*read, *_IDS, *_REMARKS) if has_arguments else (*read, "label", "type")
-        strays = {key: value for key, value in data.items() if key not in own and value is not None}
-        if not strays or (not self._is_in_text and any(key in data for key in _IDS)):
+        siblings = {key: value for key, value in data.items() if key not in own and value is not None}
+        if not siblings or (not self._is_in_text and any(key in data for key in _IDS)):
             return
-        if clash := strays.keys() & written.call.arguments.keys():
+        if clash := siblings.keys() & written.call.arguments.keys():
             raise InputError(f"{min(clash)[:100]!r} is given both among the arguments and beside them.")
-        self._output.take_liberty("Read the keys beside the name as arguments.")
-        written.call.arguments |= copied(strays)
+        self._output.add_fix("Read the keys beside the name as arguments.")
+        written.call.arguments |= copied(siblings)
         written.is_in_prose = written.is_record = not has_arguments
 
     def _keyed_by_name(self, data: Mapping[str, Any]) -> None:
         """Reads calls of the form `{"get_weather": {"city": "Bern"}}`."""
         if not data or not all(_is_a_pair(member) for member in data.items()):
             raise InputError("A tool call needs a `name`.")
-        self._output.take_liberty("Read the key before an object as the tool's name.")
+        self._output.add_fix("Read the key before an object as the tool's name.")
         for name, arguments in data.items():
             written = self._written(name, arguments)
             written.is_in_prose = written.is_record = True
             self._output.calls.append(written)
 
     def _decoded(self, name: str, arguments: Any) -> Any:
-        """Arguments come as JSON in a string, and at times are encoded twice."""
+        """Returns arguments that came as JSON in a string, which some models encode twice."""
         if not isinstance(arguments, str):
             return arguments
         text = arguments.strip() or "{}"
@@ -196,16 +196,16 @@ class _Shapes:
         except (ValueError, RecursionError):
             if text[0] not in "{[" or bracketed(text, 0)[1] != len(text):
                 raise InputError(f"The arguments of {name[:100]} cannot be read as JSON: {text[:60]!r}") from None
-            self._output.take_liberty("Mend the JSON of the arguments.")
+            self._output.add_fix("Mend the JSON of the arguments.")
             return read_value(text)[0]
         if isinstance(decoded, str):
-            self._output.take_liberty("Decode the arguments twice.")
+            self._output.add_fix("Decode the arguments twice.")
             return self._decoded(name, decoded)
         return decoded
 
 
 def _contents(data: Mapping[str, Any]) -> Any:
-    """What a response, message or sequence holds. None for anything else."""
+    """Returns the contents of a response, message or sequence, or None for any other object."""
     if data.get("method") == "tools/call":  # an MCP request
         return data.get("params")
     if "arguments" in data or "args" in data:
@@ -223,7 +223,7 @@ def _contents(data: Mapping[str, Any]) -> Any:
 
 
 def _is_a_pair(value: Any) -> bool:
-    """A tool's name and its arguments, which may be JSON in a string."""
+    """Returns whether a value is a tool's name and its arguments, which may be JSON in a string."""
     match value:
         case [str(name), arguments] if name not in _ARGUMENTS and not {"(", "{"} & set(name):
             return isinstance(arguments, dict) or (isinstance(arguments, str) and arguments.startswith("{"))
@@ -231,7 +231,7 @@ def _is_a_pair(value: Any) -> bool:
 
 
 def _is_prose(data: Mapping[str, Any]) -> bool:
-    """A model's words, reasoning or pictures, or a response that holds nothing."""
+    """Returns whether an object is text, reasoning, an image or an empty response, and so no call."""
     if data.get("type") not in _CALL_TYPES or data.get("role") in ("assistant", "model"):
         return True
     return _first(data, _NAMES) is None and any(key in data for key in (*_NO_CALL_KEYS, *_STOP_KEYS))

@@ -41,7 +41,7 @@ class CutOffError(InputError):
 
 
 def bracketed(text: str, start: int) -> tuple[list[str], int]:
-    """The members, as text, of the bracket that opens at `start`, and where it ends."""
+    """Returns the members, as text, of the bracket that opens at `start`, and the position where it ends."""
     members: list[str] = []
     piece, taken, stack = "", start + 1, [text[start]]
     for token in _TOKEN.finditer(text, start + 1):
@@ -65,7 +65,7 @@ def bracketed(text: str, start: int) -> tuple[list[str], int]:
 
 
 def read_value(text: str) -> tuple[Any, bool]:
-    """A whole value, and whether its syntax had to be mended."""
+    """Returns the value that a text spells, and whether its syntax had to be repaired."""
     try:
         return read_json(text), False
     except InputError:
@@ -82,7 +82,7 @@ def read_value(text: str) -> tuple[Any, bool]:
 
 
 def read_whole(text: str) -> Any:
-    """The list or object that a text is, with nothing before or after it."""
+    """Returns the list or object that a text spells, with nothing before or after it."""
     text = text.strip()
     if text[:1] not in ("[", "{") or bracketed(text, 0)[1] != len(text):
         raise _unreadable(text)
@@ -94,7 +94,7 @@ def read_json(text: str) -> Any:
 
 
 def members_once(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """To keep either of two values would drop the other."""
+    """Returns the pairs as a dict. Raises InputError if a key has two different values."""
     members: dict[str, Any] = {}
     for key, value in pairs:
         if key in members and members[key] != value:
@@ -109,7 +109,7 @@ def check_depth(depth: int) -> None:
 
 
 def _as_json(token: re.Match[str]) -> str:
-    """Each kind of string in the one spelling that JSON and Python share."""
+    """Returns a token with any kind of string in the one spelling that JSON and Python share."""
     if token["comment"]:
         return ""
     if token["open_string"]:
@@ -177,7 +177,7 @@ def _key(node: ast.expr | None) -> str:
 
 
 def _repaired(text: str) -> Any:
-    """The library mends anything into something. Its answer counts only if it changed nothing but punctuation."""
+    """Returns json_repair's result if it changed only punctuation. The library turns any text into some value."""
     if text[:1] not in ("[", "{") or len(text) > _LONGEST_REPAIRED:
         raise _unreadable(text)
     import json_repair

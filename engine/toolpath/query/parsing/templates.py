@@ -54,7 +54,7 @@ _ARGUMENT_TAGS = [
 _ELEMENT_END = re.compile(rf"\s*</{_TAG}(?:function|invoke|tool_call)>")
 
 # What a model thinks, or imagines a tool to answer, holds no call.
-_ASIDES = {
+_REASONING_TAGS = {
     "<think>": "</think>",
     "<thinking>": "</thinking>",
     "<seed:think>": "</seed:think>",
@@ -65,7 +65,7 @@ _ASIDES = {
     "<tool_response>": "</tool_response>",
     "<tools>": "</tools>",
 }
-ASIDE = re.compile("|".join(map(re.escape, _ASIDES)))
+ASIDE = re.compile("|".join(map(re.escape, _REASONING_TAGS)))
 END_OF_THOUGHT = re.compile("</think>")  # some templates put the opening tag into the prompt
 
 MARKUP = re.compile(r"<[^<>\n]{1,60}>|\[/?TOOL_[A-Z_]+\]|\bfunctools\b")
@@ -80,7 +80,7 @@ UNFINISHED = re.compile(rf"(?:{_CALL_OPENING})(?:(?!</)[^{{(]){{0,300}}\Z")
 
 
 def end_of_aside(text: str, opening: re.Match[str]) -> int:
-    closing = _ASIDES[opening[0]]
+    closing = _REASONING_TAGS[opening[0]]
     at = text.find(closing, opening.end())
     if at < 0:
         raise CutOffError(text.rstrip())
@@ -88,7 +88,7 @@ def end_of_aside(text: str, opening: re.Match[str]) -> int:
 
 
 def read_element(text: str, start: int) -> tuple[dict[str, Any], int]:
-    """The arguments in the tags from `start` on, and where their call ends. Only a schema can type their values."""
+    """Returns the arguments in the tags from `start` on, as text, and the position where their call ends."""
     tags = list(_argument_tags(text, start))
     at = tags[-1].end() if tags else start
     if end := _ELEMENT_END.match(text, at):

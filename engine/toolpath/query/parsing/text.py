@@ -56,11 +56,11 @@ class TextReader:
         self._taken = 0  # where the last thing that was read ends
         self._list_end = 0
         self._prose: list[str] = []
-        self._sketches: dict[str, InputError] = {}  # such as `f(city=<name>)` in a sentence, by name
+        self._unreadable: dict[str, InputError] = {}  # such as `f(city=<name>)` in a sentence, by name
 
     def read(self) -> None:
         if _QUOTED_WHOLE.fullmatch(self._text):
-            self._output.take_liberty("Take the calls out of their quotes.")
+            self._output.add_fix("Take the calls out of their quotes.")
             return self._read_data(self._value(self._text.strip()))
         readers: dict[re.Pattern[str], Reader] = {
             templates.ASIDE: self._aside,
@@ -96,11 +96,11 @@ class TextReader:
         return end
 
     def _aside(self, opening: re.Match[str]) -> int:
-        self._output.take_liberty("Leave out the model's reasoning.")
+        self._output.add_fix("Leave out the model's reasoning.")
         return self._take(opening.start(), templates.end_of_aside(self._text, opening))
 
     def _end_of_thought(self, closing: re.Match[str]) -> int:
-        self._output.take_liberty("Leave out the model's reasoning.")
+        self._output.add_fix("Leave out the model's reasoning.")
         del self._output.calls[self._first :]
         return self._take(closing.start(), closing.end())
 
@@ -128,12 +128,12 @@ class TextReader:
         return self._take(opening.start(), end)
 
     def _add_marked_up(self, opening: re.Match[str], arguments: dict[str, Any]) -> None:
-        self._output.take_liberty("Take the calls out of their tags.")
+        self._output.add_fix("Take the calls out of their tags.")
         self._output.calls.append(Written(Call(name=opening["name"], arguments=arguments)))
 
     def _call_list(self, opening: re.Match[str]) -> int:
         _, self._list_end = bracketed(self._text, opening.start())
-        self._output.take_liberty("Read the Python list as a sequence of calls.")
+        self._output.add_fix("Read the Python list as a sequence of calls.")
         return self._take(opening.start(), opening.end())
 
     def _call_line(self, head: re.Match[str]) -> int | None:
@@ -166,7 +166,7 @@ class TextReader:
             if is_apart and (is_plain or _LINE_END.match(self._text, end)):
                 raise fault from None
             if is_plain:
-                self._sketches[head["name"]] = fault
+                self._unreadable[head["name"]] = fault
             return end  # such as "order(s)"
         before = self._text[self._taken : head.start()].lstrip(" ,\n")
         start = head.start()
@@ -195,7 +195,7 @@ class TextReader:
                 positional.append(self._value(member.removeprefix("**")))
         call = Call(name=head["name"].strip(), arguments=members_once(keywords), label=head["label"])
         if unquoted:
-            self._output.take_liberty("Read a word with no quotes as text.")
+            self._output.add_fix("Read a word with no quotes as text.")
         return Written(call, positional, unquoted=unquoted)
 
     def _data(self, opening: re.Match[str]) -> int:
@@ -215,7 +215,7 @@ class TextReader:
         return self._take(start, end)
 
     def _object_at(self, start: int) -> tuple[str, int]:
-        """Its text and its end. A model that goes on to close the tag forgot the last brace, and was not cut off."""
+        """Returns an object's text and its end. Before a closing tag, a missing last brace is added."""
         try:
             _, end = bracketed(self._text, start)
         except CutOffError:
@@ -225,18 +225,18 @@ class TextReader:
             written = self._text[start : closing.start()] + "}"
             if bracketed(written, 0)[1] != len(written):
                 raise
-            self._output.take_liberty("Mend the punctuation of the JSON.")
+            self._output.add_fix("Mend the punctuation of the JSON.")
             return written, closing.start()
         return self._text[start:end], end
 
     def _value(self, written: str) -> Any:
         value, is_mended = read_value(written)
         if is_mended:
-            self._output.take_liberty("Mend the punctuation of the JSON.")
+            self._output.add_fix("Mend the punctuation of the JSON.")
         return value
 
     def _refuse_further_members(self, end: int) -> None:
-        """A bracket that closes too early would turn the other arguments into prose."""
+        """Raises InputError if a bracket closed too early, which would drop the later arguments as prose."""
         if _FURTHER_MEMBER.match(self._text, end):
             raise InputError(f"The call is closed before its last argument, {self._text[end : end + 40]!r}.")
 
@@ -244,18 +244,18 @@ class TextReader:
         rest = self._text[self._taken :].rstrip()
         if templates.UNFINISHED.search(rest[-400:]):
             raise CutOffError(rest)
-        for name, fault in self._sketches.items():
+        for name, fault in self._unreadable.items():
             if not any(each.call.name == name and not each.is_in_prose for each in self._output.calls):
                 raise fault
         around = " ".join([*self._prose, rest])
-        for pattern, liberty in (
+        for pattern, fix in (
             (templates.MARKUP, "Take the calls out of their tags."),
             (templates.FENCE, "Take the calls out of their code fence."),
             (re.compile(r"[^\s,;\]\ufeff]"), "Leave out the text around the calls."),
         ):
             around, count = pattern.subn("", around)
             if count:
-                self._output.take_liberty(liberty)
+                self._output.add_fix(fix)
         self._output.calls[self._first :] = _without_mentions(self._output.calls[self._first :])
 
 
@@ -266,7 +266,7 @@ def _is_a_whole_call(data: dict[str, Any]) -> bool:
 
 
 def _without_mentions(found: list[Written]) -> list[Written]:
-    """A sentence such as "I will use get_weather()" only announces the call that follows it."""
+    """Returns the calls without those that a sentence only announces, as in "I will use get_weather()"."""
 
     def is_mention(each: Written) -> bool:
         others = [other for other in found if other is not each and other.call.name == each.call.name]

@@ -24,26 +24,26 @@ class Written:
         return f"{label}{self.call.name}({arguments})"
 
     def copy(self) -> "Written":
-        """A repair edits lists and objects in place. Other values are the caller's own, and are not copied."""
+        """Returns a copy whose lists and dicts a repair may edit. Other values are the caller's, and are shared."""
         call = self.call.model_copy(update={"arguments": copied(self.call.arguments)})
         return replace(self, call=call, positional=copied(self.positional))
 
 
 @dataclass
 class ModelOutput:
-    """`liberties` say what had to be overlooked or mended to read the calls, and `texts` what was written."""
+    """The parsed calls, the `fixes` that parsing them needed, and the `texts` that the model wrote."""
 
     calls: list[Written] = field(default_factory=list)
-    liberties: list[str] = field(default_factory=list)
+    fixes: list[str] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
 
-    def take_liberty(self, liberty: str) -> None:
-        if liberty not in self.liberties:
-            self.liberties.append(liberty)
+    def add_fix(self, fix: str) -> None:
+        if fix not in self.fixes:
+            self.fixes.append(fix)
 
     def lines(self) -> list[str]:
-        """The side of a diff that the model wrote."""
-        if self.liberties and self.texts:
+        """Returns the model's side of a diff."""
+        if self.fixes and self.texts:
             return [line for text in self.texts for line in text.splitlines() if line.strip()]
         return [str(each) for each in self.calls]
 

@@ -62,7 +62,7 @@ class AuthProfile:
             try:
                 given[name] = {key: str(value) for key, value in json.loads(given[name]).items()}
             except (ValueError, AttributeError):
-                raise InputError(f"{_prefix_to_tell(source)}{name.upper()} must hold a JSON object.") from None
+                raise InputError(f"{_advised_prefix(source)}{name.upper()} must hold a JSON object.") from None
         return cls(**given)
 
     def key_for(self, scheme: AuthScheme) -> str | None:
@@ -91,7 +91,7 @@ class Credentials:
 
 
 def credentials_for(tool: ToolSchema, profile: AuthProfile) -> Credentials:
-    """The first of a tool's alternatives that the profile meets, and the keys that it takes as parameters."""
+    """Returns the credentials for the first security alternative that the profile meets, and for key parameters."""
     headers = dict(profile.headers() if callable(profile.headers) else profile.headers)
     alternatives, jar = _alternatives(tool), cookie_jar(tool.source, vars(profile))
     for schemes in alternatives:
@@ -109,7 +109,7 @@ def credentials_for(tool: ToolSchema, profile: AuthProfile) -> Credentials:
 
 
 def secrets_of(profile: AuthProfile, credentials: Credentials) -> dict[str, str]:
-    """What must not show in a message, and what stands for it."""
+    """Returns each secret that must not appear in a message, with its mask."""
     values = [*credentials.values(), profile.password or "", profile.client_secret or ""]
     values += [each.value for each in credentials.jar if each.value and len(each.value) >= _SHORTEST_SESSION]
     values += [value.rpartition(" ")[2] for value in values]  # without "Bearer"
@@ -117,7 +117,7 @@ def secrets_of(profile: AuthProfile, credentials: Credentials) -> dict[str, str]
 
 
 def _alternatives(tool: ToolSchema) -> list[list[AuthScheme]]:
-    """A key in the URL comes last, since URLs are logged."""
+    """Returns a tool's security alternatives. A key in the URL comes last, since URLs are logged."""
     declared = tool.metadata.api_contract.auth
     alternatives = sorted(filter(None, declared), key=lambda schemes: any(s.location == "query" for s in schemes))
     if not all(declared) or not declared:  # documents often leave out the auth that their API needs
@@ -176,7 +176,7 @@ def _is_token(name: str) -> bool:
 
 
 def _missing(tool: ToolSchema, alternatives: list[list[AuthScheme]]) -> RunError:
-    prefix = _prefix_to_tell(tool.source)
+    prefix = _advised_prefix(tool.source)
     named = [
         [f"{each.name} ({prefix}{_VARIABLES.get(each.kind, 'HEADERS')})" for each in schemes]
         for schemes in alternatives
@@ -186,7 +186,7 @@ def _missing(tool: ToolSchema, alternatives: list[list[AuthScheme]]) -> RunError
 
 
 def read_variables(source: str, names: Iterable[str]) -> dict[str, str]:
-    """The values that are set, by their names. One source never gets what may be meant for another."""
+    """Returns a source's environment variables by name. It never gets one that may be another source's."""
     stem = _plain_prefix(source).rstrip("_")
     if not (given := {name: os.environ[name].strip() for name in os.environ if name.startswith(stem)}):
         return {}
@@ -194,11 +194,11 @@ def read_variables(source: str, names: Iterable[str]) -> dict[str, str]:
     own, plain = ({name: value for name in names if (value := given.get(each + name.upper()))} for each in prefixes)
     if not plain or not _has_plain_name(source):
         return own
-    if (rivals := _rivals(source)) and not own:
+    if (colliding := _colliding(source)) and not own:
         exact, shared = (each + next(iter(plain)).upper() for each in prefixes)
-        message = f"{shared} could be meant for the source {source!r} or {rivals[0]!r}. Set {exact} for {source!r}."
+        message = f"{shared} could be meant for the source {source!r} or {colliding[0]!r}. Set {exact} for {source!r}."
         raise RunError("auth", "ambiguous_variable", message)
-    return own if rivals else plain | own
+    return own if colliding else plain | own
 
 
 def _plain_prefix(source: str) -> str:
@@ -206,12 +206,12 @@ def _plain_prefix(source: str) -> str:
 
 
 def _exact_prefix(source: str) -> str:
-    """`a-b` and `a_b` have the same plain prefix, and so have all names in another script."""
+    """Returns a unique prefix. `a-b` and `a_b` share their plain prefix, as do all names in non-Latin scripts."""
     return f"{_plain_prefix(source).rstrip('_')}_{hashlib.sha256(source.encode()).hexdigest()[:6].upper()}_"
 
 
-def _prefix_to_tell(source: str) -> str:
-    is_plain = source.isascii() and _has_plain_name(source) and not _rivals(source)
+def _advised_prefix(source: str) -> str:
+    is_plain = source.isascii() and _has_plain_name(source) and not _colliding(source)
     return _plain_prefix(source) if is_plain else _exact_prefix(source)
 
 
@@ -219,5 +219,5 @@ def _has_plain_name(source: str) -> bool:
     return bool(re.search("[A-Za-z0-9]", source))
 
 
-def _rivals(source: str) -> list[str]:
+def _colliding(source: str) -> list[str]:
     return [name for name in SOURCE_NAMES.get()() if name != source and _plain_prefix(name) == _plain_prefix(source)]

@@ -71,7 +71,7 @@ def encode_body(value: Any, tool: ToolSchema, api: OpenApiOperation, arguments: 
 
 
 def form_pairs(each: Input, value: Any) -> Pairs:
-    """A value's form fields. With no style an object is one field of JSON, since two objects' members could collide."""
+    """Returns a value's form fields. With no style an object is one JSON field, since members could collide."""
     if _has_style(each):
         return styled_pairs(each, value)
     if is_json(each.media_type or ""):
@@ -80,7 +80,7 @@ def form_pairs(each: Input, value: Any) -> Pairs:
 
 
 def _is_raw(value: Any, tool: ToolSchema, media_type: str) -> bool:
-    """Whether the value is the body itself, already encoded."""
+    """Returns whether the value is the body itself, already encoded."""
     if isinstance(value, bytes):
         return True
     if is_json(media_type):
@@ -91,7 +91,7 @@ def _is_raw(value: Any, tool: ToolSchema, media_type: str) -> bool:
 
 
 def _fields(body: Json, tool: ToolSchema) -> Iterator[tuple[Input, Any]]:
-    """A form's inputs with their values. A form has no null, so an empty value clears a nullable field."""
+    """Yields a form's inputs with their values. A form has no null, so an empty value clears a nullable field."""
     inputs = {each.wire_name: each for each in tool.metadata.api_contract.consumes if each.location == "body"}
     for key, value in body.items():
         each = inputs.get(key) or Input(name=key, wire_name=key, location="body")
@@ -119,7 +119,7 @@ def _parts(body: Json, tool: ToolSchema, arguments: Json) -> Iterator[Part]:
 
 
 def _file_names(file: Input, tool: ToolSchema, arguments: Json) -> list[str]:
-    """What the caller calls a file: in the parameter made for that, or else in one of the API's own."""
+    """Returns the names that the caller gave a file, in its `_filename` parameter or in one of the API's own."""
     given = [each for each in tool.metadata.api_contract.consumes if arguments.get(each.name)]
     named = [each for each in given if each.location == "file_name" and each.wire_name == file.wire_name]
     named += [each for each in given if "".join(words(each.wire_name)) == "filename" and each.location != "file_name"]
@@ -132,7 +132,7 @@ def _has_style(each: Input) -> bool:
 
 
 def _file(value: Any, name: str | None, declared: str | None) -> tuple[str, bytes, str]:
-    """A file's name, content and type. Servers judge a file by its extension, so it always has one."""
+    """Returns a file's name, content and type. Servers judge a file by its extension, so it always has one."""
     content, known = _content(value)
     offered = [each.strip() for each in (declared or "").split(",") if each.strip() and "*" not in each]
     known = known or mimetypes.guess_type(name or "")[0]
@@ -143,7 +143,7 @@ def _file(value: Any, name: str | None, declared: str | None) -> tuple[str, byte
 
 
 def _content(value: Any) -> tuple[str | bytes, str | None]:
-    """A file's content and type, from bytes, text, a base64 `data:` URL, or an earlier step's content block."""
+    """Returns a file's content and type, from bytes, text, a base64 `data:` URL or a content block."""
     if isinstance(value, str) and (url := _DATA_URL.fullmatch(value)):
         return _decoded(url[2]), url[1]
     if is_media(value) and value["type"] != "resource_link":

@@ -14,7 +14,7 @@ _NIL = {"xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance", "xsi:nil": "tr
 
 
 def as_xml(value: Any, layout: Json) -> bytes:
-    """The XML document. `layout` is the body's schema, with nothing but each part's `xml` object."""
+    """Returns the XML document. `layout` is the body's schema, reduced to each part's `xml` object."""
     holder = Element("holder")
     _add_element(holder, layout.get("title") or "body", value, layout)
     document: bytes = tostring(holder[0], encoding="utf-8", xml_declaration=True)

@@ -18,7 +18,7 @@ _USUAL_LIFETIME = 300.0  # seconds, where the server names none
 
 @dataclass(frozen=True, repr=False)
 class Grant:
-    """All that decides which token is given. A wrong secret must not get the token of the right one."""
+    """The cache key of a token. It includes the secret, so that a wrong secret does not get a cached token."""
 
     url: str
     scopes: tuple[str, ...]
@@ -36,7 +36,7 @@ class Tokens:
         self._locks: dict[Grant, threading.Lock] = {}
 
     def get(self, grant: Grant, refused: str | None) -> str:
-        """An access token. `refused` is one that the API has just turned down."""
+        """Returns an access token. `refused` is one that the API has just rejected."""
         from toolpath.defining.functions import awaited
 
         with self._locks.setdefault(grant, threading.Lock()):

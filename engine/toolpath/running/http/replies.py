@@ -28,7 +28,7 @@ _LINK = re.compile(rf"<([^<>]*)>((?:{_PARAMETER})*)")
 
 
 def result_of(reply: HttpReply, tool: ToolSchema, secrets: Collection[str]) -> Any:
-    """A reply's value, as a `Page` if a scan needs its headers. A paused run keeps it, so its addresses are masked."""
+    """Returns a reply's value, as a `Page` if a scan needs its headers. Secrets in its URLs are masked."""
     if tool.metadata.facts.paging and secrets:
         reply = reply._replace(data=masked_in_urls(reply.data.decode("latin-1"), secrets).encode("latin-1"))
     if not tool.metadata.graphql:
@@ -42,7 +42,7 @@ def result_of(reply: HttpReply, tool: ToolSchema, secrets: Collection[str]) -> A
 
 
 def _value_of(reply: HttpReply, tool: ToolSchema) -> Any:
-    """JSON as data, JSON Lines as a list, text as text, and anything else as an MCP content block."""
+    """Returns JSON as data, JSON Lines as a list, text as text, and anything else as an MCP content block."""
     if not reply.response.is_success:
         raise _refusal(reply, tool)
     media_type = essence(reply.response.headers.get("content-type", ""))
@@ -122,7 +122,7 @@ def _as_page(value: Any, reply: HttpReply, tool: ToolSchema, secrets: Collection
 
 
 def links_in(header: str) -> dict[str, str]:
-    """The first target of each relation in a `Link` header (RFC 8288). One with an `anchor` is another resource's."""
+    """Returns the first target of each relation in a `Link` header (RFC 8288). Links with an `anchor` are skipped."""
     links: dict[str, str] = {}
     for link in _LINK.finditer(header):
         parameters = {name.lower(): text.strip(" \"'") for name, text in reversed(re.findall(_PARAMETER, link[2]))}
@@ -133,7 +133,7 @@ def links_in(header: str) -> dict[str, str]:
 
 
 def at_address(request: HttpRequest, address: str, credentials: Credentials) -> HttpRequest:
-    """The request for a next address. Its query stays as written, but for credentials and the request's own values."""
+    """Returns the request for a next page's URL. The original request's query and credentials override its own."""
     try:
         url = urlsplit(urljoin(request.url, address))
     except ValueError:

@@ -46,7 +46,7 @@ class HttpRequest:
 def build_request(
     tool: ToolSchema, api: OpenApiOperation, base_url: str, arguments: Json, credentials: Credentials
 ) -> HttpRequest:
-    """The request, with the credentials that belong in its body. The others are added as it is sent."""
+    """Returns the request, with the credentials that belong in its body. The others are added as it is sent."""
     inputs = {each.name: each for each in tool.metadata.api_contract.consumes if each.role != "auth"}
     presets = {each.name: each.preset for each in inputs.values() if each.preset is not None}
     request = HttpRequest(api.method, "")
@@ -74,7 +74,7 @@ def build_request(
 
 
 def _expects_an_object(api: OpenApiOperation, inputs: Iterable[Input]) -> bool:
-    """Many servers refuse a missing body that their document calls optional, and take `{}`."""
+    """Returns whether to send `{}`. Many servers refuse a missing body that their document calls optional."""
     takes_json = api.method in ("POST", "PUT", "PATCH") and is_json(api.body_media_type or "")
     return takes_json and any(each.location == "body" for each in inputs)
 
@@ -91,7 +91,7 @@ def _add_parameter(request: HttpRequest, each: Input, value: Any) -> None:
 
 
 def _whole_query(each: Input, value: Any) -> str:
-    """OpenAPI 3.2's `querystring` is one document of its media type, and its name is not sent."""
+    """Returns OpenAPI 3.2's `querystring` parameter, which is one document whose name is not sent."""
     if essence(each.media_type or FORM) != FORM:
         ((_, document),) = query_pairs(each, value)
         return escaped(document)
@@ -114,7 +114,7 @@ def _encoded(pairs: Pairs) -> str:
 
 
 def with_idempotency_key(tool: ToolSchema, arguments: Json) -> Json:
-    """The arguments, with the run's key wherever the API declares one and the caller gave none."""
+    """Returns the arguments with the run's key, wherever the API declares one and the caller gave none."""
     names = [each.name for each in tool.metadata.api_contract.consumes if _takes_key(each, tool)]
     key, schemas = IDEMPOTENCY_KEY.get() or str(uuid.uuid4()), tool.parameters.get("properties", {})
     return arguments | {name: _fitted(key, schemas.get(name, {})) for name in names if arguments.get(name) is None}

@@ -52,7 +52,7 @@ class Tls(NamedTuple):
         return cls(profile.ca_bundle, profile.client_cert, profile.client_key)
 
     def async_client(self) -> Any:
-        """A new client of the kind that the MCP SDK takes."""
+        """Returns a new client of the kind that the MCP SDK takes."""
         import httpx2
 
         return httpx2.AsyncClient(verify=self.context())
@@ -73,7 +73,7 @@ class Tls(NamedTuple):
 
 @dataclass(frozen=True)
 class _Hop:
-    """One request of a chain of redirects. Each is tried again by itself, so a write is never sent anew."""
+    """One request in a chain of redirects. Each is retried by itself, so a redirected write is never sent again."""
 
     method: str
     url: str
@@ -105,7 +105,7 @@ class HttpSender:
             url, headers = request.full_url(credentials), _headers(request, credentials)
             hop = _Hop(request.method, url, headers, request.body, tls, is_read, credentials.jar)
             for _ in range(_MAX_REDIRECTS):
-                reply = self._persist(hop, self._gate(hop.url, credentials))
+                reply = self._with_retries(hop, self._gate(hop.url, credentials))
                 if (following := _redirected(hop, reply, credentials)) is None:
                     return reply
                 hop = following
@@ -114,8 +114,8 @@ class HttpSender:
         message = f"{public_url(request.url)} redirects too often."
         raise RunError("api", "too_many_redirects", _with_doubt(message, hop, was_sent=False))
 
-    def _persist(self, hop: _Hop, gate: threading.Lock) -> HttpReply:
-        """The reply, after any retries. A write is retried only if it surely did not happen: no connection, or a 429.
+    def _with_retries(self, hop: _Hop, gate: threading.Lock) -> HttpReply:
+        """Returns the reply after any retries. A write is retried only after a failure to connect, or a 429.
 
         After a 429 a request holds the gate until it is through, so the others wait too, and then retry one at a time.
         """
@@ -131,13 +131,13 @@ class HttpSender:
                 except httpx.LocalProtocolError:
                     raise
                 except httpx.HTTPError as error:
-                    is_passing = hop.is_read and not isinstance(error, httpx.TimeoutException)
-                    if is_last or not (is_passing or isinstance(error, _NEVER_SENT)):
+                    is_transient = hop.is_read and not isinstance(error, httpx.TimeoutException)
+                    if is_last or not (is_transient or isinstance(error, _NEVER_SENT)):
                         raise _failure(error, hop) from None
                 else:
                     wait, is_limited = _retry_after(reply.response, wait), reply.status == 429
-                    is_passing = is_limited or (hop.is_read and reply.status in (502, 503, 504))
-                    if is_last or not is_passing or wait > _LONGEST_WAIT:
+                    is_transient = is_limited or (hop.is_read and reply.status in (502, 503, 504))
+                    if is_last or not is_transient or wait > _LONGEST_WAIT:
                         return reply
                 due = time.monotonic() + wait
                 if is_limited and not is_holding:
@@ -146,7 +146,7 @@ class HttpSender:
                 attempt += 1
 
     def _gate(self, url: str, credentials: Credentials) -> threading.Lock:
-        """One for each host and login, as rate limits are."""
+        """Returns the lock for a host and login, which is the scope of a rate limit."""
         key = urlsplit(url).netloc, repr([credentials.headers, credentials.query, credentials.cookies])
         with self._lock:
             return self._gates.setdefault(key, threading.Lock())
@@ -192,7 +192,7 @@ def _headers(request: HttpRequest, credentials: Credentials) -> httpx.Headers:
 
 
 def _with_cookies(hop: _Hop) -> httpx.Headers:
-    """The hop's headers, with the jar's cookies for its URL. One that the caller gave by that name wins."""
+    """Returns the hop's headers, with the jar's cookies for its URL. The caller's own cookies take precedence."""
     if not hop.jar:
         return hop.headers
     probe, headers = httpx.Request(hop.method, hop.url), hop.headers.copy()
@@ -205,7 +205,7 @@ def _with_cookies(hop: _Hop) -> httpx.Headers:
 
 
 def _redirected(hop: _Hop, reply: HttpReply, credentials: Credentials) -> _Hop | None:
-    """The request that a reply points to, if it may be followed. Credentials stay with their host."""
+    """Returns the request that a reply redirects to, or None if it may not be followed. Credentials stay behind."""
     if not reply.response.has_redirect_location:
         return None
     target = urljoin(hop.url, reply.response.headers["location"])

@@ -92,7 +92,7 @@ def styled_pairs(each: Input, value: Any) -> Pairs:
 
 
 def _content(each: Input, value: Any) -> str:
-    """A parameter that has a media type has no style."""
+    """Returns a parameter in its media type, which replaces its style."""
     return as_json(value) if is_json(each.media_type or "") else as_text(value)
 
 
@@ -104,7 +104,7 @@ def _joined(value: Any, delimiter: str, explode: bool | None = False, escape: Ca
 
 
 def _exploded(name: str, value: Any) -> Pairs:
-    """RFC 6570, which the styles follow, leaves out a member that is null."""
+    """Returns a pair for each member. As in RFC 6570, a null member is left out."""
     if isinstance(value, dict):
         return [(key, as_text(member)) for key, member in value.items() if member is not None]
     return [(name, as_text(member)) for member in members_in(value) if member is not None]

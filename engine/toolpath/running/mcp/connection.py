@@ -71,7 +71,7 @@ class Connection:
         return self._has_ended or self._transport.is_lost
 
     def settle(self) -> None:
-        """Let the session take in what has already arrived, such as the end of a server that died a moment ago."""
+        """Lets the session process what has already arrived, such as the exit of a server that just died."""
 
         async def turn() -> None:
             for _ in range(_SETTLING_TURNS):
@@ -88,7 +88,7 @@ class Connection:
         return explained(error, self._server, self._transport)
 
     def call(self, call: ToolCall) -> "CallToolResult":
-        """Wait for the result. Whatever ends the wait early, a TimeoutError too, cancels this call and no other."""
+        """Returns the result. Anything that ends the wait early, such as a timeout, cancels only this call."""
 
         async def report(progress: float, total: float | None, message: str | None) -> None:
             call.inbox.put(lambda: call.relay.on_progress and call.relay.on_progress(progress, total, message))
@@ -125,7 +125,7 @@ class Connection:
             pending.cancel()
 
     async def _ask(self, _: object, params: "ElicitRequestParams") -> "ElicitResult | ErrorData":
-        """The answer of the call's own caller. Over stdio, a server before 2026 does not say which call asks."""
+        """Returns the caller's answer to an elicitation. Over stdio, servers before 2026 do not say which call asks."""
         from mcp.types import INVALID_REQUEST, ElicitResult, ErrorData
 
         calls = [own] if (own := _CALL.get()) else list(self._calls)

@@ -64,8 +64,8 @@ class McpExecutor(Executor):
         relay.content = []
         result = self._call(tool, with_integers(arguments, tool.parameters), relay)
         if result.is_error:
-            complaint, relay.content = _complaint_in(result)
-            raise self._tool_error(tool, complaint)
+            text, relay.content = _error_in(result)
+            raise self._tool_error(tool, text)
         value, relay.content = _value_of(result)
         return value
 
@@ -125,10 +125,10 @@ class McpExecutor(Executor):
 
         if isinstance(error, ConnectionClosedError):
             return self._lost(tool, error, connection)
-        said = error.message if error.data is None else f"{error.message} {json.dumps(error.data, ensure_ascii=False)}"
+        text = error.message if error.data is None else f"{error.message} {json.dumps(error.data, ensure_ascii=False)}"
         if status is None or (status < 500 and status not in (401, 403, 429)):
-            return self._tool_error(tool, f"{said} (MCP error {error.code})")
-        message = f"The MCP server {self._server} failed on {tool.name}: {answered(status)} {self._masked(said)}"
+            return self._tool_error(tool, f"{text} (MCP error {error.code})")
+        message = f"The MCP server {self._server} failed on {tool.name}: {answered(status)} {self._masked(text)}"
         return refusal(status, in_doubt(message, tool) if status >= 500 else message)
 
     def _lost(self, tool: ToolSchema, error: Exception, connection: Connection) -> RunError:
@@ -139,24 +139,24 @@ class McpExecutor(Executor):
         message = in_doubt(f"{message}.", tool) if was_sent else f"{message} before the call."
         return RunError("request", "connection", f"{message} {connection.why_lost(error)}")
 
-    def _tool_error(self, tool: ToolSchema, said: str) -> RunError:
-        return RunError("api", "tool_error", f"{tool.name} failed: {self._masked(said)}")
+    def _tool_error(self, tool: ToolSchema, text: str) -> RunError:
+        return RunError("api", "tool_error", f"{tool.name} failed: {self._masked(text)}")
 
     def _masked(self, text: str) -> str:
         return masked(text, secrets_of(self._server))
 
 
 def _is_unknown_session(error: "MCPError", status: int | None) -> bool:
-    """The specification asks for a 404. Many servers answer 400, "No valid session ID provided"."""
+    """Returns whether the server forgot the session. The specification asks for a 404, but many answer 400."""
     from mcp.shared.exceptions import SessionNotFoundError
 
     message = error.message.lower()
-    is_said = "session id" in message or "server not initialized" in message
-    return isinstance(error, SessionNotFoundError) or (status == 400 and is_said)
+    is_in_message = "session id" in message or "server not initialized" in message
+    return isinstance(error, SessionNotFoundError) or (status == 400 and is_in_message)
 
 
 def _value_of(result: "CallToolResult") -> tuple[Any, list[Json]]:
-    """The structured content, or else every block in order; and the blocks that this value does not hold."""
+    """Returns the structured content, or else every block in order; and the blocks that this value leaves out."""
     blocks = _blocks(result)
     if (structured := result.structured_content) is not None:
         return structured, [block for block in blocks if not _repeats(block, structured)]
@@ -164,8 +164,8 @@ def _value_of(result: "CallToolResult") -> tuple[Any, list[Json]]:
     return values[0] if len(values) == 1 else values, []
 
 
-def _complaint_in(result: "CallToolResult") -> tuple[str, list[Json]]:
-    """All that a failed call says in words or data, and its other blocks."""
+def _error_in(result: "CallToolResult") -> tuple[str, list[Json]]:
+    """Returns a failed call's text and data as one message, and its other blocks."""
     blocks = _blocks(result)
     texts = [block["text"] for block in blocks if block["type"] == "text"]
     texts += [block["resource"]["text"] for block in blocks if "text" in block.get("resource", ())]
@@ -181,7 +181,7 @@ def _blocks(result: "CallToolResult") -> list[Json]:
 
 
 def _repeats(block: Json, structured: Any) -> bool:
-    """Servers send their data as text too. Python's wrap what is no object in `result`, with a block for each item."""
+    """Returns whether a text block repeats the structured content, or an item that the Python SDK wrapped in it."""
     if block["type"] != "text":
         return False
     copies = [structured]

@@ -16,7 +16,7 @@ _CANCEL_SECONDS = 2
 
 
 async def call_as_task(message: Any, call_next: Any, on_start: Callable[[], object]) -> Json:
-    """The task's result, as the reply to a `tools/call` that passes through the SDK's middleware."""
+    """Returns the task's result, as the reply to a `tools/call` that passes through the SDK's middleware."""
     reply: Json = await call_next(replace(message, params={**message.params, "task": {}}))
     if "task" not in reply:  # the server made the call at once
         return reply

@@ -98,7 +98,7 @@ def whole_number(value: Any) -> int | None:
 
 @dataclass
 class PageSignals:
-    """None means that the reply does not say."""
+    """A page's rows, and what it says of the rest of the list. None means that it does not say."""
 
     arguments: Json
     page: Page
@@ -112,7 +112,7 @@ class PageSignals:
 
 
 def rows_of(tool: ToolSchema, value: Any, at: str) -> list[Any] | None:
-    """The rows of a result, or None if it has no list there."""
+    """Returns the rows of a result, or None if it has no list there."""
     head = at.removesuffix("[]")
     found = values_at(value, head) if at.endswith("[]") else []
     if found and (is_listed_map(at_path(tool.output_schema, head) or {}) or all(map(_is_keyed_by_field, found))):
@@ -135,7 +135,7 @@ def read_reply(
     first: PageSignals | None,
     parts: Sequence[str] = (),
 ) -> PageSignals:
-    """A page's rows and signs, or RunError if it is no page. The stated places come before those that it shows."""
+    """Returns a page's rows and signals, from the map's paths first. Raises RunError if the reply is no page."""
     rows, marks = rows_of(tool, page.value, at), marks_in(page.value, at) + header_marks(page.headers or ())
     if others := [each for part in parts if (each := rows_of(tool, page.value, f"{part}[]")) is not None]:
         rows = [row for each in (rows or [], *others) for row in each]
@@ -193,7 +193,7 @@ def _flag(value: Any, *, negated: bool = False) -> bool | None:
 
 
 def _is_empty_page(value: Any, rows: list[Any] | None, marks: list[Mark], first: PageSignals | None) -> bool:
-    """Whether a reply is an empty page. One that leaves the list out must look like an envelope, and no error."""
+    """Returns whether a reply is an empty page. One without the list must look like an envelope, and no error."""
     if is_error(value) or (value is None and first is not None):
         return False
     if rows is not None:

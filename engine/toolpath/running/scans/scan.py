@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from toolpath.query.selecting import fingerprint
 from toolpath.running.events import RunState
 from toolpath.running.executor import NEXT_PAGE
+from toolpath.running.scans.pagers import STATE_PAGING, pager_of
 from toolpath.running.scans.replies import (
     PAST_END,
     Key,
@@ -19,7 +20,6 @@ from toolpath.running.scans.replies import (
     read_reply,
     rows_of,
 )
-from toolpath.running.scans.ways import STATE_PAGING, pager_of
 from toolpath_cypher.errors import RunError, map_advice
 from toolpath_ingest.model import Json, ToolSchema
 from toolpath_ingest.model.map import NO_KEY, Paging
@@ -30,7 +30,7 @@ _ATTEMPTS = 3
 
 
 def read_rows(pages: Pages, is_enough: IsEnough | None = None) -> list[Any]:
-    """Every row of a list, each once, or RunError. `is_enough` gets each page's new rows, and may end the scan."""
+    """Returns every row of a list once, or raises RunError. `is_enough` sees each page's new rows, and may stop it."""
     tool, at = pages.tool, pages.at
     if "[]" not in at:
         return rows_of(tool, pages.get(pages.arguments, 0).value, at) or []
@@ -58,7 +58,7 @@ class NextPage(NamedTuple):
 
 
 def outlook(tool: ToolSchema, arguments: Json, at: str, result: Any) -> NextPage:
-    """What one reply shows of the rest of its list. Nothing is sent."""
+    """Returns what one reply shows of the rest of its list. Nothing is sent."""
     return Scan(Pages(RunState(calls=[]), 0, tool, arguments, at, lambda _tool, _arguments: result)).outlook()
 
 
@@ -106,7 +106,7 @@ class Scan:
         return reply
 
     def requests_due(self) -> int:
-        """How many more requests the list needs at least, as far as is known without one."""
+        """Returns the least number of further requests that the list needs, without sending any."""
         if "value" not in self._pages.stored(self._pages.arguments, self._attempt):
             return 1
         if (reply := self.first_page()).total:
@@ -133,7 +133,7 @@ class Scan:
         try:
             page = self._pages.get(arguments, self._attempt)
         except RunError as error:
-            if error.status not in (404, 416) or not self._has_met_short_page():
+            if error.status not in (404, 416) or not self._last_was_short():
                 raise
             page = PAST_END
         if page is PAST_END:
@@ -142,7 +142,7 @@ class Scan:
         self._first = self._first or reply
         return reply
 
-    def _has_met_short_page(self) -> bool:
+    def _last_was_short(self) -> bool:
         """Returns whether the last numbered page was short. That and a 404 for the next one show the end."""
         if not (self._pager.is_positional and self._first and self.progress.lengths):
             return False
@@ -150,7 +150,7 @@ class Scan:
         return last < max(earlier) if earlier else not self._pager.may_be_full(self._first)
 
     def _after(self, reply: PageSignals, *, is_new: bool) -> Json | None:
-        """The arguments of the next page. None at the end of the list, and RunError where there is no way on."""
+        """Returns the next page's arguments, or None at the end. Raises RunError if more rows cannot be reached."""
         # A cursor that is a row's key never runs out, so it promises nothing.
         has_token = reply.next is not None and not self._pager.takes_row_keys and reply.more is not False
         self._is_promised = bool(reply.more or has_token or reply.page.next_arguments)
@@ -191,7 +191,7 @@ class Scan:
         return self._is_promised or self.progress.lacks_rows or (bool(reply.rows) and self.progress.lacks_pages(reply))
 
     def _shows_end(self, reply: PageSignals) -> bool:
-        """Whether a page with rows, after which none are due, is evidence of the end."""
+        """Returns whether a non-empty page that promises no more rows is evidence of the end."""
         if reply.more is False or self._is_named or self.progress.meets_total or self.progress.meets_pages(reply):
             return True
         if reply.shows_next or self._shows_next:
@@ -201,7 +201,7 @@ class Scan:
         )
 
     def _may_hide_rows(self, repeated: PageSignals) -> bool:
-        """Whether a repeated page may mean an ignored position. Only a short one shows that it is the last again."""
+        """Returns whether the server may have ignored the position. A repeated short page is just the last one."""
         *earlier, last = self.progress.lengths
         is_full = last == max(earlier) if earlier else self._pager.may_be_full(repeated)
         return is_full and len(repeated.rows) >= last
@@ -218,14 +218,14 @@ class Scan:
             raise incomplete(self._tool, f"it says that more follow its first {count:,} rows", STATE_PAGING)
 
     def _pages_due(self, following: Json, size: int) -> int:
-        """None are for a list that another selection has read, and one may do where the size can grow."""
+        """Returns how many pages remain to be fetched: none if they are stored, and one if the size can grow."""
         if "value" in self._pages.stored(following, self._attempt):
             return 0
         missing = self.progress.totals[-1] - len(self.progress.rows)
         return 1 if self._pager.is_cumulative else math.ceil(missing / size)
 
     def _read_ahead(self, following: Json, size: int) -> None:
-        """A total foretells whether the limits will do, and which pages there are."""
+        """Checks the total against the run's limits, and fetches the remaining pages in parallel if it can."""
         total = self.progress.totals[-1]
         self._state.check_limit(self._tool.name, "rows", total)
         self._state.expect_requests(self._tool.name, self._pages_due(following, size))
@@ -280,7 +280,7 @@ class SeenRows:
 
     @property
     def meets_total(self) -> bool:
-        """A total below the rows that came is stale or capped, and shows no end."""
+        """Whether the rows fit the total. A total below their number is stale or capped, and proves nothing."""
         return bool(self.totals) and len(self.rows) <= max(self.totals[0], self.totals[-1])
 
     def lacks_pages(self, reply: PageSignals) -> bool:
@@ -295,7 +295,7 @@ class SeenRows:
 
     @property
     def may_have_skipped(self) -> bool:
-        """A total that falls, or repeats that no added row explains, mean that other rows moved out of reach."""
+        """Whether rows may have moved out of reach: the total fell, or rows repeated with none added."""
         if not self.has_shifted or not self.totals:
             return self.has_shifted and self._is_positional
         return len(self.rows) < self.totals[0] or (self._is_positional and self._has_fallen)

@@ -25,7 +25,7 @@ from toolpath.query.references import Reference, path_of, references_in, whole_r
 from toolpath.running.approval import AffectedRow, keys_in, may_write, quoted
 from toolpath.running.choosing import Chooser
 from toolpath.running.events import RunState
-from toolpath.running.executor import Router
+from toolpath.running.executor import Dispatcher
 from toolpath.running.lookups import Lookups
 from toolpath.running.naming import RowNames
 from toolpath.running.scans import first_reply
@@ -41,7 +41,7 @@ _REFERENCES_AT_ONCE = 32  # each source's own limit bounds their requests
 
 
 class _Origin(NamedTuple):
-    """What a reference starts from. `source` is the step with its label, and None for a known value."""
+    """Where a reference starts. `source` is the step with its label, or None for memory or an answer."""
 
     label: str
     source: int | None
@@ -55,10 +55,10 @@ class _Origin(NamedTuple):
 
 
 class ArgumentResolver:
-    def __init__(self, state: RunState, tools: list[ToolSchema | None], router: Router) -> None:
+    def __init__(self, state: RunState, tools: list[ToolSchema | None], dispatcher: Dispatcher) -> None:
         self._state = state
         self._tools = tools
-        self._send = Sender(router)
+        self._send = Sender(dispatcher)
         self._once = Memo()
         self._ahead = ThreadPoolExecutor(_REFERENCES_AT_ONCE, "toolpath-ahead")
         self._looked_until = 0
@@ -90,13 +90,13 @@ class ArgumentResolver:
                 self._ahead.submit(copy_context().run, self._values, reference, origin.step)
 
     def _is_lookup(self, step: int) -> bool:
-        """A read of one thing that takes no argument, such as the session, may set a cookie that the others need."""
+        """Returns whether a step may run early. A read with no arguments and no list may set a session cookie."""
         if (tool := self._tools[step]) is None or self._send.width(tool) == 1 or tool.metadata.facts.after:
             return False
         return any("[]" in each.at or self._state.calls[step].arguments for each in tool.metadata.facts.returns or ())
 
     def calls(self, step: int) -> Calls:
-        """A step's calls: one, or one for each row where several feed a parameter that takes a single value."""
+        """Returns a step's calls: one, or one for each row if several rows feed a single-valued parameter."""
         tool, call = self._tools[step], self._state.calls[step]
         is_answer = tool is None and not call.label and not is_check(call)
 
@@ -122,7 +122,7 @@ class ArgumentResolver:
                 raise
 
     def replies(self, step: int, tool: ToolSchema) -> Iterator[tuple[Any, float]]:
-        """The result of each of a step's calls, and its seconds. A write is made only when its result is asked for."""
+        """Yields each call's result and its seconds. A write is made only when its result is requested."""
         state, sent = self._state, self.calls(step).arguments
         if (kept := state.ahead.get(step)) and kept["sent"] == sent:
             return zip(kept["results"], kept["seconds"], strict=True)
@@ -166,7 +166,7 @@ class ArgumentResolver:
         return None
 
     def _outputs(self, outputs: Json, spreader: Spreader) -> Json:
-        """A saved plan's outputs are gathered when its work is done, and one that is missing does not undo that."""
+        """Returns a saved plan's outputs. A missing one is null, since the plan's writes are already made."""
         present = dict(outputs)
         for name, value in outputs.items():
             try:
@@ -191,7 +191,7 @@ class ArgumentResolver:
         return self._walk(origin, rows, head, column, naming)
 
     def _rows(self, origin: _Origin, parts: Parts) -> Rows:
-        """What a path gives up to its last brackets. Every reference that shares these gets the same rows."""
+        """Returns the rows at a path that ends in brackets. References with the same prefix share them."""
         key = "rows", origin.label + path_of(parts), origin.source, origin.selects
         return self._once(key, lambda: self._selected(origin, parts) if parts else self._roots(origin))
 
@@ -201,29 +201,29 @@ class ArgumentResolver:
         lookups, lists = self._lookups(origin, names), None
         if item.is_counted:
             item = replace(item, is_counted=False)
-            total = lookups and lookups.total(self._rows(origin, ()), self._settled(item, origin.step))
+            total = lookups and lookups.total(self._rows(origin, ()), self._resolved(item, origin.step))
             return Rows.of([total or len(self._rows(origin, (*names, item)))])
         (outer, column), naming = _split(names), origin.naming(parts)
         holders = self._rows(origin, outer)
         if outer and (item.index is None or item.index < 0):
             refuse_truncated(holders, column, naming.where)
         if lookups and not (outer or item.is_itself) and len(holders) == len(self._outcome(lookups.step)[0]):
-            settled = self._settled(item, origin.step)
+            resolved = self._resolved(item, origin.step)
             with self._scanning[lookups.step]:
-                lists = lookups.read(holders, settled)
+                lists = lookups.read(holders, resolved)
         if lists is None and (item.walk or item.parts):
             raise RunError("binding", "not_a_list", f"`walk` and `with` need a lookup's list, unlike {naming.where}.")
         lists = self._walk(origin, holders, outer, column, naming) if lists is None else lists
         return self._walk(origin, lists, names, item, naming)
 
     def _lookups(self, origin: _Origin, names: Parts) -> Lookups | None:
-        """None unless the origin is a tool that reads."""
+        """Returns the origin's lists at a path, or None unless the origin is a tool that reads."""
         if origin.source is None or origin.tool is None or may_write(origin.tool):
             return None
         return Lookups(self._state, origin.source, origin.tool, path_of(names).removeprefix("."), self._send)
 
     def _walk(self, origin: _Origin, rows: Rows, done: Parts, part: str | Item, naming: RowNames) -> Rows:
-        """Follows `parts` from the rows that `done` gave."""
+        """Returns the values one `part` further on from the rows at the path `done`."""
         later = self._tools[0 if origin.source is None else origin.source + 1 :]
         leads_to_write = any(each is not None and may_write(each) for each in later)
         sent = rows.arguments[0] if rows and all(each is rows.arguments[0] for each in rows.arguments) else {}
@@ -231,13 +231,13 @@ class ArgumentResolver:
 
         def choose(item: Item, rows: Rows, where: str) -> Rows:
             chooser = Chooser(self._state, naming, f"choose:{where}{item}", leads_to_write, scope)
-            return chooser.choose(self._settled(item, origin.step), rows)
+            return chooser.choose(self._resolved(item, origin.step), rows)
 
         is_selected = bool(done) and isinstance(done[-1], Item) and done[-1].is_query
         return walk(rows, [part] if part else [], origin.label + path_of(done), choose, is_selected=is_selected)
 
     def _roots(self, origin: _Origin) -> Rows:
-        """What a label stands for. A selection looks through the results of all the calls of a repeated step."""
+        """Returns a label's result. For a selection from a repeated step, it is one row for each call."""
         if origin.source is None:
             known = self._state.memory | self._state.answers
             if origin.label not in known:
@@ -252,7 +252,7 @@ class ArgumentResolver:
         return replace(Rows.of(results), lineage=lineage, arguments=[*sent])
 
     def _outcome(self, step: int) -> tuple[list[Json], list[Any], bool]:
-        """A step's arguments and results, and whether it is repeated. A lookup that is still due is made now."""
+        """Returns a step's arguments and results, and whether it is repeated. A pending lookup is made now."""
         state, tool = self._state, self._tools[step]
         if step < len(state.sent) or tool is None or may_write(tool):
             is_repeated = step in state.repeated
@@ -262,12 +262,12 @@ class ArgumentResolver:
         state.ahead[step] = {"sent": calls.arguments, "results": results, "seconds": [each for _, each in replies]}
         return calls.arguments, results, calls.is_repeated or not results
 
-    def _settled(self, item: Item, step: int) -> Item:
-        """The item with values in place of the references that its conditions compare with."""
+    def _resolved(self, item: Item, step: int) -> Item:
+        """Returns the item with the references in its conditions resolved."""
         return replace(item, conditions=mapped(item.conditions, lambda each: self._with_values(each, step)))
 
     def _with_values(self, condition: Condition, step: int) -> Predicate:
-        """To equal several things is to be any of them, and to differ from them is to be none."""
+        """Returns the condition with its reference resolved. With several values, `eq` is any and `ne` none."""
         if condition.tally and (counted := whole_reference(f"${condition.tally}$")):
             keys = scalars(self._values(counted, step).values)
             condition = replace(condition, tally=Counter(str(key) for key in keys if key is not None))
@@ -312,7 +312,7 @@ def _split(parts: Parts) -> tuple[Parts, str]:
 
 
 def _present(reference: Reference, rows: Rows) -> Rows:
-    """The driver of a van that has none is nobody, and a null in place of that id could clear or widen something."""
+    """Returns the found values that are not null, since a null in place of a key could clear or widen something."""
     items = [each for each in reference.items if each.is_query]
     if not items or type(None) not in kinds(rows.values):
         return rows

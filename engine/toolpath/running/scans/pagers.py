@@ -1,4 +1,4 @@
-"""The ways of paging. Each says which arguments fetch the page after a reply."""
+"""One class for each style of pagination. Each gives the arguments that fetch the page after a reply."""
 
 import math
 from typing import Any
@@ -29,7 +29,7 @@ class Pager:
         self.takes_row_keys = "[]" in (paging.next or "")
 
     def after(self, reply: PageSignals, *, is_due: bool) -> Json | None:
-        """The next page's arguments, or None if there is no way on. `is_due`: something promises more rows."""
+        """Returns the next page's arguments, or None if there are none. `is_due` says that more rows are promised."""
         if self.paging.by in ("cursor", "link") and not is_due and self._may_hide_its_cursor(reply):
             advice = map_advice("State where its replies have the cursor, as `paging.next`.")
             advice = "Select `pageInfo { hasNextPage endCursor }` too." if self.tool.metadata.graphql else advice
@@ -37,7 +37,7 @@ class Pager:
         return None
 
     def ahead(self, following: Json, rows: int, size: int) -> list[Json]:
-        """The arguments of every page from `following` on, for so many more rows, where they can be foreseen."""
+        """Returns the arguments of each page from `following` on that `rows` more rows need, if they are known."""
         return []
 
     def may_repeat(self, reply: PageSignals) -> bool:
@@ -48,11 +48,11 @@ class Pager:
         return len(reply.rows) == 1 and str(reply.next) == str(self.value(reply.arguments, self.paging.parameter))
 
     def rows_before(self) -> int | None:
-        """How many rows the caller's own position passes over, or None if that is not known."""
+        """Returns how many rows the caller's own position skips, or None if that is not known."""
         return 0 if self.value(self.arguments, self.paging.parameter) in (None, "", self.paging.first) else None
 
     def may_be_full(self, reply: PageSignals) -> bool:
-        """Whether a page is as long as was asked for, or as a server's silent cap might be."""
+        """Returns whether a page is as long as was requested, or as a server's silent cap might be."""
         asked, length = self.size(reply.arguments), len(reply.rows)
         return length > 1 if asked is None else length >= asked or _is_usual_size(length)
 
@@ -76,7 +76,7 @@ class Pager:
         return is_path or token.startswith(("http://", "https://")) or "=" in token.partition("?")[2]
 
     def at_address(self, address: str) -> Json:
-        """An address that only sets the tool's own parameters becomes arguments, which any executor can send."""
+        """Returns the arguments for a next URL: plain ones if it sets only declared parameters, else the URL."""
         inputs = self.tool.metadata.api_contract.consumes
         declared = {each.wire_name: each for each in inputs if each.location in ("query", "argument")}
         pairs = parse_qsl(address.partition("#")[0].partition("?")[2])
@@ -96,7 +96,7 @@ class Pager:
         return others | {NEXT_PAGE: PageUrl(address)}
 
     def _may_hide_its_cursor(self, reply: PageSignals) -> bool:
-        """Whether a missing cursor may exist: its place is unknown, or the executor or the selection would drop it."""
+        """Returns whether a cursor may exist unseen: its path is unknown, or the executor or selection drops it."""
         place, length = self.paging.next or NO_KEY, len(reply.rows)
         if self.tool.metadata.graphql and self.paging.more:
             return True
@@ -105,7 +105,7 @@ class Pager:
         return is_full and (place == NO_KEY or is_dropped or self.takes_row_keys or bool(self.tool.metadata.graphql))
 
 
-class Limit(Pager):
+class LimitPager(Pager):
     """A list that takes only a size. A full reply is asked for again with a larger one."""
 
     is_cumulative = True
@@ -130,14 +130,14 @@ class Limit(Pager):
         return with_value(reply.arguments, self.paging.size or "", larger, self.tool.parameters)
 
 
-class Cursor(Pager):
+class CursorPager(Pager):
     """Each reply has a token for the next page, or its last row's key is one."""
 
     def after(self, reply: PageSignals, *, is_due: bool) -> Json | None:
         return super().after(reply, is_due=is_due) if reply.next is None else self.moved(self.arguments, reply.next)
 
 
-class Offset(Pager):
+class OffsetPager(Pager):
     is_positional = True
 
     def after(self, reply: PageSignals, *, is_due: bool) -> Json | None:
@@ -157,7 +157,7 @@ class Offset(Pager):
         return whole_number(self.paging.first) or 0 if given is None else given
 
 
-class Numbered(Pager):
+class NumberedPager(Pager):
     """Where nothing says whether pages count from 0 or from 1, page 1 is read second, and may be the first again."""
 
     is_positional = True
@@ -184,10 +184,10 @@ class Numbered(Pager):
 
 
 def pager_of(tool: ToolSchema, paging: Paging, arguments: Json) -> Pager:
-    ways: dict[str | None, type[Pager]] = {"page": Numbered, "offset": Offset, "cursor": Cursor}
-    if paging.parameter and paging.by in ways:
-        return ways[paging.by](tool, paging, arguments)
-    return (Limit if paging.size and paging.by != "link" else Pager)(tool, paging, arguments)
+    pagers: dict[str | None, type[Pager]] = {"page": NumberedPager, "offset": OffsetPager, "cursor": CursorPager}
+    if paging.parameter and paging.by in pagers:
+        return pagers[paging.by](tool, paging, arguments)
+    return (LimitPager if paging.size and paging.by != "link" else Pager)(tool, paging, arguments)
 
 
 def _is_usual_size(length: int) -> bool:

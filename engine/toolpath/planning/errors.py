@@ -34,7 +34,7 @@ def to_state(condition: str, *path: Any) -> str:
 
 def to_settle(doubt: Json) -> str:
     """Returns advice with the lines of the map file that would settle one of `Entity.doubts`."""
-    return map_advice(f"In doubt: {doubt['reason']} If so, state:\n{doubt['yaml']}\n")
+    return map_advice(f"In doubt: {doubt['reason'].rstrip('.')}. If so, state:\n{doubt['yaml']}\n")
 
 
 def _is_writable(find: Find) -> bool:

@@ -65,6 +65,9 @@ class NameFilter:
         denied = [tool for tool in tools if matches(tool, self.deny)]
         hidden = {tool.name for tool in tools if not self._is_allowed(tool)}
         hidden |= {tool.name for tool in denied} | _groups_around(graph, denied)
+        # Each GraphQL `node.Type` is a form of the query `node`.
+        nodes = {tool.source for tool in denied if tool.operation == "node"}
+        hidden |= {tool.name for tool in tools if tool.source in nodes and tool.operation.startswith("node.")}
         hidden |= {plan["name"] for plan in saved.callers(graph, names=sorted(hidden))}
         return {tool.name: self.holds_writes and bool(tool.hold) for tool in tools if tool.name not in hidden}
 
@@ -130,11 +133,15 @@ class View:
 
 
 def _groups_around(graph: Graph, denied: list[ListedTool]) -> set[str]:
-    """Returns the GraphQL groups that could run a denied mutation, as `billing` runs `billing.pay` in a selection."""
+    """Returns the GraphQL fields whose selection could run a denied tool, as `billing` runs `billing.pay`."""
     heads = {(tool.source, tool.operation.partition(".")[0]) for tool in denied if "." in tool.operation}
     keys = [f"{source}/{head}{ending}" for source, head in heads for ending in ("", "_mutation")]
     found = [tool for tools in ToolCache().candidates(graph, keys).values() for tool in tools]
-    return {tool.name for tool in found if (tool.metadata.graphql or {}).get("type") == "mutation"}
+    return {
+        tool.name
+        for tool in found
+        if (tool.metadata.graphql or {}).get("type") == "mutation" or tool.operation == "node"
+    }
 
 
 def _usable(tools: list[ToolSchema], session: Session, view: ViewState) -> list[ToolSchema]:

@@ -154,6 +154,7 @@ def test_a_called_workflow_gets_the_shared_parameters_and_needs_its_required_inp
             [LIST | {"outputs": {"id": "$response.header.Id"}}, get("$steps.list.outputs.id")],
             "$response.header.Id is not",
         ),
+        ([get("$input.id")], "$input is no expression, but $inputs is"),
         ([get(1, name="other")], "has no path parameter `other`"),
         ([{"stepId": "a", "operationId": "getHive"}], "needs `hiveId`"),
         ([add({"colour": "red"})], "has no member `colour`"),

@@ -11,6 +11,7 @@ from toolpath_ingest.documents.refs import pointer_to, pointer_tokens
 from toolpath_ingest.documents.values import text_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.references import Ref
+from toolpath_ingest.text.names import misspelling_of
 
 _KINDS = "inputs|steps|workflows|outputs|response|request|message|components|sourceDescriptions|url|method|statusCode"
 _EXPRESSION = re.compile(rf"\$({_KINDS})(?:\.(.*))?", re.DOTALL)
@@ -77,6 +78,9 @@ class ExpressionScope:
             return written
         if _EXPRESSION.fullmatch(written.strip()):
             return self._expression(written.strip())
+        head = re.match(r"\{?\$(\w+)\.\w", written)
+        if head and (meant := misspelling_of(head[1].lower(), _KINDS.split("|"))) not in (None, head[1]):
+            raise WorkflowError(f"${head[1]} is no expression, but ${meant} is")
         if whole := EMBEDDED.fullmatch(written):
             return self._expression(whole[1])
         pieces = EMBEDDED.split(written)

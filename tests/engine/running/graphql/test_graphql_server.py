@@ -279,3 +279,6 @@ def test_a_connection_that_only_node_reaches_is_listed(catalog, server, executor
     assert last_body(server)["variables"] == {"frameId": "f4"}
     with pytest.raises(RunError, match="another type than Hive"):
         executor.execute(catalog.tool("node_Hive"), {"id": "f1", "connection": "frames"})
+    for denied in ("node", "node_Hive"):  # either can read what the other does
+        visible = View(catalog, NameFilter(None, [denied])).catalog().tools()
+        assert {tool.name for tool in visible} == {"hives", "removeFrame"}

@@ -21,7 +21,7 @@ from toolpath.query.embedded import refuse_truncated
 from toolpath.query.items import Item
 from toolpath.query.paths import walk
 from toolpath.query.predicates import Condition, Group, Predicate, mapped
-from toolpath.query.references import Reference, path_of, references_in, whole_reference
+from toolpath.query.references import Reference, outer_references, path_of, references_in, whole_reference
 from toolpath.running.approval import AffectedRow, keys_in, may_write, quoted
 from toolpath.running.choosing import Chooser
 from toolpath.running.events import RunState
@@ -111,12 +111,13 @@ class ArgumentResolver:
 
         return self._once(("calls", step), spread)
 
-    def check(self, reference: Reference, step: int) -> None:
-        """Raises what resolving a reference would, unless the lookup itself fails: a write may yet sign it in."""
+    def check(self, step: int, references: list[Reference]) -> None:
+        """Raises what resolving these references of a step would, unless a lookup fails: a write may yet sign it in."""
         try:
-            rows = self._values(reference, step)
-            if self._tools[step]:
-                _present(reference, rows)
+            if references and references == [*outer_references(self._state.calls[step].arguments)]:
+                self.calls(step)
+            for reference in references if self._tools[step] else ():
+                _present(reference, self._values(reference, step))
         except RunError as error:
             if error.stage == "binding" or error.code == "not_found":
                 raise
@@ -224,14 +225,13 @@ class ArgumentResolver:
 
     def _walk(self, origin: _Origin, rows: Rows, done: Parts, part: str | Item, naming: RowNames) -> Rows:
         """Returns the values one `part` further on from the rows at the path `done`."""
-        later = self._tools[0 if origin.source is None else origin.source + 1 :]
-        leads_to_write = any(each is not None and may_write(each) for each in later)
-        sent = rows.arguments[0] if rows and all(each is rows.arguments[0] for each in rows.arguments) else {}
-        scope = _with_keys(origin.tool, dict(sent)) if origin.tool else ""
 
-        def choose(item: Item, rows: Rows, where: str) -> Rows:
+        def choose(item: Item, candidates: Rows, where: str) -> Rows:
+            later = self._tools[0 if origin.source is None else origin.source + 1 :]
+            leads_to_write = any(each is not None and may_write(each) for each in later)
+            scope = _with_keys(origin.tool, dict(rows.arguments[0])) if origin.tool and len(rows) == 1 else ""
             chooser = Chooser(self._state, naming, f"choose:{where}{item}", leads_to_write, scope)
-            return chooser.choose(self._resolved(item, origin.step), rows)
+            return chooser.choose(self._resolved(item, origin.step), candidates)
 
         is_selected = bool(done) and isinstance(done[-1], Item) and done[-1].is_query
         return walk(rows, [part] if part else [], origin.label + path_of(done), choose, is_selected=is_selected)

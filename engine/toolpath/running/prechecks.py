@@ -61,7 +61,7 @@ class Prechecks:
             return False
         if subjects := self._names_selected(step, lookup):  # a row with another name cannot become this one
             return tool.metadata.ai_metadata.action == "create" or not subjects.isdisjoint(names)
-        return not _adds_no_row(tool, call)
+        return not (tool.metadata.ai_metadata.action == "delete" or (names and _is_plain_edit(tool, call)))
 
     def _names_selected(self, step: int, lookup: ToolSchema) -> set[str]:
         """Returns the names by which a step selects its own rows from the same list."""
@@ -73,9 +73,8 @@ class Prechecks:
         return names
 
 
-def _adds_no_row(tool: ToolSchema, call: Call) -> bool:
-    """Returns whether a write is a delete, or an edit of plain fields. A move has a second key, a restore no field."""
-    action, keys = tool.metadata.ai_metadata.action, keys_in(tool, call.arguments)
+def _is_plain_edit(tool: ToolSchema, call: Call) -> bool:
+    """Returns whether a write only sets fields of one row. A move has a second key, and a restore has no field."""
+    keys = len(keys_in(tool, call.arguments))
     in_path = sum(each.location == "path" for each in tool.metadata.api_contract.consumes)
-    is_edit = action == "update" and len(keys) <= max(in_path, 1) and len(call.arguments) > len(keys)
-    return is_edit or action == "delete"
+    return tool.metadata.ai_metadata.action == "update" and keys <= max(in_path, 1) and len(call.arguments) > keys

@@ -133,8 +133,7 @@ class Run:
             with closing(ArgumentResolver(scratch, tools, dispatcher)) as trial:
                 for step in range(first + 1, len(tools)):
                     self._current = step
-                    for reference in prechecks.references(step):
-                        trial.check(reference, step)
+                    trial.check(step, prechecks.references(step))
         finally:
             state.requests += scratch.requests - requests
         self._current = first

@@ -112,6 +112,11 @@ def test_a_find_sees_the_writes_before_it(desk, first, later, key):
     assert (end.type, server.written[1:]) == ("plan_completed", [[key]])
 
 
+def test_a_later_list_that_is_too_long_stops_the_run_before_its_first_write(desk):
+    calls = [call("createFolder", name="x"), call("share", notes=note(take="all"))]
+    assert (desk.run(calls, server := Server(), approve=True).finish().code, server.written) == ("too_many_items", [])
+
+
 @pytest.mark.parametrize(("gone", "written"), [(1, [[1], [3]]), (2, [[2], [3]]), (3, [[3]])])
 def test_a_choice_is_made_before_the_first_write_and_keeps_to_its_row(desk, gone, written):
     run = desk.run([call("deleteNote", id=gone), delete("b")], server := Server(), approve=True)

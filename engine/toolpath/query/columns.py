@@ -184,6 +184,13 @@ def scalars(value: Any) -> Iterator[Any]:
         yield value
 
 
+def flattened(members: Mapping[str, Any], above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Yields each member of nested objects with its path. Lists and empty objects are values."""
+    for name, value in members.items():
+        path = (*above, str(name))
+        yield from flattened(value, path) if isinstance(value, Mapping) and value else [(path, value)]
+
+
 def compound(columns: Sequence[str]) -> str:
     return columns[0] if len(columns) == 1 else f"({','.join(columns)})"
 

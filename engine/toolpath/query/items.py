@@ -52,9 +52,7 @@ class Item:
     each: bool = False
     also: tuple[tuple[str, Any], ...] = ()  # further values of the call's arguments, whose lists are read too
     parts: tuple[str, ...] = ()  # further paths in the same replies, whose rows belong to the list too
-    walk: tuple[str, str] | None = (
-        None  # an argument, and the column of each row that it takes to list a tree's next level
-    )
+    walk: tuple[str, str] | None = None  # an argument, and the column that it takes to list a tree's next level
     into: tuple[Predicate, ...] = ()  # which rows have a next level
     retry: tuple[str, ...] = ()  # arguments to leave out if nothing matches, since a server's filter may mind case
     key: str | None = None

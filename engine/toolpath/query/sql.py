@@ -8,7 +8,7 @@ import re
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC
@@ -16,7 +16,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
-from toolpath.query.columns import kinds
+from toolpath.query.columns import flattened, kinds
 from toolpath.query.ordering import DAY, Incomparable, moment, ranks
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.model import Json
@@ -53,7 +53,8 @@ class Table:
     @classmethod
     def of(cls, rows: list[Any]) -> "Table":
         """Returns a table with a column for each path that a row has."""
-        flat = [dict(_flattened(row, "")) if isinstance(row, Mapping) else {"value": row} for row in rows]
+        members = (flattened(row if isinstance(row, Mapping) else {"value": row}) for row in rows)
+        flat = [{".".join(path): value for path, value in each if value != {}} for each in members]
         names = dict.fromkeys(name for row in flat for name in row) or ["value"]
         return cls({name: [row.get(name) for row in flat] for name in names})
 
@@ -213,8 +214,3 @@ def _times(values: list[Any], facts: FieldFacts) -> list[Any]:
         time.astimezone(UTC).isoformat(timespec=precision).replace("+00:00", "Z") if time else _cell(value)
         for time, value in zip(times, values, strict=True)
     ]
-
-
-def _flattened(row: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    for name, value in row.items():
-        yield from _flattened(value, f"{prefix}{name}.") if isinstance(value, Mapping) else [(f"{prefix}{name}", value)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from toolpath.query.call import Call
-from toolpath.query.columns import split_key
+from toolpath.query.columns import flattened, split_key
 from toolpath.running.naming import captioned
 from toolpath_cypher.errors import ReturnableError
 from toolpath_ingest.documents.values import mapping_of
@@ -108,14 +108,14 @@ def keys_in(tool: ToolSchema, arguments: Json) -> Json:
     """Returns the arguments that identify the rows of a call, with secrets masked."""
     inputs = tool.metadata.api_contract.consumes
     keys = {each.name for each in inputs if each.location == "path" or each.is_key}
-    leaves = _leaves(_masked(arguments, tool.parameters))
+    leaves = flattened(_masked(arguments, tool.parameters))
     return {".".join(path): value for path, value in leaves if path[0] in keys or _is_id(path[-1])}
 
 
 def _lines(write: Write, call: int) -> Iterator[str]:
     tool, things = write.tool, [each for each in write.touched if each.call == call]
     subject, keys = _updated(tool, things), keys_in(tool, write.calls[call])
-    for path, value in _leaves(_masked(write.calls[call], tool.parameters)):
+    for path, value in flattened(_masked(write.calls[call], tool.parameters)):
         named = [each for each in things if each.argument == path[0] and _holds(value, each.key)]
         notes = [*dict.fromkeys(_caption(each, value) for each in named if each.name)]
         if subject and subject not in named and value != MASK:
@@ -139,7 +139,7 @@ def _updated(tool: ToolSchema, things: list[AffectedRow]) -> AffectedRow | None:
 
 def _old_value(thing: AffectedRow, path: tuple[str, ...]) -> list[Any]:
     """Returns the field's value before the write in a list, which is empty if the lookup did not read it."""
-    row = dict(_leaves(_masked(thing.row, {})))
+    row = dict(flattened(_masked(thing.row, {})))
     paths = [path, path[1:]] if path[0] in (*_ENVELOPES, thing.entity) else [path]
     return [row[each] for each in paths if each in row][:1]
 
@@ -153,12 +153,6 @@ def _holds(value: Any, key: Any) -> bool:
     if isinstance(value, dict | list):
         return value == key or any(_holds(each, key) for each in (value.values() if isinstance(value, dict) else value))
     return str(key) in value if isinstance(value, str) else bool(value == key)
-
-
-def _leaves(members: Json, above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
-    for name, value in members.items():
-        path = (*above, str(name))
-        yield from _leaves(value, path) if isinstance(value, dict) and value else [(path, value)]
 
 
 def _masked(value: Any, schema: Json, is_secret: bool = False) -> Any:

@@ -130,7 +130,7 @@ def _selection(field: GraphQlField, text: Any) -> str:
 
 def _is_refusal(error: Any, field: GraphQlField, answer: Json) -> bool:
     """Returns whether an error shows that the field did nothing. An error inside its payload comes after the work."""
-    code, path = _code_of(error), list_of(mapping_of(error).get("path"))
+    code, path = _code_of(error), list_of(error, "path")
     if code in _FAILURES:
         return len(path) <= len(field.groups) + 1
     is_about_the_query = "data" not in answer or "locations" in mapping_of(error)
@@ -138,8 +138,7 @@ def _is_refusal(error: Any, field: GraphQlField, answer: Json) -> bool:
 
 
 def _code_of(error: Any) -> str:
-    members = mapping_of(error)
-    return text_of(mapping_of(members.get("extensions")).get("code") or members.get("type")).upper()
+    return (text_of(error, "extensions", "code") or text_of(error, "type")).upper()
 
 
 def _failure(tool: ToolSchema, errors: list[Any], *, may_be_done: bool) -> RunError:
@@ -151,8 +150,8 @@ def _failure(tool: ToolSchema, errors: list[Any], *, may_be_done: bool) -> RunEr
 
 
 def _described(error: Any) -> str:
-    message = text_of(error) or text_of(mapping_of(error).get("message")) or "an error"
-    path = ".".join(map(str, list_of(mapping_of(error).get("path"))))
+    message = text_of(error) or text_of(error, "message") or "an error"
+    path = ".".join(map(str, list_of(error, "path")))
     return f"{message} (at {path})" if "." in path else message
 
 

@@ -188,14 +188,11 @@ def _repeats(block: Json, structured: Any) -> bool:
     if isinstance(structured, dict) and len(structured) == 1:
         (inner,) = structured.values()
         copies += [inner, *inner] if isinstance(inner, list) else [inner]
-    try:
-        return block["text"] in copies or json.loads(block["text"]) in copies
-    except (ValueError, RecursionError):
-        return False
+    return block["text"] in copies or _decoded(block["text"], scalars=True) in copies
 
 
-def _decoded(text: str) -> Any:
+def _decoded(text: str, *, scalars: bool = False) -> Any:
     try:
-        return json.loads(text) if text.lstrip()[:1] in ("{", "[") else text
+        return json.loads(text) if scalars or text.lstrip()[:1] in ("{", "[") else text
     except (ValueError, RecursionError):
         return text

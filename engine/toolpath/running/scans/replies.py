@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from toolpath.query.coercion import coerced
 from toolpath.query.selecting import fingerprint
 from toolpath.running.events import RunState
 from toolpath.running.executor import Page
@@ -169,9 +170,11 @@ def read_reply(
     reply.total, reply.pages, reply.number = number("total"), number("pages"), number("number")
     if reply.total is None and (count := number("total", weak=True) or 0) > len(reply.rows):
         reply.total = count
-    flags = [_flag(each) for each in shown("more")] + [_flag(each, negated=True) for each in shown("done")]
-    flags += [True for each in shown("more", weak=True) if _flag(each)]
-    reply.more = True if True in flags else False if False in flags else None
+    more, done = ({coerced(each, "boolean") for each in shown(role)} for role in ("more", "done"))
+    if True in more or False in done or any(coerced(each, "boolean") for each in shown("more", weak=True)):
+        reply.more = True
+    elif False in more or True in done:
+        reply.more = False
     tokens = shown("next")
     if not tokens and paging.by not in ("page", "offset"):
         tokens = [each for each in shown("next", weak=True) if whole_number(each) != 0]
@@ -185,11 +188,6 @@ def _values(page: Page, place: str) -> list[Any]:
         return values_at(page.value, place)
     name = place.removeprefix(HEADER).lower()
     return [value for each, value in (page.headers or {}).items() if each.lower() == name]
-
-
-def _flag(value: Any, *, negated: bool = False) -> bool | None:
-    flag = {"true": True, "1": True, "false": False, "0": False}.get(str(value).lower())
-    return None if flag is None else flag != negated
 
 
 def _is_empty_page(value: Any, rows: list[Any] | None, marks: list[Mark], first: PageSignals | None) -> bool:

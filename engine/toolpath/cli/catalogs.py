@@ -9,7 +9,7 @@ from typer import Argument, Option
 import toolpath
 from toolpath.catalog import SCRATCH_PREFIX, Catalog
 from toolpath.cli.command import MadeBy, Result, command
-from toolpath.cli.options import DEFAULT_CATALOG, CatalogName, OneSource, OpenCatalog, Sources, Texts, pairs
+from toolpath.cli.options import DEFAULT_CATALOG, CatalogName, OneSource, OpenCatalog, Sources, Texts, Yes, pairs
 from toolpath.cli.output import listing, progress, warn
 from toolpath.cli.reports import impact_lines, ingest_lines, readiness_lines
 from toolpath.warming import warm_up_later
@@ -22,9 +22,7 @@ app = typer.Typer()
 
 
 def _read_options(
-    header: Annotated[
-        Texts, Option("--header", "-H", metavar="'NAME: VALUE'", help="Sent when fetching a URL. Never stored.")
-    ] = None,
+    header: Annotated[Texts, Option("--header", "-H", metavar="'NAME: VALUE'", help="For a URL. Never stored.")] = None,
     outside: Annotated[bool, Option("--allow-outside-refs", help="Let a $ref reach any host or folder.")] = False,
     environment: Annotated[Path | None, Option(help="The exported environment of a Postman collection.")] = None,
 ) -> dict[str, Any]:
@@ -49,17 +47,14 @@ def ingest(
     sources: Annotated[Texts, Argument(help="Files, folders or URLs, or - for stdin.")] = None,
     name: Annotated[str | None, Option(help="The source's name. With it, a folder is one source.")] = None,
     mcp_command: Annotated[str | None, Option(help="A command that starts an MCP server to ingest.")] = None,
-    mcp_config: Annotated[
-        bool, Option("--mcp-config", help="Read SOURCES as mcpServers files, and start their servers.")
-    ] = False,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Only report the changes. Exit with 1 if any is breaking.")
-    ] = False,
+    mcp_config: Annotated[bool, Option("--mcp-config", help="Start the servers of an mcpServers file.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only report. Exit with 1 on breaking changes.")] = False,
     links: Annotated[Path | None, Option(help="A links file to apply afterwards.")] = None,
 ) -> Result:
-    """Add or update OpenAPI, GraphQL, Postman, Arazzo, MCP servers, tool lists or Python files.
+    """Add or update sources of tools.
 
-    A Python file is executed, so it is read only if you name it, and never as part of a folder.
+    A source is OpenAPI, GraphQL, Postman, Arazzo, an MCP server, a tool list or a Python file. A Python
+    file is executed, so it is read only if you name it, and never as part of a folder.
     """
     given: list[Any] = [*(sources or ()), *([toolpath.McpServer.parse(mcp_command)] if mcp_command else [])]
     if not given or (name and len(given) > 1):
@@ -84,9 +79,7 @@ def ingest(
 @command(app)
 def inspect(
     options: ReadOptions,
-    source: Annotated[
-        list[str], Argument(help="Files, folders or URLs. Several are also checked for joins and duplicates.")
-    ],
+    source: Annotated[list[str], Argument(help="Files, folders or URLs. Several are also compared.")],
     validate: Annotated[bool, Option(help="Add openapi-spec-validator's findings.")] = True,
     min_score: MinScore = 0,
     catalog: CatalogName = DEFAULT_CATALOG,
@@ -152,9 +145,7 @@ def remove(catalog: OpenCatalog, source: str) -> Result:
 
 
 @command(app)
-def drop(
-    catalog: OpenCatalog, yes: Annotated[bool, Option("--yes", "-y", help="Do not ask for confirmation.")] = False
-) -> Result:
+def drop(catalog: OpenCatalog, yes: Yes = False) -> Result:
     """Delete a whole catalog."""
     if not yes:
         question = f"Delete the catalog {catalog.name!r}, with its corrections, plans and lessons?"

@@ -53,9 +53,7 @@ def _tour(tour: Tour, address: Address, is_served: bool, open_browser: bool) -> 
 @command(app)
 def reembed(
     catalog: OpenCatalog,
-    model: Annotated[
-        str | None, Option(help="A sentence-transformers name or folder. By default, the built-in model.")
-    ] = None,
+    model: Annotated[str | None, Option(help="A sentence-transformers model. Omit it for the default.")] = None,
 ) -> Result:
     """Move a catalog to another embedding model, keeping its links and lessons."""
     count, name = catalog.reembed(model), catalog.sessions.model_name()

@@ -2,7 +2,7 @@
 
 # fmt: off
 COMMANDS = {
-    "ingest": ("catalogs", "Add or update OpenAPI, GraphQL, Postman, Arazzo, MCP servers, tool lists or Python..."),
+    "ingest": ("catalogs", "Add or update sources of tools."),
     "inspect": ("catalogs", "Report how ready a source is for agents."),
     "readiness": ("catalogs", "Report how ready a catalog's sources are, including corrections and observations."),
     "catalogs": ("catalogs", "List the catalogs in the database."),

@@ -72,9 +72,7 @@ def study(
     source: OneSource = None,
     out: Annotated[Path, Option(help="The map file to write or extend.")] = Path("toolpath.map.yaml"),
     reader: ReaderName = None,
-    brief: Annotated[
-        Path | None, Option(metavar="DIR", help="Write the questions here for a coding agent, and read its answers.")
-    ] = None,
+    brief: Annotated[Path | None, Option(metavar="DIR", help="A folder for a coding agent's briefs.")] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask before spending tokens.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only estimate the tokens.")] = False,
 ) -> Result:
@@ -113,9 +111,7 @@ def observe(
     tool: Name = None,
     result: Annotated[str | None, Argument(help="A file with its result, or - for standard input.")] = None,
     arguments: Annotated[str, Option(metavar="JSON", help="The arguments of the call.")] = "{}",
-    file: Annotated[
-        Path | None, Option(help="A log of calls, each with tool, arguments and result, in place of TOOL.")
-    ] = None,
+    file: Annotated[Path | None, Option(help="A log of calls, each with tool, arguments and result.")] = None,
 ) -> Result:
     """Learn what a tool returns from a real result. Only names and types are stored."""
     if tool and result and not file:

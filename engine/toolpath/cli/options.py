@@ -30,6 +30,7 @@ Explain = Annotated[bool, Option("--explain", help="Also print a query that draw
 Allow = Annotated[Texts, repeated("TOOL", "Use only these tools.", "--allow")]
 Sources = Annotated[Texts, repeated(None, "Use only these sources.", "--source")]
 ReadOnly = Annotated[bool, Option("--read-only", help="Use only read tools.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask for confirmation.")]
 Observe = Annotated[bool, Option("--observe", help="Learn result schemas from the calls that are made.")]
 ReaderName = Annotated[str | None, Option(envvar="TOOLPATH_READER", metavar="MODEL", help=_READER_HELP)]
 BaseUrls = Annotated[Texts, repeated("[SOURCE=]URL", "The base URL of an HTTP source.", "--base-url")]
@@ -58,9 +59,7 @@ def executors(base_url: BaseUrls = None, mcp: McpServers = None, python: PythonF
 
 
 def _entities(
-    entity: Annotated[
-        Texts, repeated("NAME=VALUE", "A value that you already know, by parameter or field name.", "--entity", "-e")
-    ] = None,
+    entity: Annotated[Texts, repeated("NAME=VALUE", "A known value.", "--entity", "-e")] = None,
 ) -> Any:
     return values(entity)
 

@@ -108,9 +108,7 @@ def refract(
     memory: options.Memory,
     calls: Annotated[list[str], Argument(help="Calls or a model's output, a file of them, or - for stdin.")],
     query: Annotated[str | None, Option(help="The user's prompt.")] = None,
-    given_only: Annotated[
-        bool, Option("--use-given-operators-only", help="Never add a call to repair another.")
-    ] = False,
+    given_only: Annotated[bool, Option("--use-given-operators-only", help="Never add a call.")] = False,
     timeout: Annotated[float | None, Option(help="Give up after this many seconds.")] = None,
     explain: options.Explain = False,
 ) -> Result:

@@ -23,7 +23,7 @@ from toolpath.cli.output import first_names, warn
 from toolpath.cli.team import ConfigOption, team_of
 from toolpath.gateway.access import Writes, accept_effects_command
 from toolpath.gateway.audit import auditing, tracing
-from toolpath.gateway.roster import check_patterns, roster
+from toolpath.gateway.roster import roster, unmatched
 from toolpath.gateway.service import Service, SharedService
 from toolpath.gateway.team.upstream import servers_in_file
 from toolpath.gateway.views import NameFilter, View
@@ -43,9 +43,7 @@ _WRITES = ("--allow-writes", "--confirm-writes", "--trust-client")
 _NAMES_SHOWN = 10
 _SHUTDOWN_SECONDS = 30  # for requests under way; a stream that listens for changes would never end
 
-Host = Annotated[
-    str, Option(help="The address to listen on. One that is not loopback needs TOOLPATH_TOKEN or callers.")
-]
+Host = Annotated[str, Option(help="The address to listen on. Beyond loopback, set TOOLPATH_TOKEN or callers.")]
 AllowedHosts = Annotated[Texts, repeated(None, "A host name that clients use for this server.", "--allow-host")]
 IsGateway = Annotated[bool, Option("--gateway", help="Also make calls. Without it, only search and plan.")]
 
@@ -62,9 +60,7 @@ class _Flags:
     allow_writes: Annotated[bool, Option("--allow-writes", help="Allow writes without approval.")] = False
     base_url: options.BaseUrls = None
     mcp: options.McpServers = None
-    mcp_config: Annotated[
-        Path | None, Option(help="An mcpServers file. Its servers are called, and ingested if new.")
-    ] = None
+    mcp_config: Annotated[Path | None, Option(help="An mcpServers file to call. New servers are ingested.")] = None
     python: options.PythonFiles = None
     observe: options.Observe = False
     audit: Annotated[Path | None, Option(help="Append the audit log to this file, not to stderr.")] = None
@@ -186,9 +182,9 @@ def _view(catalog: Catalog, flags: _Flags) -> View:
 def _check_names(catalog: Catalog, patterns: list[str], sources: list[str]) -> None:
     if tools := catalog.sessions.store.read(roster):
         known = {tool.source for tool in tools}
-        for source in sorted(set(sources) - known):
-            raise InputError(f"The catalog has no source {source!r}.{did_you_mean(source, known)}")
-        check_patterns(patterns, tools)
+        unknown = [f"The catalog has no source {each!r}.{did_you_mean(each, known)}" for each in {*sources} - known]
+        if problems := sorted(unknown) or unmatched(patterns, tools):
+            raise InputError(" ".join(problems))
 
 
 @contextlib.contextmanager
@@ -203,9 +199,7 @@ def _running(service: Service, flags: _Flags) -> Iterator[None]:
                 warn(f"Warning: {failure}")
             service.check(reads_sources=False)
             if any(view.approvers for view in service.config.views.values()) and not os.environ.get(KEY_VARIABLE):
-                warn(
-                    f"Warning: without {KEY_VARIABLE}, only servers with this Toolpath folder can read waiting writes."
-                )
+                warn(f"Warning: set {KEY_VARIABLE}, or replicas on other machines cannot read waiting writes.")
             stack.enter_context(service.syncing())
         gc.set_threshold(50_000)  # a server lives long enough to make garbage
         service.warming = threading.Thread(target=_warm_up, args=(service,), daemon=True)

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 import toolpath
 from toolpath.cli.command import AsJson, Result, command
-from toolpath.cli.options import DEFAULT_CATALOG, CatalogName, Texts
+from toolpath.cli.options import DEFAULT_CATALOG, CatalogName, Texts, Yes
 from toolpath.cli.output import announcer, say, table, warn
 from toolpath_cypher.errors import InputError, ToolpathError
 from toolpath_ingest.documents.fetch import public_url
@@ -142,7 +142,7 @@ def show(id: Id, url: Url = DEFAULT_URL) -> Result:
 @command(approvals)
 def approve(
     id: Id,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask for confirmation.")] = False,
+    yes: Yes = False,
     url: Url = DEFAULT_URL,
 ) -> Result:
     """Approve a write and send it. Exits with 1 if it fails."""
@@ -153,9 +153,7 @@ def approve(
 
 
 @command(approvals)
-def reject(
-    id: Id, reason: Annotated[str, Option(help="The reason, which the caller sees.")] = "", url: Url = DEFAULT_URL
-) -> Result:
+def reject(id: Id, reason: Annotated[str, Option(help="Shown to the caller.")] = "", url: Url = DEFAULT_URL) -> Result:
     """Reject a write."""
     return _outcome(_request("POST", url, id, "reject", json={"reason": reason}))
 

@@ -203,7 +203,8 @@ class Gateway(Access):
         if isinstance(end, PlanFailed):
             raise self.writer.failure(end)
         assert isinstance(end, PlanCompleted)
-        return self.writer.completed(end, wanted.select, relay.content if (relay := RELAY.get()) else [], origin)
+        blocks = relay.content if (relay := RELAY.get()) else []
+        return replace(self.writer, origin=origin).completed(end, wanted.select, blocks)
 
 
 def _finish(run: GuardedRun, wanted: ReplyOptions) -> tuple[Event, ResultOrigin]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from toolpath.gateway.text import first_fitting, leading
+from toolpath.gateway.text import abridged, first_fitting, leading
 from toolpath.planning.cards import key_entities
 from toolpath.query.signatures import Detail, signature
 from toolpath.search.overview import SourceOutline
@@ -148,10 +148,7 @@ def _trimmed(schema: Json, path: str, levels: int, room: int) -> Json:
 
 
 def _named(noun: str, names: list[object], room: int) -> str:
-    shown = [str(name) for name in leading(names, room)]
-    if len(shown) < len(names):
-        shown.append("…")
-    return f"{len(names)} {noun}: {', '.join(shown)}"
+    return f"{len(names)} {noun}: {', '.join(abridged([*map(str, names)], room))}"
 
 
 def _shortened(text: str, length: int) -> str:

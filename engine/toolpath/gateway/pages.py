@@ -8,10 +8,13 @@ from toolpath.gateway.results.cache import ResultOrigin
 from toolpath.gateway.results.selection import Select, rows_path, value_at
 from toolpath.gateway.runs import Exchange, GuardedRun
 from toolpath.gateway.text import as_json
+from toolpath.query.items import Item
 from toolpath.running.approval import may_write
 from toolpath.running.caveats import default_filters
 from toolpath.running.events import RunState
-from toolpath.running.scans import Pages, first_reply, outlook, read_rows
+from toolpath.running.lookups import enough_for
+from toolpath.running.naming import RowNames
+from toolpath.running.scans import UNSENT, Pages, first_reply, outlook, read_rows
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.paths import with_value
 from toolpath_ingest.text.words import nouns
@@ -65,22 +68,14 @@ def _scan(first: Exchange, path: str, select: Select, run: GuardedRun) -> tuple[
     tool, at, state = first.tool, f"{path}[]", RunState(calls=[])
     calls, caveats = _with_filters_lifted(first, select)
     wanted = None if select.needs_every_row or select.limit is None else select.skip + select.limit
-    seen = 0
-
-    def is_enough(rows: list[Any]) -> bool:
-        nonlocal seen
-        seen += len(rows)
-        return seen >= (wanted or 0)
-
+    is_enough, identities = enough_for(Item(take=wanted), {}, tool.name), RowNames(tool, at, "").identities
     reply = first_reply(state, 0, first.arguments, first.result)
-    lists = [
-        read_rows(Pages(state, 0, tool, each, at, run.execute, reply), is_enough if wanted else None)
-        if each == first.arguments
-        else read_rows(Pages(state, 0, tool, each, at, run.execute))
-        for each in calls
-    ]
+    lists = []
+    for arguments in calls:
+        made = reply if arguments == first.arguments else UNSENT
+        lists.append(read_rows(Pages(state, 0, tool, arguments, at, run.execute, made, identities), is_enough))
     rows = lists[0] if len(lists) == 1 else list({as_json(row): row for each in lists for row in each}.values())
-    if wanted and seen >= wanted:
+    if wanted and len(rows) >= wanted:
         last = run.exchanges[-1] if len(rows) > len(value_at(first.value, path)) else first
         if outlook(tool, last.arguments, at, last.result).has_more is not False:
             caveats.append("The list may go on. `count` covers only the rows that were read.")

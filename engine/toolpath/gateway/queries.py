@@ -58,7 +58,7 @@ def table_reply(access: Access, writer: ReplyWriter, question: Question, rows: l
         return ToolReply(text, caveat)
     head: Json = {"count": len(rows)}
     row_type = RowType(access.view, entity, Returns(entity=entity, at="[]")) if entity else None
-    if rows and (handle := writer.store(rows, ResultOrigin(caveat, row_type))):
+    if rows and (handle := writer.cache.store("result", rows, ResultOrigin(caveat, row_type))):
         head["handle"] = handle
     room = writer.room
     if fetch and entity and rows:

@@ -1,7 +1,6 @@
 """Writes the reply that a model gets at the end of a run, within a token budget."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -42,36 +41,30 @@ class ReplyWriter:
 
     cache: CallerCache
     max_tokens: int
+    origin: ResultOrigin = UNKNOWN_ORIGIN  # of the result that it writes
 
     @property
     def room(self) -> int:
         """The budget in characters."""
         return self.max_tokens * CHARACTERS_PER_TOKEN
 
-    def completed(self, end: PlanCompleted, select: Select, blocks: list[Json], origin: ResultOrigin) -> ToolReply:
+    def completed(self, end: PlanCompleted, select: Select, blocks: list[Json]) -> ToolReply:
         """Returns the last step's result, with the rows that the writes touched and the earlier steps' results."""
         if end.results:
             results = {label: "done" if is_empty(each) else each for label, each in end.results.items()}
-            earlier = replace(self, max_tokens=self.max_tokens // 2).result(results, Select(brief=select.brief))
+            earlier = ReplyWriter(self.cache, self.max_tokens // 2).result(results, Select(brief=select.brief), [], [])
             rest = replace(self, max_tokens=self.max_tokens - len(str(earlier)) // CHARACTERS_PER_TOKEN)
-            last = rest.completed(end.model_copy(update={"results": {}}), select, blocks, origin)
+            last = rest.completed(end.model_copy(update={"results": {}}), select, blocks)
             note = f"{last.note}\nEarlier steps: {earlier.text}".strip()
             return ToolReply(last.text, note, earlier.blocks + last.blocks)
         touched = abridged(end.touched, self.room // (2 * _NOTE_SHARE))
         if touched and is_empty(end.result):
             calls = {"calls": len(end.result)} if isinstance(end.result, list) and len(end.result) > 1 else {}
             return self.result({"done": touched} | calls, Select(), end.notes, blocks)
-        reply = self.result(end.result, select, end.notes, blocks, origin)
+        reply = self.result(end.result, select, end.notes, blocks)
         return replace(reply, note=f"{reply.note} Touched: {', '.join(touched)}.".strip()) if touched else reply
 
-    def result(
-        self,
-        result: Any,
-        select: Select,
-        notes: Sequence[str] = (),
-        sent_blocks: Sequence[Json] = (),
-        origin: ResultOrigin = UNKNOWN_ORIGIN,
-    ) -> ToolReply:
+    def result(self, result: Any, select: Select, notes: list[str], sent_blocks: list[Json]) -> ToolReply:
         """Returns the selected part of a result. Its media, and the blocks that its server sent, go beside it."""
         value, blocks = split_media(result)
         blocks += sent_blocks
@@ -83,9 +76,9 @@ class ReplyWriter:
         if select == Select() and len(text := as_text(value)) + len(note) <= self.room:
             return ToolReply(text, note, blocks)
         value = json.loads(as_json(value))
-        handle = self.store(value, origin)
+        handle = self.cache.store("result", value, self.origin)
         try:
-            return ToolReply(self.part(value, select, handle, note, origin), blocks=blocks)
+            return ToolReply(self.part(value, select, handle, note), blocks=blocks)
         except InputError as error:
             stored = f", and read_result has its result as {handle}" if handle else ""
             raise ReturnableError("InvalidSelection", f"The call was made{stored}. {error}") from None
@@ -94,16 +87,18 @@ class ReplyWriter:
         """Returns part of a stored result. A count or a filter over a partial list repeats the list's caveat."""
         whole, origin = self.cache.get("result", handle), self.cache.origin(handle)
         note = self._note([origin.caveat] if select.needs_every_row else [])
-        return ToolReply(self.part(whole, select, handle, note, origin))
+        return ToolReply(replace(self, origin=origin).part(whole, select, handle, note))
 
-    def part(
-        self, whole: Any, select: Select, handle: str | None, note: str = "", origin: ResultOrigin = UNKNOWN_ORIGIN
-    ) -> str:
+    def part(self, whole: Any, select: Select, handle: str | None, note: str = "") -> str:
         """Returns the selected part of a stored result as JSON, or a preview of that part."""
-        part = selected(whole, select, origin.row_type)
+        part = selected(whole, select, self.origin.row_type)
         if select.keep and part.value is not whole:
-            origin = origin if part.is_typed else ResultOrigin(origin.caveat)
-            part, select, handle = Excerpt(part.value), Select(keep=True), self.store(part.value, origin)
+            origin = self.origin if part.is_typed else ResultOrigin(self.origin.caveat)
+            part, select, handle = (
+                Excerpt(part.value),
+                Select(keep=True),
+                self.cache.store("result", part.value, origin),
+            )
         shows_subset = select.selects_rows and not select.count
         if (shows_subset or select.keep) and handle and (entry := self.cache.entry(handle)):
             entry.showed_subset = shows_subset
@@ -120,7 +115,7 @@ class ReplyWriter:
         """Returns a failed run's error. The finished steps come first, since a long message is cut at its end."""
         done = ""
         if end.results:
-            handle = self.store(end.results)
+            handle = self.cache.store("result", end.results)
             done = f"These steps had results{f', kept as {handle}' if handle else ''}: {', '.join(end.results)}. "
         cause = f"{end.stage}/{end.code}: {end.message}"
         return ReturnableError("RunFailed", f"{cause} {done}".strip() if end.code == "no_match" else done + cause)
@@ -139,14 +134,11 @@ class ReplyWriter:
         how = f"Choose with {resume}NUMBER)." if resume else "Call again with the item's own id."
         return ReturnableError("ChoiceNeeded", f"{len(pause.options)} items match. {how} {self._choices(pause)}")
 
-    def store(self, value: Any, origin: ResultOrigin = UNKNOWN_ORIGIN) -> str | None:
-        return self.cache.store("result", value, origin=origin)
-
-    def _note(self, notes: Sequence[str]) -> str:
+    def _note(self, notes: list[str]) -> str:
         return clipped(without_map_advice(" ".join(filter(None, notes))), self.max_tokens // _NOTE_SHARE)
 
     def _choices(self, pause: Paused) -> str:
-        handle = self.store(pause.options)
+        handle = self.cache.store("result", pause.options)
         shown = leading(enumerate(pause.labels), self.room // 3)
         rest = f" and {len(pause.options) - len(shown)} more" if len(shown) < len(pause.options) else ""
         return f"Items: {as_json(dict(shown))}{rest}." + (f" Their records are kept as {handle}." if handle else "")
@@ -156,7 +148,7 @@ class ReplyWriter:
         holder = block.get("resource", block)
         if len(text := holder.get("text", "")) <= self.room:
             return block
-        shown = {"text": preview(Excerpt(text), Select(), self.store(text), self.room)}
+        shown = {"text": preview(Excerpt(text), Select(), self.cache.store("result", text), self.room)}
         if "resource" not in block:
             return block | shown
         return block | {"resource": holder | shown | {"mimeType": "application/json"}}

@@ -49,11 +49,6 @@ def unmatched(patterns: Iterable[str], tools: Sequence[ToolSchema | ListedTool])
     return [f"{each!r} matches no tool.{did_you_mean(each, [tool.name for tool in tools])}" for each in unused]
 
 
-def check_patterns(patterns: Iterable[str], tools: Sequence[ListedTool]) -> None:
-    if problems := unmatched(patterns, tools):
-        raise InputError(" ".join(problems))
-
-
 def held_tools(catalog: Catalog) -> list[ListedTool]:
     return [tool for tool in catalog.sessions.store.read(roster) if tool.hold]
 
@@ -63,7 +58,8 @@ def admit(catalog: Catalog, patterns: Sequence[str]) -> list[str]:
 
     def work(writer: Writer) -> list[str]:
         tools = roster(writer)
-        check_patterns(patterns, tools)
+        if problems := unmatched(patterns, tools):
+            raise InputError(" ".join(problems))
         names = [tool.name for tool in tools if tool.hold and matches(tool, patterns)]
         found = catalog.sessions.tools.candidates(writer, names)
         queries.admit(writer, rows=[{"name": name, "fingerprint": _fingerprint(found[name][0])} for name in names])

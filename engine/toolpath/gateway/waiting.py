@@ -73,9 +73,7 @@ class Cipher:
     def __init__(self) -> None:
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if 0 < len(self._key) < _SHORTEST_KEY:
-            raise InputError(
-                f"{KEY_VARIABLE} needs {_SHORTEST_KEY} characters. Create one with `openssl rand -hex 32`."
-            )
+            raise InputError(f"{KEY_VARIABLE} needs {_SHORTEST_KEY} characters. Try `openssl rand -hex 32`.")
 
     def seal(self, payload: bytes) -> str:
         return self._codec.seal(payload)

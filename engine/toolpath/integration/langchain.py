@@ -45,8 +45,8 @@ class ToolpathMiddleware(AgentMiddleware[Any, Any]):
 
     def _narrowed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         # A follow-up such as "yes, do it" needs the request before it.
-        user_texts = [message.text for message in request.messages if message.type == "human"]
-        prompt = "\n".join(user_texts[-2:])[-_LONGEST_PROMPT:]
+        prompts = [message.text for message in request.messages if message.type == "human"]
+        prompt = "\n".join(prompts[-2:])[-_LONGEST_PROMPT:]
         offered = [tool.name for tool in request.tools if isinstance(tool, BaseTool)]
         known = self._catalog.sessions.read(lambda session: session.names(offered))
         hits = self._catalog.search(prompt, self._top_k, allow=known.values(), max_tokens=self._max_tokens)

@@ -41,7 +41,8 @@ def generate_prompt(
         opening = "Check these tool calls against the specs. Answer with the calls, corrected if they need it."
     else:
         opening = "These tool calls cannot run as they are. Answer with corrected calls."
-    written = sequence if isinstance(sequence, str) and _has_form_fault(result) else [c.model_dump() for c in calls]
+    is_malformed = any(issue.code in ("wrong_form", "cut_off") for issue in result.issues)
+    written = sequence if isinstance(sequence, str) and is_malformed else [c.model_dump() for c in calls]
     parts = [opening, _tagged("tool_call", written), _tagged("tool_specs", specs)]
     if known := memory_objects or memory:
         parts.append(_tagged("memory", dict(known)))
@@ -63,10 +64,6 @@ def _calls_in(sequence: Any) -> list[Call]:
         return [each.call for each in read_output(sequence).calls]
     except CutOffError:
         return []
-
-
-def _has_form_fault(result: Refraction) -> bool:
-    return any(issue.code in ("wrong_form", "cut_off") for issue in result.issues)
 
 
 def _tagged(tag: str, value: Any) -> str:

@@ -68,10 +68,7 @@ def openai_search_output(
 ) -> Json:
     """Returns the input item that answers a `tool_search_call`."""
     hits = catalog.search(_query(_member(call, "arguments")), top_k)
-    tools = [
-        tool | {"defer_loading": True}
-        for tool in tools_for(hits, "openai-responses", strict=strict, finds=finds and catalog)
-    ]
+    tools = _deferred(tools_for(hits, "openai-responses", strict=strict, finds=finds and catalog))
     return {
         "type": "tool_search_output",
         "execution": "client",
@@ -94,10 +91,7 @@ def anthropic_tools(catalog: Catalog, *, found: Iterable[str] | None = None, fin
             f"{len(tools) + 1:,}. Restrict the catalog, or pass `found`."
         )
     search = {"name": SEARCH_TOOL, "description": _DESCRIPTION, "input_schema": _query_schema()}
-    return [
-        search,
-        *(tool | {"defer_loading": True} for tool in tools_for(tools, "anthropic", finds=finds and catalog)),
-    ]
+    return [search, *_deferred(tools_for(tools, "anthropic", finds=finds and catalog))]
 
 
 def anthropic_search_result(tool_use: Any, catalog: Catalog, top_k: int = 8) -> Json:
@@ -109,6 +103,10 @@ def anthropic_search_result(tool_use: Any, catalog: Catalog, top_k: int = 8) -> 
         "tool_use_id": _member(tool_use, "id"),
         "content": content or [{"type": "text", "text": "No tool fits."}],
     }
+
+
+def _deferred(definitions: list[Json]) -> list[Json]:
+    return [each | {"defer_loading": True} for each in definitions]
 
 
 def _query_schema() -> Json:

@@ -77,11 +77,9 @@ class ToolpathToolset(AbstractToolset[Any]):
 
 def _prompt_of(ctx: RunContext[Any]) -> str:
     """Returns the user's last two texts: a follow-up such as "yes, do it" needs the request before it."""
-    user_texts = [
-        part.content for message in ctx.messages for part in message.parts if isinstance(part, UserPromptPart)
-    ]
+    prompts = [part.content for message in ctx.messages for part in message.parts if isinstance(part, UserPromptPart)]
     texts: list[str] = []
-    for content in [*user_texts, ctx.prompt or ""]:
+    for content in [*prompts, ctx.prompt or ""]:
         pieces = [content] if isinstance(content, str) else content
         texts += [piece for piece in pieces if isinstance(piece, str) and piece and piece not in texts]
     return "\n".join(texts[-2:])[-_LONGEST_PROMPT:]

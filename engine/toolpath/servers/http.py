@@ -132,9 +132,7 @@ def _routes(service: Service) -> APIRouter:
     def save_plan(gateway: Gateway, request: bodies.SavePlanRequest) -> ToolSchema:
         return gateway.save_plan(**dict(request))
 
-    @routes.post(
-        "/run", summary="Run calls, and stream the events", response_class=StreamingResponse, responses=_STREAM
-    )
+    @routes.post("/run", summary="Run calls, streaming events", response_class=StreamingResponse, responses=_STREAM)
     async def run(http: Request, request: bodies.RunRequest) -> StreamingResponse:
         return await stream_run(service, gateway_of(http, request), request)
 

@@ -94,10 +94,10 @@ def _verdict(answer: Json | None, asked: int) -> bool | None:
     return bool(verdict) if asked >= _MAX_ATTEMPTS else verdict
 
 
-class Conversation:
+class ClientCall:
     """Connects one client call to the worker thread that makes it, which uses `report` and `ask`."""
 
-    def __init__(self, context: Context | None, caller: str, waiting: dict[str, "Conversation"]) -> None:
+    def __init__(self, context: Context | None, caller: str, waiting: dict[str, "ClientCall"]) -> None:
         """`waiting` has the server's calls that wait for a client's answer, by their state."""
         self.context, self.caller, self.abandoned = context, caller, threading.Event()
         self._waiting = waiting

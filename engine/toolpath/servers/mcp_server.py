@@ -27,7 +27,7 @@ from toolpath.integration.teaching import with_finds
 from toolpath.running.mcp.relay import relaying
 from toolpath.search.overview import overview
 from toolpath.servers.mcp_changes import ChangeNotifier
-from toolpath.servers.mcp_questions import Context, Conversation, Result, can_ask, with_approvals
+from toolpath.servers.mcp_questions import ClientCall, Context, Result, can_ask, with_approvals
 from toolpath.servers.mcp_tools import GatewayTools
 from toolpath.session import Session
 from toolpath_cypher.errors import ToolpathError, without_map_advice
@@ -45,7 +45,7 @@ _REQUEST: ContextVar[Context | None] = ContextVar("mcp_request", default=None)
 class ToolpathServer(MCPServer[Any]):
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._waiting: dict[str, Conversation] = {}
+        self._waiting: dict[str, ClientCall] = {}
         changes = ChangeNotifier(lambda: (service.catalog.sessions.store.state(), service.reloads))
         seconds = service.limits.approval_minutes * 60 + 600
         super().__init__(
@@ -91,14 +91,12 @@ class ToolpathServer(MCPServer[Any]):
         name, service = method.__name__, self._service
         try:
             gateway = self._gateway()  # a reload may have removed the caller
-            conversation = Conversation(_REQUEST.get(), gateway.caller.name, self._waiting)
-            work = functools.partial(_work, gateway, conversation, method, arguments)
+            call = ClientCall(_REQUEST.get(), gateway.caller.name, self._waiting)
+            work = functools.partial(_work, gateway, call, method, arguments)
             if name not in (*CALLING_TOOLS, *_UNCOUNTED_CALLS):
                 return await service.ask(gateway, work)
             tool, is_counted = arguments.get("name", name), name in CALLING_TOOLS
-            return await conversation.run(
-                lambda: service.call(gateway, tool, work, is_counted=is_counted), name != "decide"
-            )
+            return await call.run(lambda: service.call(gateway, tool, work, is_counted=is_counted), name != "decide")
         except ToolpathError as error:
             return _result(ToolReply(str(error)), True)
 
@@ -115,15 +113,13 @@ async def _remember_request(ctx: Context, call_next: CallNext) -> HandlerResult:
         _REQUEST.reset(token)
 
 
-def _work(
-    gateway: Gateway, conversation: Conversation, method: Callable[..., ToolReply], arguments: Json
-) -> CallToolResult:
-    options = RunOptions(can_ask_person=can_ask(conversation.context), abandoned=conversation.abandoned)
-    with relaying(conversation.report, conversation.on_question, conversation.caller) as relay:
+def _work(gateway: Gateway, call: ClientCall, method: Callable[..., ToolReply], arguments: Json) -> CallToolResult:
+    options = RunOptions(can_ask_person=can_ask(call.context), abandoned=call.abandoned)
+    with relaying(call.report, call.on_question, call.caller) as relay:
         try:
             return _result(method(GatewayTools(gateway, options), **arguments))
         except PersonNeeded as needed:
-            if can_ask(conversation.context):
+            if can_ask(call.context):
                 raise
             message = f"{needed.write.tool} must be approved by the user of the client that sent it."
         except ToolpathError as error:

@@ -78,12 +78,11 @@ def _target(request: bodies.RunRequest) -> str:
 def _start(gateway: Gateway, request: bodies.RunRequest, options: RunOptions) -> GuardedRun:
     with gateway.audited(_target(request)) as audit:
         if request.resume:
-            pause = load_pause(gateway, request.resume)
-            if _REDACTED_CHOICE in options.answers:
-                options = replace(
-                    options, answers=options.answers | {pause.question: options.answers[_REDACTED_CHOICE]}
-                )
-            run = GuardedRun(gateway, PreparedRun.of_state(gateway, pause.state), options, audit)
+            pause, answers = load_pause(gateway, request.resume), dict(options.answers)
+            if _REDACTED_CHOICE in answers:
+                answers[pause.question] = answers[_REDACTED_CHOICE]
+            prepared = PreparedRun.of_state(gateway, pause.state)
+            run = GuardedRun(gateway, prepared, replace(options, answers=answers), audit)
             if not options.dry_run:
                 load_pause(gateway, request.resume, remove=True)
             return run
@@ -104,7 +103,7 @@ def _post_events(gateway: Gateway, run: GuardedRun, options: RunOptions, post: C
     post(record.id)
     with contextlib.suppress(NotFoundError):  # the calls before a pause
         record.calls = bodies.RunRecord.model_validate(cache.get("run", record.id)).calls
-    cache.store("run", record.model_dump(), record.id)
+    cache.store("run", record.model_dump(), handle=record.id)
     for event in run.events:
         data = _redacted(event, gateway) if run.is_redacted else event.model_dump()
         _add_to_record(record, event, data.get("message", ""))
@@ -114,7 +113,7 @@ def _post_events(gateway: Gateway, run: GuardedRun, options: RunOptions, post: C
             data["resume"] = record.resume = save_pause(gateway, event)
         if record.status != "running":
             record.client_left = options.abandoned.is_set()
-            cache.store("run", record.model_dump(), record.id)
+            cache.store("run", record.model_dump(), handle=record.id)
         post(_sse(data))
     if record.client_left:
         done = ", ".join(dict.fromkeys(call.tool for call in record.calls if call.is_done)) or "none"

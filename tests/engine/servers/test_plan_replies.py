@@ -115,7 +115,7 @@ def test_a_large_earlier_page_stays_in_the_budget_and_says_that_more_follow(agen
 
 def test_an_agent_is_told_what_it_can_do_and_not_how_to_edit_the_map(kilns, agent):
     find = {"find": "kiln", "sort": "glaze", "take": 1}
-    with pytest.raises(FindError, match=r"Use `in`\. \[Map: Or state it: pottery: "):
+    with pytest.raises(FindError, match=r"Use `in`\. \[Map: Or state: pottery: "):
         kilns.resolve([call("getKiln", find)])
     with pytest.raises(ReturnableError) as raised:
         Gateway(kilns, pottery).call(**call("getKiln", find))

@@ -132,9 +132,7 @@ def _compared_member(where: Where, cells: list[Any]) -> str:
     if not objects or (is_equality and all(isinstance(each, str | None) for each in values)):
         return ""
     if is_list and where.operator not in ("in", "contains") and type(where.value) in (int, float):
-        raise InputError(
-            f"`{where.field}` is a list of objects. Test its size with `count`, or name one of its fields."
-        )
+        raise InputError(f"`{where.field}` is a list of objects. Test its `count`, or name one of its fields.")
     if is_equality and "id" in objects[0] and all(type(each) is int for each in values):
         return ".id"
     raise InputError(f"`{where.field}` is an object. Name one of its fields: {shape_text(objects)}")

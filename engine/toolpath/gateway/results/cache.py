@@ -84,9 +84,7 @@ class CallerCache:
     results: ResultCache
     owner: str
 
-    def store(
-        self, kind: Kind, value: Any, handle: str | None = None, origin: ResultOrigin = UNKNOWN_ORIGIN
-    ) -> str | None:
+    def store(self, kind: Kind, value: Any, origin: ResultOrigin = UNKNOWN_ORIGIN, handle: str = "") -> str | None:
         """Returns the value's handle, or None if it is too large to store."""
         handle = handle or new_handle(kind)
         return handle if self.results.put(self.owner, handle, CacheEntry(as_json(value).encode(), origin)) else None

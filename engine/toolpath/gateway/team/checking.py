@@ -97,9 +97,7 @@ def _shared_identities(config: Config, servers: Mapping[str, McpServer]) -> Iter
     subjects = {name: each.subject for name, each in config.callers.items() if each.subject}
     for key, values in (("token", tokens), ("subject", subjects)):
         counts = Counter(values.values())
-        yield from (
-            f"callers.{name}.{key}: Another caller has the same one." for name in values if counts[values[name]] > 1
-        )
+        yield from (f"callers.{name}.{key}: Another caller has it too." for name in values if counts[values[name]] > 1)
     given = [source.credentials for source in config.sources.values() if source.credentials]
     given += [credentials for caller in config.callers.values() for credentials in caller.credentials.values()]
     sent = [each.revealed() for each in given] + [{**each.env, **each.headers} for each in servers.values()]

@@ -253,6 +253,11 @@ class Config(Section):
     def has_callers(self) -> bool:
         return "callers" in self.model_fields_set or self.jwt is not None
 
+    @property
+    def own_credentials(self) -> dict[str, dict[str, CredentialsConfig]]:
+        """The credentials of each caller that has any, by source."""
+        return {name: caller.credentials for name, caller in self.callers.items() if caller.credentials}
+
 
 class ConfigError(SourceError):
     """Every problem of a config file. It quotes no value, since any could be a secret."""

@@ -101,17 +101,17 @@ class StoredLogin:
             return self.invitation()
         key = ["code", self.caller, self.source, code.strip().lower()]
         tokens = oauth.Tokens.model_validate_json(_load(self.config, key, once=True))
-        _oauth_call(partial(self.auth().set_tokens, tokens))
+        _oauth(partial(self.auth().set_tokens, tokens))
         Audit(self.caller).line("sign_in", "signed_in", source=self.source)
         return f"Signed in to {self.source}."
 
     def is_signed_in(self) -> bool:
-        return _oauth_call(self.auth().status).state == "authorized"
+        return _oauth(self.auth().status).state == "authorized"
 
     def sign_out(self) -> str:
-        if _oauth_call(self.auth().get_tokens) is None:
+        if _oauth(self.auth().get_tokens) is None:
             return f"{self.caller} was not signed in to {self.source}."
-        is_revoked = _oauth_call(self.auth().delete_tokens)
+        is_revoked = _oauth(self.auth().delete_tokens)
         Audit(self.caller).line("sign_in", "signed_out", source=self.source)
         return f"Signed out of {self.source}. Its server {'revoked' if is_revoked else 'did not revoke'} the tokens."
 
@@ -138,9 +138,7 @@ class SignIns:
         """Returns the link's login and authorization URL. The tokens go to a temporary account that no call uses."""
         caller, source, scopes = _load(self._config, ["link", link])
         login, account = self.login(caller, source), secrets.token_urlsafe()
-        request = _oauth_call(
-            partial(login.auth(account).start_authorization, session_id=account, additional_scopes=scopes)
-        )
+        request = _oauth(partial(login.auth(account).start_authorization, session_id=account, additional_scopes=scopes))
         _save(self._config, ["state", source, request.state], [caller, account])
         return login, request.url
 
@@ -149,9 +147,9 @@ class SignIns:
         caller, account = _load(self._config, ["state", source, state], once=True)
         login, code = self.login(caller, source), secrets.token_hex(6)
         callback = f"{login.redirect_uri}?{query}"
-        _oauth_call(partial(login.app().finish_authorization, callback, user_id=caller, session_id=account))
-        tokens = _oauth_call(login.auth(account).get_tokens)
-        _oauth_call(partial(login.auth(account).delete_tokens, revoke=False))
+        _oauth(partial(login.app().finish_authorization, callback, user_id=caller, session_id=account))
+        tokens = _oauth(login.auth(account).get_tokens)
+        _oauth(partial(login.auth(account).delete_tokens, revoke=False))
         _save(self._config, ["code", caller, source, code], tokens and tokens.model_dump_json())
         return login, code
 
@@ -201,7 +199,7 @@ class _ConfiguredEndpoints(oauth.OAuthSteps):
         return oauth.Discovery(authorization_server=self._server, resource=ctx.server_url)
 
 
-def _oauth_call(work: Callable[[], Awaitable[T]]) -> T:
+def _oauth(work: Callable[[], Awaitable[T]]) -> T:
     try:
         result: T = awaited(work())
         return result

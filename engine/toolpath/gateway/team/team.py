@@ -114,9 +114,8 @@ class Team(Service):
 
     def check(self, *, reads_sources: bool = True) -> None:
         """Raises ConfigError. It writes nothing, and checks a source that was never synced by its document."""
-        if problems := _problems(
-            self.config, self.catalog.tools(), self._upstreams[-1].sources if reads_sources else []
-        ):
+        sources = self._upstreams[-1].sources if reads_sources else []
+        if problems := _problems(self.config, self.catalog.tools(), sources):
             raise ConfigError(self.path, problems)
 
     @contextlib.contextmanager
@@ -214,7 +213,7 @@ class Team(Service):
         if config.has_callers != old.has_callers:
             raise ConfigError(self.path, ["callers: Turning authentication on or off needs a restart."])
         are_sources_new = (config.sources, servers, config.sign_in) != (old.sources, self._file.servers, old.sign_in)
-        upstream = Upstream(*file) if are_sources_new or _own_credentials(config) != _own_credentials(old) else in_use
+        upstream = Upstream(*file) if are_sources_new or config.own_credentials != old.own_credentials else in_use
         if are_sources_new or (config.views, config.arguments) != (old.views, old.arguments):
             tools = self.catalog.tools()
             known = set(catalog_problems(old, tools))  # what a sync has broken must not block every later edit
@@ -287,7 +286,3 @@ def _problems(config: Config, tools: list[ToolSchema], sources: list[SyncedSourc
         with _collecting(problems, "map"):
             MapFile(config.map).check()
     return [*problems, *catalog_problems(config, tools)]
-
-
-def _own_credentials(config: Config) -> object:
-    return {name: caller.credentials for name, caller in config.callers.items() if caller.credentials}

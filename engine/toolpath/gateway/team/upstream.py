@@ -58,7 +58,7 @@ class Upstream:
     """Connects on first use, and shares a connection among callers with the same credentials."""
 
     def __init__(self, config: Config, servers: Mapping[str, McpServer]) -> None:
-        self._config, self._servers = config, servers
+        self._config, self._servers, self._own_credentials = config, servers, config.own_credentials
         self._http = HttpExecutor({name: each.base_url for name, each in config.sources.items() if each.base_url})
         self._sessions: dict[tuple[str, str | None], McpExecutor] = {}
         self._lock = threading.Lock()
@@ -81,10 +81,10 @@ class Upstream:
     def logins(self, caller: str) -> "dict[str, StoredLogin]":
         """Returns the caller's logins by source. A source for which it has its own `credentials` needs none."""
         every = self.sign_ins.every(caller) if self.sign_ins else []
-        return {login.source: login for login in every if login.source not in self._credentials(caller)}
+        return {login.source: login for login in every if login.source not in self._own_credentials.get(caller, {})}
 
     def executors(self, caller: str) -> Executors:
-        own, profiles = self._credentials(caller), {}
+        own, profiles = self._own_credentials.get(caller, {}), {}
         for name, source in self._config.sources.items():
             credentials = (own.get(name) or source.credentials or CredentialsConfig()).revealed()  # never merged
             del credentials["env"]
@@ -104,9 +104,6 @@ class Upstream:
         self._http.close()
         for session in list(self._sessions.values()):
             session.close()
-
-    def _credentials(self, caller: str) -> Mapping[str, CredentialsConfig]:
-        return listed.credentials if (listed := self._config.callers.get(caller)) else {}
 
     def _session(self, source: str, owner: str | None, server: McpServer) -> McpExecutor:
         with self._lock:

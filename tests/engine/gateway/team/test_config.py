@@ -63,7 +63,7 @@ def view(**settings):
         ({"callers": {"ada": None}}, "needs a `token` or a `subject`"),
         ({"callers": {"ada": {"subject": "ada@example.com"}}}, "needs a `jwt` section"),
         ({"callers": {"ada": {"token": "${ADA}", "view": "admin"}}}, "no view 'admin'"),
-        ({"callers": {"ada": {"token": "${ADA}"}, "bob": {"token": "${ADA}"}}}, "Another caller has the same one"),
+        ({"callers": {"ada": {"token": "${ADA}"}, "bob": {"token": "${ADA}"}}}, "Another caller has it too"),
         (
             {"sources": {"shop": {"credentials": {"token": "${ADA}"}}}, "callers": {"ada": {"token": "${ADA}"}}},
             "also an upstream credential",

@@ -8,8 +8,9 @@ from typer import Argument, Option
 
 import toolpath
 from toolpath.catalog import SCRATCH_PREFIX, Catalog
+from toolpath.cli import options
 from toolpath.cli.command import MadeBy, Result, command
-from toolpath.cli.options import DEFAULT_CATALOG, CatalogName, OneSource, OpenCatalog, Sources, Texts, Yes, pairs
+from toolpath.cli.options import DEFAULT_CATALOG, CatalogName, OneSource, OpenCatalog, Texts, Yes, pairs
 from toolpath.cli.output import listing, progress, warn
 from toolpath.cli.reports import impact_lines, ingest_lines, readiness_lines
 from toolpath.warming import warm_up_later
@@ -43,7 +44,7 @@ MinScore = Annotated[int, Option(help="Exit with 1 if a score is below this.")]
 @command(app)
 def ingest(
     catalog: Annotated[Catalog, MadeBy(_catalog_with_model)],
-    options: ReadOptions,
+    reading: ReadOptions,
     sources: Annotated[Texts, Argument(help="Files, folders or URLs, or - for stdin.")] = None,
     name: Annotated[str | None, Option(help="The source's name. With it, a folder is one source.")] = None,
     mcp_command: Annotated[str | None, Option(help="A command that starts an MCP server to ingest.")] = None,
@@ -63,12 +64,12 @@ def ingest(
         raise InputError("--links cannot be combined with --dry-run.")
     for script in [source for source in sources or () if source.endswith(".py")]:
         warn(f"Running {script} to read its functions.")
-    options |= {"name": name, "mcp_config": mcp_config}
+    reading |= {"name": name, "mcp_config": mcp_config}
     if dry_run:
-        impact = sum((catalog.impact(source, **options) for source in given), toolpath.Impact())
+        impact = sum((catalog.impact(source, **reading) for source in given), toolpath.Impact())
         return Result(impact, impact_lines(impact), impact.breaks)
     is_new = catalog.sessions.store.state() is None
-    report = sum((catalog.ingest(source, **options) for source in given), toolpath.IngestReport())
+    report = sum((catalog.ingest(source, **reading) for source in given), toolpath.IngestReport())
     if links:
         catalog.load_links(links)
     if is_new:  # creating its indexes has cleared Neo4j's query cache
@@ -78,7 +79,7 @@ def ingest(
 
 @command(app)
 def inspect(
-    options: ReadOptions,
+    reading: ReadOptions,
     source: Annotated[list[str], Argument(help="Files, folders or URLs. Several are also compared.")],
     validate: Annotated[bool, Option(help="Add openapi-spec-validator's findings.")] = True,
     min_score: MinScore = 0,
@@ -86,7 +87,7 @@ def inspect(
 ) -> Result:
     """Report how ready a source is for agents. This needs no database."""
     progress()("Inspecting", 0, 0)
-    return _scored(toolpath.inspect(*source, validate=validate, **options), min_score)
+    return _scored(toolpath.inspect(*source, validate=validate, **reading), min_score)
 
 
 @command(app)
@@ -115,14 +116,14 @@ def sources(catalog: OpenCatalog) -> Result:
 
 
 @command(app)
-def tools(catalog: OpenCatalog, source: Sources = None) -> Result:
+def tools(catalog: OpenCatalog, source: options.Sources = None) -> Result:
     """List a catalog's tools."""
     keys = {"name", "source", "operation", "effect"}
     rows = [
         tool.model_dump(include=keys) | {"summary": tool.summary or first_sentence(tool.description, 80)}
-        for tool in catalog.restrict(sources=source).tools()
+        for tool in catalog.restrict(sources=options.known_sources(catalog, source)).tools()
     ]
-    return Result(rows, listing(rows, "No tools match."))
+    return Result(rows, listing(rows, "The catalog has no tools yet."))
 
 
 @command(app)
@@ -150,8 +151,9 @@ def drop(catalog: OpenCatalog, yes: Yes = False) -> Result:
     if not yes:
         question = f"Delete the catalog {catalog.name!r}, with its corrections, plans and lessons?"
         typer.confirm(question, abort=True, err=True)
+    existed = catalog.name in [row["name"] for row in listed(catalog.sessions.store.database)]
     catalog.drop()
-    return Result({"dropped": catalog.name}, f"Dropped {catalog.name}.")
+    return Result({"dropped": catalog.name}, f"{'Dropped' if existed else 'There is no catalog'} {catalog.name}.")
 
 
 @command(app)

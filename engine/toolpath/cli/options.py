@@ -1,6 +1,7 @@
 """Options that several commands share. `toolpath.Name` imports a stage on first use, so a search starts quickly."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -76,6 +77,15 @@ CatalogWithReader = Annotated["toolpath.Catalog", MadeBy(_catalog_with_reader)]
 SourceExecutors = Annotated[dict[str, Any], MadeBy(executors)]
 Entities = Annotated[dict[str, Any], MadeBy(_entities)]
 Memory = Annotated[dict[str, Any], MadeBy(_memory)]
+
+
+def known_sources(catalog: Any, names: Texts) -> Texts:
+    """Returns the names, which must be the catalog's sources. A misspelt one would silently select nothing."""
+    for name in names or ():
+        from toolpath_ingest.graph.stored import source_names
+
+        catalog.sessions.store.read(partial(source_names, source=name))
+    return names
 
 
 def pairs(texts: Texts, separator: str = "=") -> dict[str, str]:

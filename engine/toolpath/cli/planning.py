@@ -63,8 +63,8 @@ class PlanOptions:
         footer = "\n".join([*passes, browser_query(catalog, made)]) if self.explain else ""
         if self.form == "tree":
             return Result(made, _plan_lines(made), failed, footer)
-        if footer:
-            warn(footer)  # the other forms are for programs
+        for line in filter(None, [*(each.message for each in made.diagnostics), footer]):
+            warn(line)  # the other formats are for programs
         if self.form == "mermaid":
             return Result(made, made.to_mermaid(), failed)
         return Result(made.to_arazzo() if self.form == "arazzo" else made.to_nestful(), failed=failed)
@@ -76,7 +76,7 @@ Planning = Annotated[PlanOptions, MadeBy(PlanOptions)]
 @command(app)
 def plan(catalog: CatalogWithReader, planning: Planning, prompt: options.Prompt, target: Target = None) -> Result:
     """Plan the calls that reach a goal, with the lookups that they need."""
-    visible = catalog.restrict(allow=planning.allow, sources=planning.source)
+    visible = catalog.restrict(allow=planning.allow, sources=options.known_sources(catalog, planning.source))
     made = visible.plan(prompt, target, planning.entities, memory=planning.memory)
     return planning.result(catalog, made, failed=not made.steps)
 
@@ -88,7 +88,7 @@ def resolve(
     calls: Annotated[list[str], Argument(help="Calls with finds, a file of them, or - for standard input.")],
 ) -> Result:
     """Plan the lookups for calls that have finds or missing inputs."""
-    visible = catalog.restrict(allow=planning.allow, sources=planning.source)
+    visible = catalog.restrict(allow=planning.allow, sources=options.known_sources(catalog, planning.source))
     return planning.result(catalog, visible.resolve(_calls_in(calls), planning.entities, memory=planning.memory))
 
 
@@ -167,8 +167,8 @@ def plans(
         if (workflow := tool.metadata.workflow)
     ]
     cells = [[row["name"], row["effect"], " > ".join(row["steps"]), " ".join(row["problems"])] for row in rows]
-    is_broken = any(row["problems"] for row in rows)
-    return Result(rows, table(["plan", "effect", "steps", "problems"], cells), check and is_broken)
+    text = table(["plan", "effect", "steps", "problems"], cells) if rows else "There is no saved plan yet."
+    return Result(rows, text, check and any(row["problems"] for row in rows))
 
 
 @command(app)

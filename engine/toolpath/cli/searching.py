@@ -27,7 +27,8 @@ _REASONS = {
 
 
 def _finder(source: Sources = None, allow: Allow = None, catalog: CatalogName = DEFAULT_CATALOG) -> Finder:
-    return Finder(catalog, progress=progress()).restrict(allow=allow, sources=source)
+    finder = Finder(catalog, progress=progress())
+    return finder.restrict(allow=allow, sources=options.known_sources(finder, source))
 
 
 OpenFinder = Annotated[Finder, MadeBy(_finder)]
@@ -96,7 +97,8 @@ def _choice_lines(finder: Finder, choice: Selection, proposed: str | None) -> It
 
 
 def _overview(finder: Finder) -> str:
-    return "\n".join(["", "The catalog holds:", *map(str, finder.overview())])
+    sources = "\n".join(map(str, finder.overview()))
+    return f"\nThe catalog holds:\n{sources}" if sources else "The filters that you gave leave no tools."
 
 
 def _why(evidence: Evidence, shown: set[str]) -> str:

@@ -35,7 +35,6 @@ from toolpath.warming import warm_up
 from toolpath.weights.gateway import ANSWER_TOKENS
 from toolpath_cypher.errors import DatabaseError, InputError, ToolpathError
 from toolpath_ingest.documents.parsing import read_text
-from toolpath_ingest.text.names import did_you_mean
 
 app = typer.Typer()
 
@@ -172,19 +171,13 @@ def _view(catalog: Catalog, flags: _Flags) -> View:
     patterns = flags.allow
     if file := flags.allow_file:
         patterns = [*(patterns or ()), *filter(None, map(str.strip, read_text(file).splitlines()))]
-    if patterns or flags.source:
-        with contextlib.suppress(DatabaseError):  # the server starts in an outage too, and says so at /ready
-            _check_names(catalog, patterns or [], flags.source or [])
+    with contextlib.suppress(DatabaseError):  # the server starts in an outage too, and says so at /ready
+        if (patterns or flags.source) and (tools := catalog.sessions.store.read(roster)):
+            options.known_sources(catalog, flags.source)
+            if problems := unmatched(patterns or (), tools):
+                raise InputError(" ".join(problems))
     restricted = catalog.restrict(sources=flags.source, read_only="strict" if flags.strict else flags.read_only)
     return View(restricted, None if patterns is None else NameFilter(patterns))
-
-
-def _check_names(catalog: Catalog, patterns: list[str], sources: list[str]) -> None:
-    if tools := catalog.sessions.store.read(roster):
-        known = {tool.source for tool in tools}
-        unknown = [f"The catalog has no source {each!r}.{did_you_mean(each, known)}" for each in {*sources} - known]
-        if problems := sorted(unknown) or unmatched(patterns, tools):
-            raise InputError(" ".join(problems))
 
 
 @contextlib.contextmanager

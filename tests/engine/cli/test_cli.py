@@ -47,6 +47,11 @@ def test_the_demo_asks_one_question_of_two_services(own_shop):
     assert rows == [["Ada", "The teapot leaks", "72.0"], ["Adam", "Where is my mug?", "9.5"]]
 
 
+def test_a_misspelt_name_is_never_an_empty_result_or_a_success(shop):
+    assert "Did you mean 'shop'?" in toolpath("search", "refund", "--source", "shp", "-c", shop.name).stderr
+    assert "There is no catalog" in toolpath("drop", "--yes", "-c", "no-such-catalog").stdout
+
+
 def test_asking(shop):
     name = ("-c", shop.name)
     table, query = toolpath("search", "refund Ada's last order", "--explain", *name).stdout.split("// Paste this")

@@ -34,7 +34,17 @@ def argument_keys(slots: Slots, own: Arguments, entities: EntityIndex, reference
                 continue
             if reference := reference or _listed_item(route, slot, entities) or _undescribed_key(route, slot, entities):
                 taken[slot] = reference
+        if route.tool.metadata.graphql and not route.reads:
+            taken |= {slot: _doubt_second_id(each) for slot, each in taken.items()}
     return found
+
+
+def _doubt_second_id(reference: KeyReference) -> KeyReference:
+    """Returns a doubt for a mutation's `traceId` where a trace has both an `id` and a `traceId`."""
+    entity, path = reference.targets[0]
+    if path == "id" or split_key(path)[1] != "id" or entity.own_id != "id":
+        return reference
+    return KeyReference([(entity, "id")], f"it may take either `id` or `{path}`")
 
 
 def add_namesakes(arguments: Arguments, slots: Slots, entities: EntityIndex, keys: Keys) -> None:

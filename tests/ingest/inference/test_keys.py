@@ -231,3 +231,15 @@ def test_a_lookup_suffix_is_no_part_of_a_keys_name_and_a_name_may_be_translated(
     talk = record("Talk", code="string", name={"type": "object", "additionalProperties": {"type": "string"}})
     found = api({"GET /talks/{code__iexact}": {"returns": talk}}).entities["talk"]
     assert (found.key, found.name) == (["code"], ["name"])
+
+
+def test_a_mutations_key_is_a_doubt_where_two_ids_fit(tmp_path):
+    schema = tmp_path / "traces.graphql"
+    schema.write_text("""
+        type Query { traces: [Trace] }
+        type Mutation { deleteTraces(traceIds: [ID!]!): Boolean }
+        type Trace { id: ID!, traceId: ID! }
+    """)
+    found = inferred(schema)
+    assert found.takes("deleteTraces") == {}
+    assert [each.guess for each in found.knowledge.doubts] == [["trace.id"]]

@@ -1,7 +1,8 @@
-"""A stored tool whose bulk is parsed when it is first used.
+"""A stored tool whose result schema and metadata are parsed on first use.
 
-A tool's result schema and metadata are nine tenths of its definition, and most readers of a search hit want only its
-name, description and parameters. The search benchmark needs it: 8 hits parse in 0.15 ms, not 1.6.
+They are nine tenths of a definition, and most users of a search hit need only its name, description and parameters. The
+search row of `python -m benchmarks speed` needs this: on GitHub's API, a search's 8 hits are built in 0.1 ms and not in
+1.7, of about 12 ms for the whole search.
 """
 
 import threading
@@ -22,7 +23,7 @@ _completing = threading.Lock()
 
 
 def deferred_tool_from(row: Row) -> ToolSchema:
-    """The caller's own copy. It is in every way the tool that `tool_from` gives."""
+    """Returns the caller's own copy of a tool, which behaves exactly like the one from `tool_from`."""
     tool = ToolSchema.model_validate_json(_head(row["definition"]))
     vars(tool).update({key: row.get(key) for key in ("name", "first_name", "source", "effect")} | {_ROW: row})
     object.__setattr__(tool, "__class__", _Deferred)
@@ -37,7 +38,7 @@ def _head(definition: bytes) -> str:
 
 
 class _Deferred(ToolSchema):
-    """It becomes a plain ToolSchema once more than its head is asked for."""
+    """Becomes a plain ToolSchema as soon as a deferred field is read."""
 
     def __getattribute__(self, name: str) -> Any:
         if name in _DEFERRED or name in _WHOLE:

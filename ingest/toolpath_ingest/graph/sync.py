@@ -49,7 +49,8 @@ class IngestReport(BaseModel):
 def already_stored(store: Store, document: Document, name: str | None) -> IngestReport | None:
     """Returns the report for an unchanged file whose edges are intact, which then needs no parsing."""
     digest = ruled_digest(document.digest)
-    found = store.read(partial(sync.intact_source, origin=document.origin, digest=digest, name=name))
+    find = partial(sync.intact_source, origin=document.origin, digest=digest, name=name)
+    found = store.read(lambda reader: reader.state and find(reader))
     return IngestReport(sources=[found["name"]], unchanged=found["tools"]) if found else None
 
 

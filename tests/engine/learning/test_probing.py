@@ -426,3 +426,17 @@ def test_a_declared_free_form_object_stays_open_to_members_that_the_probe_did_no
     assert catalog.probe(lambda *_: rows, rate=1000).shapes
     rows.append(HIVES[1] | {"extra": {"colour": "red"}})
     assert ids(catalog, lambda *_: rows, find="hive", where={"extra.colour": "red"}) == ["hv-2"]
+
+
+def test_a_key_that_no_row_has_gives_way_to_the_field_that_the_read_answers_for(new_catalog):
+    talk, key = record("Talk", id="string", ref="string", title="string"), parameter("id", "path", required=True)
+    catalog = new_catalog(spec({"/talks": get("listTalks", array(talk)), "/talks/{id}": get("getTalk", talk, key)}))
+    talks = [{"ref": "QXJHTA", "title": "On bees"}, {"ref": "BB7KLM", "title": "On wax"}]
+
+    def server(_, given):
+        return found(talks, ref=given["id"]) if given else talks
+
+    catalog.probe(server, rate=1000)
+    call = {"name": "getTalk", "arguments": {"id": {"find": "talk", "name": "On wax"}}}
+    assert catalog.run([call], server).finish().result == talks[1]
+    assert catalog.tool("listTalks").metadata.entities["talk"].key == ["ref"]

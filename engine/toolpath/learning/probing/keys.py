@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from toolpath.learning.probing.api import ProbedSource
 from toolpath.learning.probing.crawl import (
     Crawl,
+    Keys,
     SampledRow,
     fully_listed_entity,
     main_returns,
@@ -32,18 +33,16 @@ def check_keys(crawl: Crawl, api: ProbedSource) -> None:
         listed = [row for row in crawl.records.get(entity, ()) if "[]" in row.returns.at]
         listed = [row for row in listed if row.returns.covers == "all"] or listed
         for tool in crawl.single_reads(entity):
-            by_list: dict[str, list[SampledRow]] = {}
-            for row in listed:
-                if row.keys_for(required_keys(tool)):
-                    by_list.setdefault(row.tool, []).append(row)
-            _check_key(crawl, api, tool, entity, by_list)
+            _check_key(crawl, api, tool, entity, listed)
 
 
-def _check_key(
-    crawl: Crawl, api: ProbedSource, read: ToolSchema, entity: str, by_list: dict[str, list[SampledRow]]
-) -> None:
+def _check_key(crawl: Crawl, api: ProbedSource, read: ToolSchema, entity: str, listed: list[SampledRow]) -> None:
     place, (key, *others) = next(each for each in required_keys(read).items() if entity_of(each[1][0]) == entity)
     path, claimed = ("tools", read.name, "parameters", place, "is"), split(key)[2]
+    by_list: dict[str, list[SampledRow]] = {}
+    for row in listed:
+        if _parent_keys(read, row, key) is not None:
+            by_list.setdefault(row.tool, []).append(row)
     if others or not by_list:
         return api.untested(path, "No list gave a row to read.")
     # The entity of a list with no schema is a guess from its path, so each such list is tested on its own.
@@ -59,6 +58,8 @@ def _check_key(
             reason = f"{read.name} returns a row for its `{field}`, and not for its `{claimed}`."
             for fact in _equivalent_parameters(api, read, place):
                 api.record(fact, [f"{short(entity)}.{field}"], 2, reason)
+            if not any(row.values(each) for row in crawl.records[entity] for each in key_fields(row.facts)):
+                api.record(("entities", short(entity), "key"), [field], len(rows), f"No row has `{claimed}`. {reason}")
             return None  # the other lists are tested with the corrected key
         elif rows is not declared and _is_of_another_entity(crawl, read, rows):
             reason = f"Its rows are not those of {short(entity)}: {read.name} does not return them."
@@ -72,10 +73,15 @@ def _reads_back(crawl: Crawl, read: ToolSchema, rows: list[SampledRow], key: str
     for row in (rows[0], rows[-1]):
         if row.value(field) is None:
             return False
-        found = crawl.fetch(read, (row.keys_for(required_keys(read)) or {}) | {key: row.value(field)}).rows
+        found = crawl.fetch(read, (_parent_keys(read, row, key) or {}) | {key: row.value(field)}).rows
         if not found or not _is_same_row(row, found[0], rows):
             return False
     return True
+
+
+def _parent_keys(read: ToolSchema, row: SampledRow, key: str) -> Keys | None:
+    """Returns the row's values for the read's required keys other than `key`, or None if it lacks one."""
+    return row.keys_for({place: names for place, names in required_keys(read).items() if key not in names})
 
 
 def _is_same_row(listed: SampledRow, read: SampledRow, rows: list[SampledRow]) -> bool:
@@ -95,8 +101,8 @@ def _is_of_another_entity(crawl: Crawl, read: ToolSchema, rows: list[SampledRow]
     """Returns whether the read has no such rows, and most of the fields that it declares are not theirs."""
     returns = main_returns(read)
     declared = (at_path(read.declared_output, returns.at if returns else "") or {}).get("properties", {}).keys()
-    replies = [crawl.fetch(read, row.keys_for(required_keys(read)) or {}) for row in (rows[0], rows[-1])]
-    is_absent = all(each.rows or (each.error and each.error.status == 404) for each in replies)
+    replies = [crawl.fetch(read, keys) for row in (rows[0], rows[-1]) if (keys := row.keys_for(required_keys(read)))]
+    is_absent = bool(replies) and all(each.rows or (each.error and each.error.status == 404) for each in replies)
     return is_absent and 2 * len(declared - members_of(rows[0].data).keys()) > len(declared)
 
 

@@ -4,6 +4,7 @@ import datetime
 from dataclasses import replace
 from typing import Any
 
+from toolpath.learning.probing.endpoints import Endpoint
 from toolpath.learning.probing.report import Outcome, ProbeFinding
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.maps.facts import Flat, flat_of, short
@@ -39,7 +40,7 @@ class ProbedSource:
         for name, tool in self.draft.tools.items() if self.draft.merged.map.callable is not False else ():
             basis = "manual" if self.is_stated(("tools", name, "effect")) else tool.effect_basis
             own = {"name": name, "source": self.name, "effect": tool.metadata.facts.effect, "effect_basis": basis}
-            self.tools[name] = tool.model_copy(update=own)
+            self.tools[name] = Endpoint(tool.model_copy(update=own))
         self._is_outdated = False
         return True
 
@@ -94,7 +95,7 @@ class ProbedSource:
     def add_parent(self, entity: str, kind: str, parent: str, samples: int, reason: str) -> None:
         """Records a new parent of an entity. `kind` is `within` or `belongs_to`."""
         path, facts = ("entities", short(entity), kind), self.entities[entity]
-        if parent in self.entities and parent not in (*(facts.within or ()), *(facts.belongs_to or ())):
+        if parent in self.entities and parent not in (entity, *(facts.within or ()), *(facts.belongs_to or ())):
             self.record(path, [*self.facts.get(path, ()), short(parent)], samples, reason)
 
     def change_returns(self, tool: str, at: str, samples: int, reason: str, /, **change: Any) -> None:

@@ -8,21 +8,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from toolpath.learning.probing.api import ProbedSource
-from toolpath.learning.probing.crawl import (
-    Crawl,
-    Sample,
-    SampledRow,
-    fully_listed_entity,
-    is_flag,
-    main_returns,
-    parents_of,
-    required_keys,
-)
+from toolpath.learning.probing.crawl import Crawl, Sample, SampledRow
+from toolpath.learning.probing.endpoints import Endpoint, is_flag
 from toolpath_ingest.graph.maps.facts import entity_of, key_fields, short
 from toolpath_ingest.graph.maps.parameters import input_at
-from toolpath_ingest.inference.places import Argument, arguments_of
-from toolpath_ingest.model import ToolSchema
-from toolpath_ingest.model.map import EntityFacts, ParameterFacts
+from toolpath_ingest.inference.places import Argument
+from toolpath_ingest.model.map import EntityFacts
 from toolpath_ingest.text.words import canonical
 
 _MAX_TRIES = 3  # values of one parameter, and parents under which they are tried
@@ -42,15 +33,15 @@ def check_coverage(crawl: Crawl, api: ProbedSource) -> None:
     """Sets `covers: some` on each list that lacks a row which another list or its parent shows."""
     lists = [*crawl.lists(api)]
     for samples in lists:
-        tool, returns = samples[0].tool, main_returns(samples[0].tool)
-        if returns is None or returns.when or not fully_listed_entity(tool):
+        tool, returns = samples[0].tool, samples[0].tool.returns
+        if returns.when or not tool.is_full_list:
             continue
         # A named list, such as the trash, may hold rows that no other should. One that shares none may be of namesakes.
         held = {identity for each in samples for identity in each.ids}
         others = [
             other
             for each in lists
-            if (rows := main_returns(each[0].tool)) and rows.entity == returns.entity and not rows.as_
+            if each[0].tool.entity == tool.entity and not each[0].tool.returns.as_
             if each[0].tool is not tool and (not held or any(held.intersection(other.ids) for other in each))
             for other in each
         ]
@@ -61,19 +52,19 @@ def check_coverage(crawl: Crawl, api: ProbedSource) -> None:
                 api.change_returns(tool.name, returns.at, len(witness.rows), reason, covers="some")
                 break
         else:
-            if field := _embedded_list_with_more(crawl, tool, f"{api.name}/{returns.entity}"):
+            if field := _embedded_list_with_more(crawl, tool):
                 api.change_returns(tool.name, returns.at, len(held), f"It lacks rows that {field} has.", covers="some")
 
 
-def _embedded_list_with_more(crawl: Crawl, tool: ToolSchema, entity: str) -> str | None:
+def _embedded_list_with_more(crawl: Crawl, tool: Endpoint) -> str | None:
     """Returns the parent's field, such as `task.notes[].id`, that has a key which the parent's list of them lacks."""
-    parents = [row for parent in parents_of(tool)[-1:] for row in crawl.records.get(parent, ())]
+    parents = [row for parent in tool.parents[-1:] for row in crawl.records.get(parent, ())]
     fields = parents[0].facts.fields if parents else {}
     for field, facts in fields.items():
         name, is_list, _ = field.partition("[]")
         # Under another name, such as `pinned_notes`, it is another relation.
-        is_namesake = canonical(name).removesuffix("id") == canonical(short(entity))
-        if is_list and is_namesake and facts.is_ and entity_of(facts.is_[0]) == entity:
+        is_namesake = canonical(name).removesuffix("id") == canonical(tool.returns.entity)
+        if is_list and is_namesake and facts.is_ and entity_of(facts.is_[0]) == tool.entity:
             # A list hides rows by their state, so each mix of flags and enum values gets a turn.
             states = [path for path, each in fields.items() if each.type == "boolean" or each.values]
             rows = sorted((row for row in parents if row.keys_at(field)), key=lambda row: len(row.keys_at(field)))
@@ -83,12 +74,12 @@ def _embedded_list_with_more(crawl: Crawl, tool: ToolSchema, entity: str) -> str
     return None
 
 
-def _lacks_embedded_keys(crawl: Crawl, tool: ToolSchema, parents: list[SampledRow], field: str, key: str) -> bool:
+def _lacks_embedded_keys(crawl: Crawl, tool: Endpoint, parents: list[SampledRow], field: str, key: str) -> bool:
     """Returns whether the list has some of the keys that these parents embed, but not all, also when read again."""
     has_some = lacks_some = False
     for parent in parents:
-        keys, wanted = parent.keys_for(required_keys(tool)), parent.keys_at(field).keys()
-        samples = [crawl.read(tool, each, keys) for each in crawl.calls(tool, keys, paged=True)] if keys else []
+        keys, wanted = parent.keys_for(tool.required_keys), parent.keys_at(field).keys()
+        samples = [crawl.read(tool, each, keys) for each in tool.calls(keys, paged=True)] if keys else []
         missing = wanted - {str(row.key(key)) for each in samples for row in each.rows}
         has_some |= missing != wanted
         samples += [each.refetch() for each in samples if missing]
@@ -119,8 +110,8 @@ def check_defaults(crawl: Crawl, api: ProbedSource) -> None:
     doubted = {doubt.path for doubt in api.draft.merged.doubts}
     for samples in crawl.lists(api):
         tool, rows = samples[0].tool, [row for each in samples for row in each.rows]
-        for argument in arguments_of(tool):
-            facts = tool.metadata.facts.parameters.get(argument.place, ParameterFacts())
+        for argument in tool.arguments:
+            facts = tool.parameter(argument.place)
             path = ("tools", tool.name, "parameters", argument.place, "widest")
             is_sent = argument.is_required or facts.widest is not None or facts.value is not None
             if is_sent or facts.sorts or argument.location == "header" or (facts.op or "eq") not in ("eq", "in"):
@@ -128,7 +119,7 @@ def check_defaults(crawl: Crawl, api: ProbedSource) -> None:
             # Only these are stored, and the document has them all.
             choices = [True, False] if argument.type == "boolean" else argument.choices or ["all"] * (path in doubted)
             # Under a parent, a flag that filters no field may add the rows of other parents.
-            may_hide = fully_listed_entity(tool) and (facts.filters or (is_flag(argument) and not required_keys(tool)))
+            may_hide = tool.is_full_list and (facts.filters or (is_flag(argument) and not tool.required_keys))
             seen = {str(value) for row in rows for value in row.values(facts.filters)} if facts.filters else {"False"}
             unseen = [each for each in choices if str(each) not in seen and (path in doubted or may_hide)][:_MAX_TRIES]
             if found := _sample_with_hidden_rows(samples, argument, unseen, is_filter=bool(facts.filters)):
@@ -162,8 +153,8 @@ def _widest_value(base: Sample, argument: Argument, choices: list[Any], unseen: 
 
 def check_scopes(crawl: Crawl, api: ProbedSource) -> None:
     """Sets `required` on each optional key without which a list fails or leaves rows out."""
-    lists = {tool.name: tool for tool in crawl.reads(api) if fully_listed_entity(tool) and tool.name in crawl.samples}
-    for tool in [tool for name, tool in lists.items() if not any(each.pages for each in crawl.samples[name])]:
+    lists = {tool.name: tool for tool in crawl.reads(api) if tool.is_full_list and tool.name in crawl.samples}
+    for tool in [tool for tool in lists.values() if not crawl.answered(tool)]:
         _require_for_failing_list(crawl, api, lists.pop(tool.name))
     shown = {name: [row for each in crawl.samples[name] for row in each.rows] for name in lists}
     hiding: dict[_OptionalKey, str] = {}  # with a list that showed it
@@ -183,24 +174,26 @@ def check_scopes(crawl: Crawl, api: ProbedSource) -> None:
             _require(api, lists[name], scope, shown[name], reason)
 
 
-def _require_for_failing_list(crawl: Crawl, api: ProbedSource, tool: ToolSchema) -> None:
+def _require_for_failing_list(crawl: Crawl, api: ProbedSource, tool: Endpoint) -> None:
     """Requires the first optional key with which a list answers, if it refused the call without one."""
     for scope in _optional_keys(api, tool, []):
-        for keys in crawl.parents_for(tool, required_keys(tool) | {scope.place: [scope.key]})[:1]:
+        for keys in crawl.parents_for(tool, tool.required_keys | {scope.place: [scope.key]})[:1]:
             plain = crawl.fetch(tool, keys, paged=True)
             is_refused = not plain.pages and plain.error and plain.error.status in (400, 404, 422)
             if is_refused and plain.vary({scope.place: keys[scope.key]}, 1).pages:
-                return _require(api, tool, scope, [], f"It fails without `{scope.place}`.", with_others=False)
-    return None
+                reason = f"It fails without `{scope.place}`."
+                api.record(("tools", tool.name, "parameters", scope.place, "required"), True, 0, reason)
+                api.add_parent(tool.entity, "belongs_to", entity_of(scope.key), 0, reason)
+                return
 
 
-def _optional_keys(api: ProbedSource, tool: ToolSchema, rows: list[SampledRow]) -> Iterator[_OptionalKey]:
+def _optional_keys(api: ProbedSource, tool: Endpoint, rows: list[SampledRow]) -> Iterator[_OptionalKey]:
     """Yields a parameter for each parent that the list may be confined to, since its rows show at most one."""
-    required = {*parents_of(tool)}
+    required = {*tool.parents}
     above = {parent for each in required for parent in api.entities.get(each, EntityFacts()).belongs_to or ()}
-    for argument in sorted(arguments_of(tool), key=lambda each: len(each.place)):
-        facts = tool.metadata.facts.parameters.get(argument.place)
-        if not (facts and facts.is_) or argument.is_required or facts.op not in (None, "eq", "in"):
+    for argument in sorted(tool.arguments, key=lambda each: len(each.place)):
+        facts = tool.parameter(argument.place)
+        if not facts.is_ or argument.is_required or facts.op not in (None, "eq", "in"):
             continue
         parent = entity_of(facts.is_[0])
         if parent in required or facts.widest is not None or facts.value is not None:
@@ -209,27 +202,27 @@ def _optional_keys(api: ProbedSource, tool: ToolSchema, rows: list[SampledRow]) 
         takes_several = argument.is_list or any(each.get("items") for each in argument.schema.get("anyOf", ()))
         # One that takes several keys is mostly a filter, so the rows must point to it.
         is_likely = len(parents) <= 1 and (parents - {None} or not takes_several)
-        if parent in above if required_keys(tool) else is_likely:
+        if parent in above if tool.required_keys else is_likely:
             required.add(parent)
             yield _OptionalKey(argument.place, facts.is_[0])
 
 
-def _hides_rows(crawl: Crawl, tool: ToolSchema, scope: _OptionalKey, rows: list[SampledRow]) -> bool | None:
+def _hides_rows(crawl: Crawl, tool: Endpoint, scope: _OptionalKey, rows: list[SampledRow]) -> bool | None:
     """Returns whether the list needs the key, or None if no other parent has rows to tell by."""
     parent, answers = entity_of(scope.key), list[Sample]()
     own = next((row.parent(parent) for row in rows), None)
     holders = [row for row in crawl.records.get(parent, ()) if own and own in map(row.value, key_fields(row.facts))]
-    choices = crawl.parents_for(tool, required_keys(tool) | {scope.place: [scope.key]})
-    if holders and not required_keys(tool):
+    choices = crawl.parents_for(tool, tool.required_keys | {scope.place: [scope.key]})
+    if holders and not tool.required_keys:
         choices.insert(0, {scope.key: holders[0].key(scope.key)})
     for keys in [*{str(each): each for each in choices}.values()][:_MAX_PARENTS]:
         plain = crawl.fetch(tool, keys, paged=True)
         if (scoped := plain.vary({scope.place: keys[scope.key]}, 1)).rows:
             answers.append(scoped)
-            totals = [each.total or 0 for each in (answers if holders and not required_keys(tool) else [scoped])]
+            totals = [each.total or 0 for each in (answers if holders and not tool.required_keys else [scoped])]
             if _lacks(plain, scoped, totals) and _lacks(plain.refetch(), scoped, totals):
                 return True
-    return False if len(answers) > 1 and not required_keys(tool) else None
+    return False if len(answers) > 1 and not tool.required_keys else None
 
 
 def _lacks(plain: Sample, scoped: Sample, totals: list[int]) -> bool:
@@ -239,23 +232,17 @@ def _lacks(plain: Sample, scoped: Sample, totals: list[int]) -> bool:
     return plain.total is not None and plain.total < sum(totals) and {*scoped.ids}.isdisjoint(plain.ids)
 
 
-def _require(
-    api: ProbedSource,
-    tool: ToolSchema,
-    scope: _OptionalKey,
-    rows: list[SampledRow],
-    reason: str,
-    *,
-    with_others: bool = True,
-) -> None:
-    """Requires the key of the list, and `with_others` of the tools that take one of its rows and look under it."""
-    entity, parent = fully_listed_entity(tool) or "", entity_of(scope.key)
+def _require(api: ProbedSource, tool: Endpoint, scope: _OptionalKey, rows: list[SampledRow], reason: str) -> None:
+    """Requires the key of the list, and of each tool that would look for one of its rows under the default parent."""
+    entity, parent = tool.entity, entity_of(scope.key)
     for name, other in api.tools.items():
-        facts, taken = other.metadata.facts.parameters.get(scope.place), parents_of(other)
-        is_scoped = facts and scope.key in (facts.is_ or ()) and entity in taken and parent not in taken
+        facts, taken = other.parameter(scope.place), other.parents
+        is_scoped = scope.key in (facts.is_ or ()) and entity in taken and parent not in taken
         # In the body of a write, the key would move the row to that parent.
-        is_set = other.effect != "read" and "body" in getattr(input_at(other, scope.place), "location", "")
-        if other is tool or (with_others and is_scoped and not is_set):
+        is_set = other.schema.effect != "read" and "body" in getattr(
+            input_at(other.schema, scope.place), "location", ""
+        )
+        if other is tool or (is_scoped and not is_set):
             api.record(("tools", name, "parameters", scope.place, "required"), True, len(rows), reason)
-    if parent != entity and (not rows or not rows[0].parent_field(parent) or all(row.parent(parent) for row in rows)):
+    if not rows or not rows[0].parent_field(parent) or all(row.parent(parent) for row in rows):
         api.add_parent(entity, "belongs_to", parent, len(rows), f"{tool.name} lists those of one {short(parent)}.")

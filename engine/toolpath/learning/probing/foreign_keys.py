@@ -4,11 +4,7 @@ import re
 from typing import Any
 
 from toolpath.learning.probing.api import ProbedSource
-from toolpath.learning.probing.crawl import (
-    Crawl,
-    SampledRow,
-    required_keys,
-)
+from toolpath.learning.probing.crawl import Crawl, SampledRow
 from toolpath_ingest.graph.maps.facts import entity_of, key_fields, name_fields, short, split
 from toolpath_ingest.inference.names import split_key
 from toolpath_ingest.model.map import NO_KEY, DoubtedFact, FactPath
@@ -79,7 +75,7 @@ def _test(
     if hits and 2 * len(hits) > len(values):
         return api.confirm(path, len(values))
     tried = [*values.values()][:_LEAST_MISSES]
-    read = next((each for each in crawl.single_reads(target) if [*required_keys(each).values()] == [[name]]), None)
+    read = next((each for each in crawl.single_reads(target) if [*each.required_keys.values()] == [[name]]), None)
     replies = [crawl.fetch(read, {name: each}) for each in tried] if read else []
     if replies and all(each.rows for each in replies):
         return api.confirm(path, len(replies))

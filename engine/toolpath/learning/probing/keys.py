@@ -4,20 +4,11 @@ import re
 from collections.abc import Iterator
 
 from toolpath.learning.probing.api import ProbedSource
-from toolpath.learning.probing.crawl import (
-    Crawl,
-    Keys,
-    SampledRow,
-    fully_listed_entity,
-    main_returns,
-    parents_of,
-    required_keys,
-)
+from toolpath.learning.probing.crawl import Crawl, SampledRow
+from toolpath.learning.probing.endpoints import Endpoint, Keys
 from toolpath.query.ordering import moment
 from toolpath_ingest.graph.maps.facts import entity_of, key_fields, name_fields, short, split
-from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.jsonschema.learned import says_nothing
-from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import FactPath
 from toolpath_ingest.model.paths import members_of
 from toolpath_ingest.model.schema import at_path
@@ -36,8 +27,8 @@ def check_keys(crawl: Crawl, api: ProbedSource) -> None:
             _check_key(crawl, api, tool, entity, listed)
 
 
-def _check_key(crawl: Crawl, api: ProbedSource, read: ToolSchema, entity: str, listed: list[SampledRow]) -> None:
-    place, (key, *others) = next(each for each in required_keys(read).items() if entity_of(each[1][0]) == entity)
+def _check_key(crawl: Crawl, api: ProbedSource, read: Endpoint, entity: str, listed: list[SampledRow]) -> None:
+    place, (key, *others) = next(each for each in read.required_keys.items() if entity_of(each[1][0]) == entity)
     path, claimed = ("tools", read.name, "parameters", place, "is"), split(key)[2]
     by_list: dict[str, list[SampledRow]] = {}
     for row in listed:
@@ -46,7 +37,7 @@ def _check_key(crawl: Crawl, api: ProbedSource, read: ToolSchema, entity: str, l
     if others or not by_list:
         return api.untested(path, "No list gave a row to read.")
     # The entity of a list with no schema is a guess from its path, so each such list is tested on its own.
-    guessed = [name for name in by_list if says_nothing(api.tools[name].declared_output)]
+    guessed = [name for name in by_list if says_nothing(api.tools[name].schema.declared_output)]
     declared = [row for name, rows in by_list.items() if name not in guessed for row in rows]
     is_tested = False
     for rows in filter(None, [declared, *(by_list[name] for name in guessed)]):
@@ -68,7 +59,7 @@ def _check_key(crawl: Crawl, api: ProbedSource, read: ToolSchema, entity: str, l
     return api.untested(path, "It did not return a listed row for this or any other field.")
 
 
-def _reads_back(crawl: Crawl, read: ToolSchema, rows: list[SampledRow], key: str, field: str) -> bool:
+def _reads_back(crawl: Crawl, read: Endpoint, rows: list[SampledRow], key: str, field: str) -> bool:
     """Returns whether the read returns the first and the last row when it is given their `field` as `key`."""
     for row in (rows[0], rows[-1]):
         if row.value(field) is None:
@@ -79,9 +70,9 @@ def _reads_back(crawl: Crawl, read: ToolSchema, rows: list[SampledRow], key: str
     return True
 
 
-def _parent_keys(read: ToolSchema, row: SampledRow, key: str) -> Keys | None:
+def _parent_keys(read: Endpoint, row: SampledRow, key: str) -> Keys | None:
     """Returns the row's values for the read's required keys other than `key`, or None if it lacks one."""
-    return row.keys_for({place: names for place, names in required_keys(read).items() if key not in names})
+    return row.keys_for({place: names for place, names in read.required_keys.items() if key not in names})
 
 
 def _is_same_row(listed: SampledRow, read: SampledRow, rows: list[SampledRow]) -> bool:
@@ -97,11 +88,10 @@ def _is_same_row(listed: SampledRow, read: SampledRow, rows: list[SampledRow]) -
     return False
 
 
-def _is_of_another_entity(crawl: Crawl, read: ToolSchema, rows: list[SampledRow]) -> bool:
+def _is_of_another_entity(crawl: Crawl, read: Endpoint, rows: list[SampledRow]) -> bool:
     """Returns whether the read has no such rows, and most of the fields that it declares are not theirs."""
-    returns = main_returns(read)
-    declared = (at_path(read.declared_output, returns.at if returns else "") or {}).get("properties", {}).keys()
-    replies = [crawl.fetch(read, keys) for row in (rows[0], rows[-1]) if (keys := row.keys_for(required_keys(read)))]
+    declared = (at_path(read.schema.declared_output, read.returns.at) or {}).get("properties", {}).keys()
+    replies = [crawl.fetch(read, keys) for row in (rows[0], rows[-1]) if (keys := row.keys_for(read.required_keys))]
     is_absent = bool(replies) and all(each.rows or (each.error and each.error.status == 404) for each in replies)
     return is_absent and 2 * len(declared - members_of(rows[0].data).keys()) > len(declared)
 
@@ -123,12 +113,12 @@ def _candidate_keys(rows: list[SampledRow], parameter: str) -> list[str]:
     return sorted(_unique_fields(rows), key=rank)[:_MAX_CANDIDATES]
 
 
-def _equivalent_parameters(api: ProbedSource, read: ToolSchema, place: str) -> list[FactPath]:
+def _equivalent_parameters(api: ProbedSource, read: Endpoint, place: str) -> list[FactPath]:
     """Returns the `is` facts to correct together: the read's, those below its URL, and those documented alike."""
-    own = next(each for each in arguments_of(read) if each.place == place)
+    own = next(each for each in read.arguments if each.place == place)
     address, found = f"{_url_template(read)}/", list[FactPath]()
     for name, tool in api.tools.items():
-        for each in arguments_of(tool):
+        for each in tool.arguments:
             path = ("tools", name, "parameters", each.place, "is")
             is_below = each.location == own.location == "path" and f"{_url_template(tool)}/".startswith(address)
             is_alike = (each.names[-1], each.about) == (own.names[-1], own.about) or (own.about == each.about != "")
@@ -137,8 +127,8 @@ def _equivalent_parameters(api: ProbedSource, read: ToolSchema, place: str) -> l
     return found
 
 
-def _url_template(tool: ToolSchema) -> str:
-    return re.sub(r"\{[^}]*\}", "{}", tool.operation.partition(" ")[2])
+def _url_template(tool: Endpoint) -> str:
+    return re.sub(r"\{[^}]*\}", "{}", tool.schema.operation.partition(" ")[2])
 
 
 def check_parents(crawl: Crawl, api: ProbedSource) -> None:
@@ -172,7 +162,7 @@ def _check_uniqueness(crawl: Crawl, api: ProbedSource, entity: str, rows: list[S
                 if kept not in ([], names):
                     api.record(path, kept, len(rows), reason)
     # A key that is read with no parent is unique. Its row may still differ by parent, as a member's nickname does.
-    elif repeated and all(len(required_keys(tool)) > 1 for tool in crawl.single_reads(entity)):
+    elif repeated and all(len(tool.required_keys) > 1 for tool in crawl.single_reads(entity)):
         pairs = repeated[keys[0]]
         apart = [key for key in pairs[0][0].parents if all(a.parents.get(key) != b.parents.get(key) for a, b in pairs)]
         if apart:
@@ -181,8 +171,8 @@ def _check_uniqueness(crawl: Crawl, api: ProbedSource, entity: str, rows: list[S
 
 def _check_belonging(crawl: Crawl, api: ProbedSource, entity: str, rows: list[SampledRow]) -> None:
     """Records `belongs_to` if one parent type lists the entity, and has every row that other lists gave."""
-    lists = [tool for tool in crawl.reads(api) if fully_listed_entity(tool) == entity]
-    parents = {(parents_of(tool) or [entity])[-1] for tool in lists}
+    lists = [tool for tool in crawl.reads(api) if tool.is_full_list and tool.entity == entity]
+    parents = {(tool.parents or [entity])[-1] for tool in lists}
     if len(parents) != 1 or (parent := parents.pop()) == entity or api.entities[entity].belongs_to:
         return
     witnesses = {row.identity for row in rows if all(entity_of(key) != parent for key in row.parents)}
@@ -190,7 +180,7 @@ def _check_belonging(crawl: Crawl, api: ProbedSource, entity: str, rows: list[Sa
     if len(witnesses) >= _LEAST_WITNESSES and not (link and rows[0].facts.fields[link].nullable):
         unfound = set(witnesses)
         for keys in crawl.parents_for(lists[0]):
-            for arguments in crawl.calls(lists[0], keys, paged=True) if unfound else ():
+            for arguments in lists[0].calls(keys, paged=True) if unfound else ():
                 unfound -= {*crawl.read(lists[0], arguments, keys).ids}
         if not unfound:
             reason = f"Each of the {len(witnesses)} rows that other lists gave is under a {short(parent)}."

@@ -3,10 +3,10 @@
 from typing import Any
 
 from toolpath.learning.probing.api import ProbedSource
-from toolpath.learning.probing.crawl import Crawl, Sample, is_harmless, main_returns
+from toolpath.learning.probing.crawl import Crawl, Sample
+from toolpath.learning.probing.endpoints import is_harmless
 from toolpath.running.scans.replies import whole_number
 from toolpath_ingest.inference.paging.envelopes import header_marks, marks_in
-from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.model.map import FactPath, Paging
 from toolpath_ingest.model.paths import values_at
 
@@ -15,7 +15,7 @@ _MAX_NUMBERS = 5  # parameters that are tried as a position
 
 def check_paging(crawl: Crawl, api: ProbedSource) -> None:
     for base, *_ in crawl.lists(api):
-        paging, path = base.tool.metadata.facts.paging or Paging(), ("tools", base.tool.name, "paging")
+        paging, path = base.tool.paging, ("tools", base.tool.name, "paging")
         is_stuck = base.error and base.error.code == "incomplete_list" and not (paging.parameter or paging.next)
         if len(base.rows) < 2 and base.error is None:
             if paging.by not in (None, "none"):
@@ -31,8 +31,8 @@ def check_paging(crawl: Crawl, api: ProbedSource) -> None:
 
 def _find_paging(api: ProbedSource, base: Sample, path: FactPath) -> None:
     """Tries the integer parameters of a list that has more rows and no known pagination."""
-    known = base.tool.metadata.facts.parameters
-    numbers = [each for each in arguments_of(base.tool) if each.type == "integer" and each.place not in known]
+    known = base.tool.facts.parameters
+    numbers = [each for each in base.tool.arguments if each.type == "integer" and each.place not in known]
     found: dict[str, Any] = {}
     for place in [each.place for each in numbers if is_harmless(each)][:_MAX_NUMBERS]:
         tried = [base.vary({place: value}, 1) for value in range(3)]
@@ -124,8 +124,8 @@ def _check_cursor(api: ProbedSource, base: Sample, paging: Paging, path: FactPat
                 (*path, "by"), "It could not be read to its end." if paged.error else "It showed no second page."
             )
         return
-    returns, page = main_returns(base.tool), paged.pages[0]
-    marks = marks_in(page.value, returns.at if returns else "") + header_marks(page.headers or ())
+    page = paged.pages[0]
+    marks = marks_in(page.value, base.tool.returns.at) + header_marks(page.headers or ())
     place = paging.next or next((each.place for each in marks if each.role == "next" and not each.is_weak), None)
     if place:
         way = paging.by if paging.by == "cursor" else "link"

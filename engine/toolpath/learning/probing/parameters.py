@@ -3,12 +3,12 @@
 from typing import Any
 
 from toolpath.learning.probing.api import ProbedSource
-from toolpath.learning.probing.crawl import Crawl, Sample, SampledRow, main_returns, required_keys
+from toolpath.learning.probing.crawl import Crawl, Sample, SampledRow
 from toolpath.planning.parameters import as_argument
 from toolpath.query.ordering import Incomparable, Scale, ranks
 from toolpath.query.predicates import holds
 from toolpath_ingest.graph.maps.facts import is_lacking
-from toolpath_ingest.inference.places import Argument, arguments_of
+from toolpath_ingest.inference.places import Argument
 from toolpath_ingest.model.map import NO_KEY, FieldFacts, Operator
 
 Column = dict[str, list[Any]]  # a field's values, by each row's identity
@@ -23,9 +23,9 @@ _WIDEST: dict[Operator, Operator] = {"gt": "gte", "lt": "lte", "starts": "contai
 def check_filters(crawl: Crawl, api: ProbedSource) -> None:
     for samples in crawl.lists(api):
         tool = samples[0].tool
-        for argument in arguments_of(tool):
-            facts = tool.metadata.facts.parameters.get(argument.place)
-            if facts and facts.filters and argument.place not in required_keys(tool) and not facts.form:
+        for argument in tool.arguments:
+            facts = tool.parameter(argument.place)
+            if facts.filters and argument.place not in tool.required_keys and not facts.form:
                 _check_filter(crawl, api, samples, argument, facts.filters, facts.op or "eq")
 
 
@@ -70,10 +70,10 @@ def _fails(values: list[Any], op: Operator, wanted: Any, scale: Scale) -> bool:
 
 def check_sorts(crawl: Crawl, api: ProbedSource) -> None:
     for base, *_ in crawl.lists(api):
-        name, returns = base.tool.name, main_returns(base.tool)
-        if returns and returns.order and _is_sorted(crawl, base.rows[: base.lengths[0]], returns.order) is False:
+        name, returns = base.tool.name, base.tool.returns
+        if returns.order and _is_sorted(crawl, base.rows[: base.lengths[0]], returns.order) is False:
             api.change_returns(name, returns.at, len(base.rows), f"Its order is not {returns.order}.", order=None)
-        sorters = {place: each.sorts for place, each in base.tool.metadata.facts.parameters.items() if each.sorts}
+        sorters = {place: each.sorts for place, each in base.tool.facts.parameters.items() if each.sorts}
         verdicts, unmoved = {}, set()
         for order in [*dict.fromkeys(order for sorts in sorters.values() for order in sorts)][:_MAX_ORDERS]:
             if len(base.rows) > 1:

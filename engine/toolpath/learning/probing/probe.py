@@ -7,7 +7,8 @@ from toolpath.learning.observing.storing import record_probe
 from toolpath.learning.probing.api import ProbedSource
 from toolpath.learning.probing.client import ProbeClient, Stopped, is_certain_read
 from toolpath.learning.probing.coverage import check_coverage, check_defaults, check_scopes
-from toolpath.learning.probing.crawl import Crawl, missing_values, required_keys
+from toolpath.learning.probing.crawl import Crawl
+from toolpath.learning.probing.endpoints import Endpoint
 from toolpath.learning.probing.foreign_keys import check_foreign_keys
 from toolpath.learning.probing.keys import check_keys, check_parents
 from toolpath.learning.probing.paging import check_paging
@@ -20,7 +21,6 @@ from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.stored import source_names
 from toolpath_ingest.jsonschema.data_keys import People
-from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.text.people import people_among
 
 Check = Callable[[Crawl, ProbedSource], None]
@@ -54,7 +54,7 @@ def probe(
     crawl = Crawl(apis, ProbeClient(router, max_requests, rate, sessions.progress))
     if not dry_run:
         try:
-            router.preflight(crawl.reads())
+            router.preflight([tool.schema for tool in crawl.reads()])
         except RunError as error:
             if error.code != "missing_credentials":  # such tools fail one by one, unsent, and the rest are probed
                 raise
@@ -65,7 +65,8 @@ def probe(
         except KeyboardInterrupt:
             report.stopped = "It was interrupted."
     for api in apis:
-        reads = [tool for tool in api.tools.values() if tool.effect != "write" and not tool.metadata.workflow]
+        operations = [tool for tool in api.tools.values() if not tool.schema.metadata.workflow]
+        reads = [tool for tool in operations if tool.schema.effect != "write"]
         reasons = {tool.name: _why_skipped(crawl, tool, report, dry_run=dry_run) for tool in reads}
         report.reads += [name for name, reason in reasons.items() if reason is None]
         report.skipped |= {name: reason for name, reason in reasons.items() if reason}
@@ -109,14 +110,14 @@ def _examine(crawl: Crawl, report: ProbeReport, people: People) -> None:
         check_omissions(crawl, api)
 
 
-def _why_skipped(crawl: Crawl, tool: ToolSchema, report: ProbeReport, *, dry_run: bool) -> str | None:
+def _why_skipped(crawl: Crawl, tool: Endpoint, report: ProbeReport, *, dry_run: bool) -> str | None:
     samples = crawl.samples.get(tool.name, [])
-    if not is_certain_read(tool):
+    if not is_certain_read(tool.schema):
         return "It is not certain that it only reads. If it does, state `effect: read`."
-    if needed := missing_values(tool):
+    if needed := tool.missing_values:
         return f"It needs {', '.join(needed)}. State the key that it `is`, or a `value`."
-    if dry_run or any(each.pages for each in samples):
+    if dry_run or crawl.answered(tool):
         return None
     if error := samples and samples[-1].error:  # its message may quote the reply
         return str(error) if error.code == "missing_credentials" else f"It failed: {error.status or error.code}."
-    return report.stopped or f"No row gave its {', '.join(required_keys(tool))}."
+    return report.stopped or f"No row gave its {', '.join(tool.required_keys)}."

@@ -6,12 +6,12 @@ from typing import Any
 
 from toolpath.learning.observing.shapes import add_shape, described_words, shape_of, vocabulary_of
 from toolpath.learning.probing.api import ProbedSource
-from toolpath.learning.probing.crawl import Crawl, Sample, fully_listed_entity, is_flag, main_returns
+from toolpath.learning.probing.crawl import Crawl, Sample
+from toolpath.learning.probing.endpoints import is_flag
 from toolpath.query.ordering import DAY, moment
 from toolpath.running.scans.replies import rows_of
 from toolpath_cypher.errors import LimitError
 from toolpath_ingest.graph.maps.facts import is_lacking, key_fields, name_fields
-from toolpath_ingest.inference.places import arguments_of
 from toolpath_ingest.jsonschema.data_keys import People
 from toolpath_ingest.model.paths import join, members_of
 from toolpath_ingest.model.schema import at_path, leaves
@@ -24,22 +24,18 @@ _EPOCH_RANGES = {"s": (1e8, 1e10), "ms": (1e11, 1e13)}
 
 def learn_shapes(crawl: Crawl, api: ProbedSource, people: People) -> list[str]:
     """Observes each response, and returns the tools whose results had new paths."""
-    learned, vocabulary = [], vocabulary_of(api.tools.values())
+    learned, vocabulary = [], vocabulary_of(api.draft.tools.values())
     for tool in crawl.reads(api):
         moved = api.findings.get(("tools", tool.name, "returns"))
-        if (
-            moved
-            and moved.outcome != "confirmed"
-            and moved.after
-            and at_path(tool.output_schema, moved.after[0]["at"]) is None
-        ):
+        at = moved.after[0]["at"] if moved and moved.after and moved.outcome != "confirmed" else ""
+        if at_path(tool.schema.output_schema, at) is None:
             continue  # its rows would seem to be in two places
-        known, words = api.observed.shapes.get(tool.name), vocabulary | described_words(tool)
+        known, words = api.observed.shapes.get(tool.name), vocabulary | described_words(tool.schema)
         with contextlib.suppress(LimitError):
-            for sample in crawl.samples.get(tool.name, ()):
+            for sample in crawl.answered(tool):
                 for page in sample.pages:
                     if shape := shape_of(page.value, sample.arguments, words, people):
-                        add_shape(api.observed, tool, shape)
+                        add_shape(api.observed, tool.schema, shape)
         learned += [tool.name] * (api.observed.shapes.get(tool.name) != known)
     return learned
 
@@ -47,12 +43,13 @@ def learn_shapes(crawl: Crawl, api: ProbedSource, people: People) -> list[str]:
 def check_envelopes(crawl: Crawl, api: ProbedSource) -> None:
     """Corrects `at` if the rows are not where the map says, and one other path has their fields."""
     for tool in crawl.reads(api):
-        returns, samples = main_returns(tool), [each for each in crawl.samples.get(tool.name, ()) if each.pages]
-        if returns is None or not samples:
+        returns, samples = tool.returns, crawl.answered(tool)
+        if not (tool.entity and samples):
             continue
-        declared = (at_path(tool.declared_output, returns.at) or {}).get("properties", {}).keys()
-        members = declared or {path.partition(".")[0] for path in api.entities[f"{api.name}/{returns.entity}"].fields}
-        rows = [row for each in samples for row in rows_of(tool, each.pages[0].value, returns.at) or ()]
+        declared = (at_path(tool.schema.declared_output, returns.at) or {}).get("properties", {}).keys()
+        members = declared or {path.partition(".")[0] for path in api.entities[tool.entity].fields}
+        found = [rows_of(tool.schema, each.pages[0].value, returns.at) for each in samples if each.pages[0].value]
+        rows = [row for each in found for row in each or ()]
         if any(members & members_of(row).keys() for row in rows):
             api.confirm_row_paths(tool.name, len(rows))
             continue
@@ -61,7 +58,7 @@ def check_envelopes(crawl: Crawl, api: ProbedSource) -> None:
         if len(places) == 1 and (declared or api.is_stated(("tools", tool.name, "returns"))):
             reason = f"The rows are at `{min(places)}`, and not at `{returns.at}`."
             api.change_returns(tool.name, returns.at, len(samples), reason, at=min(places))
-        elif any(each.pages[0].value and rows_of(tool, each.pages[0].value, returns.at) is None for each in samples):
+        elif None in found:
             api.untested(("tools", tool.name, "returns"), f"Its response has no rows at `{returns.at}`.")
 
 
@@ -83,7 +80,7 @@ def check_times(crawl: Crawl, api: ProbedSource) -> None:
 def check_names(crawl: Crawl, api: ProbedSource) -> None:
     """Adds a name field if only the single read has the name (`main.orders`) and the list has a part (`orders`)."""
     for base, *_ in crawl.lists(api):
-        if len(base.rows) < 2 or not fully_listed_entity(base.tool):
+        if len(base.rows) < 2 or not base.tool.is_full_list:
             continue
         first, last = base.rows[0], base.rows[-1]
         names = name_fields(first.facts)
@@ -106,9 +103,8 @@ def check_omissions(crawl: Crawl, api: ProbedSource) -> None:
     """Finds the fields that a list leaves empty and the single read shows. A predicate on one would match nothing."""
     fillers: dict[str, str] = {}  # each flag that filled them in, with a list that showed it
     for base, *_ in sorted(crawl.lists(api), key=lambda samples: not samples[0].rows):
-        name, returns = base.tool.name, main_returns(base.tool)
-        assert returns is not None
-        plain = [each for each in arguments_of(base.tool) if each.place not in base.tool.metadata.facts.parameters]
+        name, returns = base.tool.name, base.tool.returns
+        plain = [each for each in base.tool.arguments if each.place not in base.tool.facts.parameters]
         flags, given = [each.place for each in plain if is_flag(each) and not each.default], returns.given or {}
         if not SECRET_WORDS.isdisjoint(nouns(returns.entity)):
             flags = []  # in full, each row would show its secret
@@ -150,7 +146,7 @@ def _left_out(listed: list[Any], full: Any, path: str = "") -> Iterator[str]:
 def _paths_with(sample: Sample, members: set[str]) -> list[str]:
     """Returns the paths of the objects in a response that have most of these members."""
     found: dict[str, set[str]] = {}
-    vocabulary = described_words(sample.tool) | vocabulary_of([sample.tool])
+    vocabulary = described_words(sample.tool.schema) | vocabulary_of([sample.tool.schema])
     for path, _ in leaves(shape_of(sample.pages[0].value, sample.arguments, vocabulary) or {}):
         parts = path.split(".")
         for depth, name in enumerate(parts):

@@ -203,7 +203,7 @@ class Store:
             if writer.format < GRAPH_FORMAT:
                 _log.info("Upgrading catalog %r to format %d", self.name, GRAPH_FORMAT)
                 self._upgrade_graph(writer)
-                writer.rows("catalog/set_format", format=GRAPH_FORMAT)
+                writer.rows("catalog/update", settings={"format": GRAPH_FORMAT})
 
         self.write(work)
 

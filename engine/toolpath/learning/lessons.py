@@ -58,12 +58,12 @@ class Learning:
         traces, baseline = self._sessions.read(lambda session: (learn.traces(session.reader), session.state.baseline))
         stored = {lesson.id: lesson.successes for lesson in self._stored()}
         news = [
-            (lesson.model_dump(), vector)
+            {"lesson": lesson.model_dump(), "embedding": vector}
             for lesson, vector in _lessons_in(traces, baseline)
             if stored.get(lesson.id) != lesson.successes
         ]
         if news:
-            self._sessions.write(lambda writer: learn.suggest(writer, suggestions=news))
+            self._sessions.write(lambda writer: learn.suggest(writer, rows=news))
         return self._stored()
 
     def shadow(self, cases: Cases, ids: Iterable[str] | None = None) -> ShadowReport:

@@ -153,8 +153,8 @@ def _suggest_joins(writer: Writer, field_keys: Iterable[str]) -> None:
 
 def _update_dependent_sources(writer: Writer, embedder: EmbedderOf | None) -> list[Finding]:
     """Rewrites each source that refers to another's entity, if that was added, removed or changed."""
-    for source, text in sync.joins(writer).items():
-        joins = json.loads(text)
+    for row in tool_queries.sources(writer):
+        source, joins = row["name"], json.loads(row["joins"] or "{}")
         names = NameResolver(source, {}, entities_of(writer, joins))
         if any(names.qualified(reference) != meaning for reference, meaning in joins.items()):
             draft = Draft.load(writer, source)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, TypedDict
 
 from toolpath_cypher.database import Row
-from toolpath_cypher.store import Reader, Store, Writer
+from toolpath_cypher.store import Reader, Store, Writer, batched
 
 Kind = Literal["target", "path", "flow"]
 Status = Literal["suggested", "validated", "rejected", "promoted", "reverted"]
@@ -46,11 +46,6 @@ def lessons(reader: Reader) -> list[LessonRow]:
     return [row["lesson"] for row in reader.rows("learn/lessons")]
 
 
-def suggest(writer: Writer, *, suggestions: Sequence[tuple[Row, list[float]]]) -> None:
-    """Each is a lesson's properties, with the vector of its goals."""
-    writer.batches("learn/suggest", [{"lesson": lesson, "embedding": vector} for lesson, vector in suggestions])
-
-
 def set_status(writer: Writer, *, ids: list[str], status: Status) -> None:
     writer.rows("learn/set_status", ids=ids, status=status)
 
@@ -61,3 +56,6 @@ def preferred(
     """Each favoured tool's boost, by its name."""
     rows = reader.rows("learn/preferred", vector=vector, role=role, shadow=shadow, baseline=baseline)
     return {row["name"]: row["boost"] for row in rows}
+
+
+suggest = batched("learn/suggest")

@@ -10,7 +10,7 @@ def texts(graph: Graph) -> list[Row]:
 
 
 def model(writer: Writer, *, model: str, dimensions: int, baseline: float) -> None:
-    writer.rows("reembed/model", model=model, dimensions=dimensions, baseline=baseline)
+    writer.rows("catalog/update", settings={"model": model, "dimensions": dimensions, "baseline": baseline})
 
 
 vectors = batched("reembed/vectors")

@@ -86,10 +86,6 @@ def entity_edges(graph: Graph, *, source: str, entities: list[str] | None) -> li
     return graph.rows("sync/entity_edges", source=source, entities=entities)
 
 
-def joins(graph: Graph) -> dict[str, str]:
-    return {row["name"]: row["joins"] for row in graph.rows("sync/joins")}
-
-
 def suggested_joins(graph: Graph, *, names: list[str]) -> list[Row]:
     """Each is an entity's `key` and `own_doubts`, with its `joins`."""
     return graph.rows("sync/suggested_joins", names=names)

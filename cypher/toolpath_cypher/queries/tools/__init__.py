@@ -20,6 +20,7 @@ class SourceRow(TypedDict):
     title: str
     origin: str
     origins: list[str]  # the last file and the last URL that it was read from
+    joins: str | None  # JSON: what each of its references to other sources meant when it was written
     tools: int
     rules: int  # the RULES_VERSION that read it
 

@@ -1,0 +1,3 @@
+// Sets a catalog's format or its embedding model.
+MATCH (catalog:Catalog {toolpath_key: $catalog})
+SET catalog += $settings

@@ -10,7 +10,7 @@ from toolpath.reports.changes import SchemaChange, changes_between
 from toolpath.reports.reach import Reach
 from toolpath.reports.snapshot import FieldInput, Snapshot, joined_sources
 from toolpath.session import Restriction, Sessions
-from toolpath_cypher.queries import curate, reports
+from toolpath_cypher.queries import reports
 from toolpath_cypher.store import Reader
 from toolpath_ingest.graph.curation.applying import FactChange, fact_changes
 from toolpath_ingest.graph.curation.showing import facts_in_force
@@ -20,7 +20,7 @@ from toolpath_ingest.graph.saved_plans import plans_broken_by
 from toolpath_ingest.graph.stored import StoredSource
 from toolpath_ingest.graph.sync import named, report_of
 from toolpath_ingest.graph.workflows import bound
-from toolpath_ingest.model import Effect, Finding, ToolSchema
+from toolpath_ingest.model import Finding, ToolSchema
 from toolpath_ingest.model.workflow import BrokenPlan
 from toolpath_ingest.readers.sources import Source
 
@@ -102,9 +102,8 @@ def _of_source(sessions: Sessions, graph: Reader, source: Source, name: str | No
     session = replace(sessions, restriction=Restriction()).on(graph)
     now = Snapshot.of(session, joined_sources(reports.joins(graph), [stored.name]))
     impact.stranded = sorted(_stranded(now, Snapshot.drafted(draft, now)), key=lambda each: (each.tool, each.parameter))
-    overrides = curate.overrides(graph, source=stored.name)
     before = {each: previous[each] for each in impact.changed + impact.removed}
-    touched = ChangedTools(_overridden(before, overrides), _overridden(dict(draft.tools), overrides))
+    touched = ChangedTools(_overridden(before), _overridden(dict(draft.tools)))
     for tool, old in touched.before.items():
         for change in changes_between(old, touched.after.get(tool)):
             (impact.breaking if change.breaking else impact.compatible).append(change.model_copy(update={"tool": tool}))
@@ -137,6 +136,6 @@ def _stranded(before: Snapshot, after: Snapshot) -> Iterator[Stranded]:
                 yield Stranded(tool=name, parameter=place, producers=producers, remaining=sorted(has.mentions))
 
 
-def _overridden(tools: dict[str, ToolSchema], overrides: dict[str, Effect]) -> dict[str, ToolSchema]:
-    changed = {name: tools[name].model_copy(update={"effect": overrides[name]}) for name in tools.keys() & overrides}
-    return tools | changed
+def _overridden(tools: dict[str, ToolSchema]) -> dict[str, ToolSchema]:
+    """Returns the tools with the effects that the map gives them."""
+    return {name: tool.model_copy(update={"effect": tool.metadata.facts.effect}) for name, tool in tools.items()}

@@ -38,7 +38,7 @@ def dump(store: Store, path: Path) -> None:
 
 
 def load(store: Store, path: Path, *, replace: bool) -> None:
-    header = next(_read(path))
+    header = next(_read(path), {})
     if header.get("toolpath") != "catalog":
         raise SourceError(f"{path} is not a Toolpath catalog dump.")
     check_format(header.get("format"), DUMP_FORMAT, str(path))

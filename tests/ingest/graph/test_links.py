@@ -3,7 +3,7 @@
 import pytest
 
 from helpers import array, names, operation, parameter, record, spec
-from toolpath import SourceError
+from toolpath import InputError, SourceError
 from toolpath_ingest.graph.curation.links import read_links
 
 LINK = {"next": {"operationId": "openVault", "parameters": {"x": "$response.body#/ref"}}}
@@ -85,3 +85,27 @@ def test_no_part_of_a_links_file_is_passed_over_in_silence(tmp_path, caplog):
 def test_an_unlink_of_a_path_that_is_not_there_says_so(own_shop, caplog):
     own_shop.unlink("listProducts", "listReviews", path="items[].idd")
     assert "forbids nothing" in caplog.text
+
+
+def test_a_link_from_a_list_with_no_schema_lets_a_find_use_it(new_catalog):
+    weigh = operation("weigh", parameters=[parameter("crate_id", required=True)])
+    catalog = new_catalog(spec({"/raw": {"get": operation("raw")}, "/weight": {"get": weigh}}))
+    catalog.link("raw", "weigh", "things[0].ref")
+    call = {"name": "weigh", "arguments": {"crate_id": {"find": "crate", "take": 1}}}
+    end = catalog.run([call], lambda tool, given: given or {"things": [{"ref": "k1"}]}).finish()
+    assert end.result == {"crate_id": "k1"}
+
+
+@pytest.mark.parametrize(
+    ("link", "message"),
+    [
+        (("rollDice", "rollDice"), "before itself"),
+        (("rollDice", "drawLot", "face"), "which parameter"),
+        (("rollDice", "playSong", None, "y"), "which path"),
+        (("rollDice", "playSong", "fase"), "Did you mean 'face'"),
+        (("rollDice", "playSong", "face", "z"), "no parameter 'z'"),
+    ],
+)
+def test_a_link_that_cannot_hold_is_refused(linked, link, message):
+    with pytest.raises(InputError, match=message):
+        linked.link(*link)

@@ -165,6 +165,9 @@ def test_dump_and_load(own_shop, new_catalog, tmp_path):
     file.write_bytes(whole[: len(whole) // 2])
     with pytest.raises(SourceError, match="truncated"):
         copy.load(file, replace=True)
+    file.write_bytes(gzip.compress(b'{"end": true}'))
+    with pytest.raises(SourceError, match="not a Toolpath catalog dump"):
+        copy.load(file, replace=True)
     assert graph_of(copy) == graph_of(own_shop)
     file.write_bytes(gzip.compress(gzip.decompress(whole).replace(b'"format": 1', b'"format": 2', 1)))
     with pytest.raises(FormatError, match="Upgrade"):

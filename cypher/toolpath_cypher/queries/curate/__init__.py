@@ -1,6 +1,6 @@
-"""Links, renames and overrides, which outlive a re-ingest."""
+"""Links and renames, which outlive a re-ingest."""
 
-from typing import Literal, TypedDict, cast
+from typing import TypedDict, cast
 
 from toolpath_cypher.database import Row
 from toolpath_cypher.store import Graph, Writer, batched
@@ -31,10 +31,6 @@ def name_holders(graph: Graph, *, names: list[str]) -> list[Row]:
 
 def rename(writer: Writer, *, names: dict[str, str]) -> None:
     writer.rows("curate/rename", names=names)
-
-
-def overrides(graph: Graph, *, source: str) -> dict[str, Literal["read", "write", "unknown"]]:
-    return {row["name"]: row["effect"] for row in graph.rows("curate/overrides", source=source)}
 
 
 def meeting_at(graph: Graph, *, source: str, key: str) -> dict[str, list[str]]:

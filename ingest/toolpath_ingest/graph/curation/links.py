@@ -85,6 +85,8 @@ def checked(link: ManualLink, producer: ToolSchema, consumer: ToolSchema, *, is_
             _log.warning("The result of %s has no path %r, so this unlink forbids nothing.", producer.name, path)
     elif is_flow or path is not None or parameter is not None:
         path, parameter = _completed_flow(producer, consumer, path, parameter)
+    elif producer.name == consumer.name:
+        raise InputError(f"{consumer.name} cannot come before itself.")
     ends = {"producer": producer.name, "consumer": consumer.name}
     return link.model_copy(update=ends | {"path": path, "parameter": parameter})
 

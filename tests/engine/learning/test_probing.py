@@ -375,19 +375,6 @@ def test_a_list_is_partial_if_its_parent_embeds_rows_that_it_lacks(new_catalog, 
     assert catalog.tool("listFrames").metadata.facts.returns[0].covers == covers
 
 
-def test_a_404_after_a_short_page_is_learned_as_the_end_of_the_list(new_catalog):
-    numbers = [parameter(name, kind="integer") for name in ("page", "page_size")]
-    catalog = new_catalog(spec({"/hives": get("listHives", array(HIVE), *numbers)}))
-
-    def server(_, arguments):
-        size = arguments.get("page_size", 3)
-        return HIVES[(max(arguments.get("page", 1), 1) - 1) * size :][:size] or found([])
-
-    catalog.probe(server, rate=1000)
-    assert len(ids(catalog, server, find="hive")) == len(HIVES)
-    assert catalog.tool("listHives").metadata.facts.paging.past_end == 404
-
-
 def test_an_optional_key_without_which_a_list_fails_is_required(new_catalog):
     def server(tool, arguments):
         is_unscoped = tool.name in ("listColonies", "listSwarms") and "yard_id" not in arguments

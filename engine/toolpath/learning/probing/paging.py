@@ -22,7 +22,6 @@ def check_paging(crawl: Crawl, api: ProbedSource) -> None:
                 api.untested((*path, "by"), "It has too few rows.")
         elif paging.by in ("page", "offset") and paging.parameter and base.rows:
             _check_positions(api, base, paging, path)
-            _check_end(api, base, paging, path)
         elif base.rows and is_stuck:
             _find_paging(api, base, path)
         elif base.rows:
@@ -52,7 +51,8 @@ def _find_paging(api: ProbedSource, base: Sample, path: FactPath) -> None:
 
 def _check_size(api: ProbedSource, base: Sample, paging: Paging, path: FactPath, *, has_more: bool) -> None:
     """Records `max` if the first page is shorter than requested and more rows follow."""
-    asked, length = _asked_size(base, paging), base.lengths[0]
+    asked = whole_number(next(iter(values_at(base.arguments, paging.size)), None)) if paging.size else None
+    length = base.lengths[0]
     if asked and length == paging.max:
         api.confirm((*path, "max"), length)
     elif asked and has_more and 1 < length < asked and length == max(base.lengths):
@@ -94,21 +94,6 @@ def _check_positions(api: ProbedSource, base: Sample, paging: Paging, path: Fact
     if not has_more and paging.by == "page" and first != paging.first:  # the scan passed over its second page
         has_more = bool({*base.vary({paging.parameter or "": first + 1}, 1).ids} - {*base.ids})
     return _check_size(api, base, paging, path, has_more=has_more)
-
-
-def _check_end(api: ProbedSource, base: Sample, paging: Paging, path: FactPath) -> None:
-    """Records `past_end` if the page after a short one is an error. A 400 may also mean a limit, so it never counts."""
-    status, is_short = (
-        base.error and base.error.status,
-        base.lengths[-1] < (_asked_size(base, paging) or base.lengths[0]),
-    )
-    does_move = (*path, "by") in api.findings and api.findings[*path, "by"].outcome != "untested"
-    if status in (404, 416) and is_short and does_move:
-        api.record((*path, "past_end"), status, len(base.rows), f"It answers {status} after its last page.")
-
-
-def _asked_size(base: Sample, paging: Paging) -> int | None:
-    return whole_number(next(iter(values_at(base.arguments, paging.size)), None)) if paging.size else None
 
 
 def _check_cursor(api: ProbedSource, base: Sample, paging: Paging, path: FactPath) -> None:

@@ -1,9 +1,7 @@
 """Traces of runs, and the lessons drawn from them."""
 
-from collections.abc import Sequence
 from typing import Literal, TypedDict
 
-from toolpath_cypher.database import Row
 from toolpath_cypher.store import Reader, Store, Writer, batched
 
 Kind = Literal["target", "path", "flow"]

@@ -4,8 +4,8 @@ import datetime
 from dataclasses import replace
 from typing import Any
 
-from toolpath.learning.probing.endpoints import Endpoint
 from toolpath.learning.probing.report import Outcome, ProbeFinding
+from toolpath.learning.probing.tools import ProbedTool
 from toolpath_ingest.graph.draft import Draft
 from toolpath_ingest.graph.maps.facts import Flat, flat_of, short
 from toolpath_ingest.graph.maps.layers import ProbedFact
@@ -40,7 +40,7 @@ class ProbedSource:
         for name, tool in self.draft.tools.items() if self.draft.merged.map.callable is not False else ():
             basis = "manual" if self.is_stated(("tools", name, "effect")) else tool.effect_basis
             own = {"name": name, "source": self.name, "effect": tool.metadata.facts.effect, "effect_basis": basis}
-            self.tools[name] = Endpoint(tool.model_copy(update=own))
+            self.tools[name] = ProbedTool(tool.model_copy(update=own))
         self._is_outdated = False
         return True
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from toolpath.learning.probing.api import ProbedSource
 from toolpath.learning.probing.crawl import Crawl, Sample, SampledRow
-from toolpath.learning.probing.endpoints import Endpoint, is_flag
+from toolpath.learning.probing.tools import ProbedTool, is_flag
 from toolpath_ingest.graph.maps.facts import entity_of, key_fields, short
 from toolpath_ingest.graph.maps.parameters import input_at
 from toolpath_ingest.inference.places import Argument
@@ -56,7 +56,7 @@ def check_coverage(crawl: Crawl, api: ProbedSource) -> None:
                 api.change_returns(tool.name, returns.at, len(held), f"It lacks rows that {field} has.", covers="some")
 
 
-def _embedded_list_with_more(crawl: Crawl, tool: Endpoint) -> str | None:
+def _embedded_list_with_more(crawl: Crawl, tool: ProbedTool) -> str | None:
     """Returns the parent's field, such as `task.notes[].id`, that has a key which the parent's list of them lacks."""
     parents = [row for parent in tool.parents[-1:] for row in crawl.records.get(parent, ())]
     fields = parents[0].facts.fields if parents else {}
@@ -74,7 +74,7 @@ def _embedded_list_with_more(crawl: Crawl, tool: Endpoint) -> str | None:
     return None
 
 
-def _lacks_embedded_keys(crawl: Crawl, tool: Endpoint, parents: list[SampledRow], field: str, key: str) -> bool:
+def _lacks_embedded_keys(crawl: Crawl, tool: ProbedTool, parents: list[SampledRow], field: str, key: str) -> bool:
     """Returns whether the list has some of the keys that these parents embed, but not all, also when read again."""
     has_some = lacks_some = False
     for parent in parents:
@@ -174,7 +174,7 @@ def check_scopes(crawl: Crawl, api: ProbedSource) -> None:
             _require(api, lists[name], scope, shown[name], reason)
 
 
-def _require_for_failing_list(crawl: Crawl, api: ProbedSource, tool: Endpoint) -> None:
+def _require_for_failing_list(crawl: Crawl, api: ProbedSource, tool: ProbedTool) -> None:
     """Requires the first optional key with which a list answers, if it refused the call without one."""
     for scope in _optional_keys(api, tool, []):
         for keys in crawl.parents_for(tool, tool.required_keys | {scope.place: [scope.key]})[:1]:
@@ -187,7 +187,7 @@ def _require_for_failing_list(crawl: Crawl, api: ProbedSource, tool: Endpoint) -
                 return
 
 
-def _optional_keys(api: ProbedSource, tool: Endpoint, rows: list[SampledRow]) -> Iterator[_OptionalKey]:
+def _optional_keys(api: ProbedSource, tool: ProbedTool, rows: list[SampledRow]) -> Iterator[_OptionalKey]:
     """Yields a parameter for each parent that the list may be confined to, since its rows show at most one."""
     required = {*tool.parents}
     above = {parent for each in required for parent in api.entities.get(each, EntityFacts()).belongs_to or ()}
@@ -207,7 +207,7 @@ def _optional_keys(api: ProbedSource, tool: Endpoint, rows: list[SampledRow]) ->
             yield _OptionalKey(argument.place, facts.is_[0])
 
 
-def _hides_rows(crawl: Crawl, tool: Endpoint, scope: _OptionalKey, rows: list[SampledRow]) -> bool | None:
+def _hides_rows(crawl: Crawl, tool: ProbedTool, scope: _OptionalKey, rows: list[SampledRow]) -> bool | None:
     """Returns whether the list needs the key, or None if no other parent has rows to tell by."""
     parent, answers = entity_of(scope.key), list[Sample]()
     own = next((row.parent(parent) for row in rows), None)
@@ -232,7 +232,7 @@ def _lacks(plain: Sample, scoped: Sample, totals: list[int]) -> bool:
     return plain.total is not None and plain.total < sum(totals) and {*scoped.ids}.isdisjoint(plain.ids)
 
 
-def _require(api: ProbedSource, tool: Endpoint, scope: _OptionalKey, rows: list[SampledRow], reason: str) -> None:
+def _require(api: ProbedSource, tool: ProbedTool, scope: _OptionalKey, rows: list[SampledRow], reason: str) -> None:
     """Requires the key of the list, and of each tool that would look for one of its rows under the default parent."""
     entity, parent = tool.entity, entity_of(scope.key)
     for name, other in api.tools.items():

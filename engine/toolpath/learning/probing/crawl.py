@@ -9,7 +9,7 @@ from typing import Any
 
 from toolpath.learning.probing.api import ProbedSource
 from toolpath.learning.probing.client import ProbeClient, is_certain_read
-from toolpath.learning.probing.endpoints import MAX_CALLS, Endpoint, Keys, Places
+from toolpath.learning.probing.tools import MAX_CALLS, Keys, Places, ProbedTool
 from toolpath.query.columns import Row, column_of, present, usual_key
 from toolpath.query.selecting import fingerprint
 from toolpath.running.events import RunState
@@ -91,7 +91,7 @@ class Sample:
     """The pages of one call. `rows` are those of the tool's main `returns`."""
 
     crawl: "Crawl"
-    tool: Endpoint
+    tool: ProbedTool
     arguments: Json
     keys: Keys
     pages: list[Page] = field(default_factory=list)
@@ -136,7 +136,7 @@ class Crawl:
         self.records: dict[str, list[SampledRow]] = defaultdict(list)
         self._populated: dict[str, Keys] = {}  # for a list that was empty under its first parents, one that has rows
 
-    def reads(self, api: ProbedSource | None = None) -> list[Endpoint]:
+    def reads(self, api: ProbedSource | None = None) -> list[ProbedTool]:
         apis = [api] if api else self.apis.values()
         return [tool for each in apis for tool in each.tools.values() if is_certain_read(tool.schema)]
 
@@ -171,7 +171,7 @@ class Crawl:
                     self._sample(tool, found)
 
     def parents_for(
-        self, tool: Endpoint, places: Places | None = None, *, via_foreign_keys: bool = False, reverse: bool = False
+        self, tool: ProbedTool, places: Places | None = None, *, via_foreign_keys: bool = False, reverse: bool = False
     ) -> list[Keys]:
         """Returns the sets of keys with which a tool can be called, each from one row, and spread over parents."""
         places = places or tool.required_keys
@@ -189,7 +189,9 @@ class Crawl:
                 found[str(keys)] = keys
         return [*found.values()]
 
-    def read(self, tool: Endpoint, arguments: Json, keys: Keys, pages: int = _MAX_PAGES, fresh: bool = False) -> Sample:
+    def read(
+        self, tool: ProbedTool, arguments: Json, keys: Keys, pages: int = _MAX_PAGES, fresh: bool = False
+    ) -> Sample:
         sample, state = Sample(self, tool, arguments, keys), RunState(calls=[], max_pages=pages)
 
         def send(schema: ToolSchema, arguments: Json) -> Page:
@@ -205,7 +207,7 @@ class Crawl:
         sample.rows = [*{row.identity: row for rows in found for row in rows}.values()]
         return sample
 
-    def answered(self, tool: Endpoint) -> list[Sample]:
+    def answered(self, tool: ProbedTool) -> list[Sample]:
         return [each for each in self.samples.get(tool.name, ()) if each.pages]
 
     def lists(self, api: ProbedSource) -> Iterator[list[Sample]]:
@@ -214,14 +216,14 @@ class Crawl:
             if tool.is_list and (answered := self.answered(tool)):
                 yield sorted(answered, key=lambda each: -len(each.rows))
 
-    def single_reads(self, entity: str) -> list[Endpoint]:
+    def single_reads(self, entity: str) -> list[ProbedTool]:
         """Returns the tools that read one row of an entity by its key."""
         reads = [tool for tool in self.reads() if tool.entity == entity and not tool.missing_values]
         return [
             tool for tool in reads if tool.returns.covers == "one" and not tool.returns.as_ and entity in tool.parents
         ]
 
-    def fetch(self, tool: Endpoint, keys: Keys, *, paged: bool = False) -> Sample:
+    def fetch(self, tool: ProbedTool, keys: Keys, *, paged: bool = False) -> Sample:
         return self.read(tool, tool.calls(keys, paged=paged)[0], keys)
 
     def read_by_key(self, row: SampledRow) -> list[SampledRow]:
@@ -232,7 +234,7 @@ class Crawl:
                 return found
         return []
 
-    def _sample(self, tool: Endpoint, parents: list[Keys]) -> None:
+    def _sample(self, tool: ProbedTool, parents: list[Keys]) -> None:
         samples = self.samples[tool.name] = []
         if (populated := self._populated.get(tool.name)) and populated.keys() == parents[0].keys():
             parents = [populated, *(each for each in parents if each != populated)]
@@ -253,7 +255,7 @@ class Crawl:
                     tool, returns, page, sample.keys
                 )
 
-    def _records(self, tool: Endpoint, returns: Returns, page: Page, keys: Keys) -> list[SampledRow]:
+    def _records(self, tool: ProbedTool, returns: Returns, page: Page, keys: Keys) -> list[SampledRow]:
         entity = f"{tool.schema.source}/{returns.entity}"
         facts = self.apis[tool.schema.source].entities.get(entity, EntityFacts())
         return [
@@ -263,7 +265,7 @@ class Crawl:
         ]
 
 
-def _is_enough(tool: Endpoint, samples: list[Sample]) -> bool:
+def _is_enough(tool: ProbedTool, samples: list[Sample]) -> bool:
     """Returns whether a tool was read under enough parents to show its shape and, for a list, a second page."""
     answered = [each for each in samples if each.pages]
     parents = len({str(each.keys) for each in samples})

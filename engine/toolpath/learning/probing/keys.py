@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from toolpath.learning.probing.api import ProbedSource
 from toolpath.learning.probing.crawl import Crawl, SampledRow
-from toolpath.learning.probing.endpoints import Endpoint, Keys
+from toolpath.learning.probing.tools import Keys, ProbedTool
 from toolpath.query.ordering import moment
 from toolpath_ingest.graph.maps.facts import entity_of, key_fields, name_fields, short, split
 from toolpath_ingest.jsonschema.learned import says_nothing
@@ -27,7 +27,7 @@ def check_keys(crawl: Crawl, api: ProbedSource) -> None:
             _check_key(crawl, api, tool, entity, listed)
 
 
-def _check_key(crawl: Crawl, api: ProbedSource, read: Endpoint, entity: str, listed: list[SampledRow]) -> None:
+def _check_key(crawl: Crawl, api: ProbedSource, read: ProbedTool, entity: str, listed: list[SampledRow]) -> None:
     place, (key, *others) = next(each for each in read.required_keys.items() if entity_of(each[1][0]) == entity)
     path, claimed = ("tools", read.name, "parameters", place, "is"), split(key)[2]
     by_list: dict[str, list[SampledRow]] = {}
@@ -59,7 +59,7 @@ def _check_key(crawl: Crawl, api: ProbedSource, read: Endpoint, entity: str, lis
     return api.untested(path, "It did not return a listed row for this or any other field.")
 
 
-def _reads_back(crawl: Crawl, read: Endpoint, rows: list[SampledRow], key: str, field: str) -> bool:
+def _reads_back(crawl: Crawl, read: ProbedTool, rows: list[SampledRow], key: str, field: str) -> bool:
     """Returns whether the read returns the first and the last row when it is given their `field` as `key`."""
     for row in (rows[0], rows[-1]):
         if row.value(field) is None:
@@ -70,7 +70,7 @@ def _reads_back(crawl: Crawl, read: Endpoint, rows: list[SampledRow], key: str, 
     return True
 
 
-def _parent_keys(read: Endpoint, row: SampledRow, key: str) -> Keys | None:
+def _parent_keys(read: ProbedTool, row: SampledRow, key: str) -> Keys | None:
     """Returns the row's values for the read's required keys other than `key`, or None if it lacks one."""
     return row.keys_for({place: names for place, names in read.required_keys.items() if key not in names})
 
@@ -88,7 +88,7 @@ def _is_same_row(listed: SampledRow, read: SampledRow, rows: list[SampledRow]) -
     return False
 
 
-def _is_of_another_entity(crawl: Crawl, read: Endpoint, rows: list[SampledRow]) -> bool:
+def _is_of_another_entity(crawl: Crawl, read: ProbedTool, rows: list[SampledRow]) -> bool:
     """Returns whether the read has no such rows, and most of the fields that it declares are not theirs."""
     declared = (at_path(read.schema.declared_output, read.returns.at) or {}).get("properties", {}).keys()
     replies = [crawl.fetch(read, keys) for row in (rows[0], rows[-1]) if (keys := row.keys_for(read.required_keys))]
@@ -113,7 +113,7 @@ def _candidate_keys(rows: list[SampledRow], parameter: str) -> list[str]:
     return sorted(_unique_fields(rows), key=rank)[:_MAX_CANDIDATES]
 
 
-def _equivalent_parameters(api: ProbedSource, read: Endpoint, place: str) -> list[FactPath]:
+def _equivalent_parameters(api: ProbedSource, read: ProbedTool, place: str) -> list[FactPath]:
     """Returns the `is` facts to correct together: the read's, those below its URL, and those documented alike."""
     own = next(each for each in read.arguments if each.place == place)
     address, found = f"{_url_template(read)}/", list[FactPath]()
@@ -127,7 +127,7 @@ def _equivalent_parameters(api: ProbedSource, read: Endpoint, place: str) -> lis
     return found
 
 
-def _url_template(tool: Endpoint) -> str:
+def _url_template(tool: ProbedTool) -> str:
     return re.sub(r"\{[^}]*\}", "{}", tool.schema.operation.partition(" ")[2])
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from toolpath.learning.probing.api import ProbedSource
 from toolpath.learning.probing.crawl import Crawl, Sample
-from toolpath.learning.probing.endpoints import is_harmless
+from toolpath.learning.probing.tools import is_harmless
 from toolpath.running.scans.replies import whole_number
 from toolpath_ingest.inference.paging.envelopes import header_marks, marks_in
 from toolpath_ingest.model.map import FactPath, Paging

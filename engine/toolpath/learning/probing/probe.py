@@ -8,13 +8,13 @@ from toolpath.learning.probing.api import ProbedSource
 from toolpath.learning.probing.client import ProbeClient, Stopped, is_certain_read
 from toolpath.learning.probing.coverage import check_coverage, check_defaults, check_scopes
 from toolpath.learning.probing.crawl import Crawl
-from toolpath.learning.probing.endpoints import Endpoint
 from toolpath.learning.probing.foreign_keys import check_foreign_keys
 from toolpath.learning.probing.keys import check_keys, check_parents
 from toolpath.learning.probing.paging import check_paging
 from toolpath.learning.probing.parameters import check_filters, check_sorts
 from toolpath.learning.probing.report import ProbeReport
 from toolpath.learning.probing.shapes import check_envelopes, check_names, check_omissions, check_times, learn_shapes
+from toolpath.learning.probing.tools import ProbedTool
 from toolpath.running.executor import Dispatcher, Executors
 from toolpath.session import Sessions
 from toolpath_cypher.errors import InputError, RunError
@@ -110,7 +110,7 @@ def _examine(crawl: Crawl, report: ProbeReport, people: People) -> None:
         check_omissions(crawl, api)
 
 
-def _why_skipped(crawl: Crawl, tool: Endpoint, report: ProbeReport, *, dry_run: bool) -> str | None:
+def _why_skipped(crawl: Crawl, tool: ProbedTool, report: ProbeReport, *, dry_run: bool) -> str | None:
     samples = crawl.samples.get(tool.name, [])
     if not is_certain_read(tool.schema):
         return "It is not certain that it only reads. If it does, state `effect: read`."

@@ -7,7 +7,7 @@ from typing import Any
 from toolpath.learning.observing.shapes import add_shape, described_words, shape_of, vocabulary_of
 from toolpath.learning.probing.api import ProbedSource
 from toolpath.learning.probing.crawl import Crawl, Sample
-from toolpath.learning.probing.endpoints import is_flag
+from toolpath.learning.probing.tools import is_flag
 from toolpath.query.ordering import DAY, moment
 from toolpath.running.scans.replies import rows_of
 from toolpath_cypher.errors import LimitError

@@ -23,7 +23,7 @@ _DISPLAY_PREFIXES = ("include", "show", "with", "is", "has", "only")
 _USUAL_SIZE = 100  # asked for where no largest size is known
 
 
-class Endpoint:
+class ProbedTool:
     """A bound tool. `returns` is the entry for its outermost rows. If it has none, its `entity` is empty."""
 
     def __init__(self, schema: ToolSchema) -> None:

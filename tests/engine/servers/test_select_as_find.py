@@ -16,6 +16,7 @@ TASKS = [
     {"id": 3, "title": "Audit", "stage": "in_progress", "kind": "spike", "release": "1.2", "opened_at": "2024-01-01"},
 ]
 for task, sprint, notes in zip(TASKS, (7, 8, 8), (1, 3, 0), strict=True):
+    task["seen"] = 1_700_000_000_000 - task["id"]
     task |= {"sprint": {"id": sprint, "days": 15 - sprint}, "notes": [{"id": n, "text": "x"} for n in range(notes)]}
 TASK = record(
     "Task",
@@ -24,12 +25,13 @@ TASK = record(
     stage={"type": "string", "enum": STAGES},
     kind={"type": "string", "enum": ["bug", "chore"]},
     release="string",
+    seen="integer",
     opened_at={"type": "string", "format": "date"},
     sprint=record(id="integer", days="integer"),
     notes=array(record(id="integer", text="string")),
 )
 PAGED = [parameter("page", kind="integer", default=1), parameter("per_page", kind="integer", default=2)]
-FACTS = {"created": "opened_at", "fields": {"stage": {"order": STAGES}, "release": {"type": "version"}}}
+FIELDS = {"stage": {"order": STAGES}, "release": {"type": "version"}, "seen": {"type": "time", "unit": "s"}}
 
 
 def board(tool, arguments):
@@ -41,7 +43,7 @@ def board(tool, arguments):
 def tasks(new_catalog):
     listing = operation("listTasks", "List tasks", record(items=array(TASK), total="integer"), PAGED)
     catalog = new_catalog(spec({"/tasks": {"get": listing}}))
-    catalog.apply_map({"test": {"entities": {"task": FACTS}}})
+    catalog.apply_map({"test": {"entities": {"task": {"created": "opened_at", "fields": FIELDS}}}})
     return catalog
 
 
@@ -91,7 +93,8 @@ def test_a_select_refuses_what_a_find_refuses(agent, tasks, select, problem):
     assert problem in agent.error("call_tool", name="listTasks", select=select)
 
 
-def test_a_value_in_the_rows_outranks_the_documented_enum(agent):
+def test_the_rows_outrank_an_enum_or_a_unit_that_the_map_has_wrong(agent):
+    assert agent.json("call_tool", name="listTasks", select={"sort": "seen"})["rows"][0]["id"] == 3
     assert agent.json("call_tool", name="listTasks", select={"where": {"kind": "spike"}, "count": True}) == {"count": 1}
 
 

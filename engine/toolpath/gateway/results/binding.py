@@ -4,6 +4,7 @@ Where the map knows the rows' entity, names, values and orders mean what they me
 rules. The rows outrank the map: a field or a value that they hold is never refused.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from toolpath.planning.schema.loading import Entities
 from toolpath.query.columns import COUNT, Row, Rows, present
 from toolpath.query.finds import Find, Where
 from toolpath.query.items import Item
-from toolpath.query.ordering import Scale
+from toolpath.query.ordering import Incomparable, Scale, ranks
 from toolpath.query.predicates import Condition, holds, mapped
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.model import Json
@@ -117,10 +118,18 @@ class _RowBinder:
             name = (path and entity.column(path, self.returns)) or name
             check_fields(self.rows, [name])
         if path:
-            self.scales[name] = entity.scale(path)
+            scale = entity.scale(path)
+            self.scales[name] = scale if _fits(scale, Rows.of(self.rows).cells(name)) else None
             if is_ordered:
                 check_order(entity, self.find, path)
         return name, path
+
+
+def _fits(scale: Scale, cells: list[Any]) -> bool:
+    """Returns False if the scale is a type that the values do not have, such as seconds for milliseconds."""
+    with suppress(Incomparable):
+        return not isinstance(scale, str) or bool(ranks(present(cells), scale))
+    return False
 
 
 def _compared_member(where: Where, cells: list[Any]) -> str:

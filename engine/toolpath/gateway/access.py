@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, Self
 
 from toolpath.catalog import Catalog
-from toolpath.gateway.audit import Audit, outcome_of
+from toolpath.gateway.audit import RunAudit, outcome_of
 from toolpath.gateway.policy import Policy, Refused
 from toolpath.gateway.results.cache import RESULT_HANDLE, CallerCache, ResultCache
 from toolpath.gateway.views import View, VisibleTools
@@ -174,9 +174,9 @@ class Access:
         return write, work
 
     @contextlib.contextmanager
-    def audited(self, name: str) -> Iterator[Audit]:
+    def audited(self, name: str) -> Iterator[RunAudit]:
         """Yields one run's audit. A refusal inside the block is audited too."""
-        audit, sessions = Audit(self.caller.name), self.view.whole.sessions
+        audit, sessions = RunAudit(self.caller.name), self.view.whole.sessions
         try:
             yield audit
         except ToolpathError as error:

@@ -38,7 +38,7 @@ _LONGEST_NAME = 200
 
 
 @dataclass
-class Audit:
+class RunAudit:
     """Writes one run's audit lines. `decision` has the id of the write's approval, and who gave it."""
 
     caller: str | None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from toolpath.gateway.access import Access, accept_effects_command
-from toolpath.gateway.audit import ApprovalBasis, Audit
+from toolpath.gateway.audit import ApprovalBasis, RunAudit
 from toolpath.gateway.policy import Refused
 from toolpath.gateway.views import VisibleTools
 from toolpath.planning.plan import Plan
@@ -127,7 +127,7 @@ class GuardedRun(Executor):
     Reads come from several threads at once, so `execute` only appends to shared state.
     """
 
-    def __init__(self, access: Access, prepared: PreparedRun, options: RunOptions, audit: Audit) -> None:
+    def __init__(self, access: Access, prepared: PreparedRun, options: RunOptions, audit: RunAudit) -> None:
         self.audit, self.view, self.is_redacted = audit, access.view, prepared.is_redacted
         self.exchanges: list[Exchange] = []
         self.writes: list[Call] = []  # those that were made, with only their keys as arguments

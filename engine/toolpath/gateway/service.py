@@ -17,7 +17,7 @@ from starlette.types import Scope
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.access import Caller, Writes
-from toolpath.gateway.audit import IN_PROGRESS, Audit
+from toolpath.gateway.audit import IN_PROGRESS, RunAudit
 from toolpath.gateway.calling import Gateway
 from toolpath.gateway.policy import Refused
 from toolpath.gateway.results.cache import MEGABYTE, CallerCache, ResultCache
@@ -153,7 +153,7 @@ class Service(ABC):
                 self._count(caller.name, RateLimitItemPerMinute(caller.calls_per_minute))
             return self._calls.submit(caller.name, work)
         except Overloaded as error:
-            Audit(caller.name).line(tool, f"refused/{type(error).__name__}")
+            RunAudit(caller.name).line(tool, f"refused/{type(error).__name__}")
             raise
 
     def _count(self, caller: str, rate: RateLimitItemPerMinute) -> None:

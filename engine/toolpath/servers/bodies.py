@@ -2,17 +2,27 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from toolpath.finder import MAX_TOP_K
+from toolpath.planning.plan import Step
 from toolpath.query.call import Call
 from toolpath.running.events import RunState
 from toolpath.search.search import Evidence
 from toolpath_ingest.model import Effect, Json
 
+
+def _without_unknown_keys(call: Any) -> Any:
+    """An ignored key, such as `args`, would send the call without its filters. A plan's steps have a few more."""
+    if isinstance(call, dict) and (unknown := sorted(call.keys() - Step.model_fields.keys())):
+        raise ValueError(f"A call has `name`, `arguments` and `label`, but no `{unknown[0][:100]}`")
+    return call
+
+
+StrictCall = Annotated[Call, BeforeValidator(_without_unknown_keys)]
 Prompt = Annotated[str, Field(description="What the user wants, in their own words.")]
 _CALLS = "Tool calls in order. `$label.path$` refers to an earlier result, and a find may stand for an id."
-Calls = Annotated[list[Call], Field(description=_CALLS)]
+Calls = Annotated[list[StrictCall], Field(description=_CALLS)]
 
 
 class Component(BaseModel):
@@ -75,7 +85,7 @@ class SavePlanRequest(BaseModel, extra="forbid"):
 
 
 class RunRequest(RequestBody):
-    calls: list[Call] | None = Field(None, description="The calls to run, such as a plan's steps.")
+    calls: list[StrictCall] | None = Field(None, description="The calls to run, such as a plan's steps.")
     state: RunState | None = Field(None, description="A paused run's state, in place of calls.")
     resume: str | None = Field(None, description="The `resume` of a pause, in place of its state.")
     answers: dict[str, Any] = Field({}, description="Answers to the run's questions.")

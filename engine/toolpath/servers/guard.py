@@ -8,7 +8,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from toolpath.gateway.audit import Audit
+from toolpath.gateway.audit import RunAudit
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.documents.fetch import is_loopback
 
@@ -31,7 +31,7 @@ def refusal(status: int, message: str, headers: dict[str, str] | None = None) ->
 def audit_refusal(scope: Scope, caller: str | None = None) -> None:
     """Audits a refused request. `caller` is given if the token is valid, but lacks a scope or a view."""
     outcome = "refused/Token" if "authorization" in Headers(scope=scope) else "refused/NoToken"
-    Audit(caller).line("", outcome, address=(scope.get("client") or [None])[0])
+    RunAudit(caller).line("", outcome, address=(scope.get("client") or [None])[0])
 
 
 def check_address(host: str, token: str | None) -> None:

@@ -36,6 +36,12 @@ from toolpath_ingest.model import Json, ToolSchema
 _INSTRUCTIONS = "Start with search_tools or plan. In a sequence of calls, `$label.path$` refers to an earlier result."
 _GATEWAY_INSTRUCTIONS = "Read with query. Otherwise search, then call."
 _UNCOUNTED_CALLS = ("decide", "read_result")  # these may call upstream too, but do not count against the quota
+_UNKNOWN_ARGUMENT_HINTS = {
+    "query": "Put conditions inside the find.",
+    "call_tool": "Put the tool's own arguments in `arguments`, and conditions in `select`.",
+    "run_plan": "Put calls in `steps`, and conditions in `select`.",
+    "read_result": "Put conditions in `select`.",
+}
 # A pinned tool is listed without its output schema, since a preview would not match that.
 _LISTED_KEYS = ("name", "title", "description", "inputSchema", "annotations")
 
@@ -69,9 +75,11 @@ class ToolpathServer(MCPServer[Any]):
         if name not in OWN_NAMES and self._gateway().caller.pinned:
             # A client may have an old list, so any tool in the view is called as call_tool would call it.
             name, arguments = "call_tool", {"name": name, "arguments": arguments}
-        if name == "query" and (strays := sorted(arguments.keys() - {"find", "sql"})):  # the SDK would drop them
-            problem = f"query takes only `find` and `sql`. Put `{strays[0][:100]}` inside the find."
-            return _result(ToolReply(problem), True)
+        if name in _UNKNOWN_ARGUMENT_HINTS:  # the SDK would ignore one, and with it a filter
+            _, *known = inspect.signature(getattr(GatewayTools, name)).parameters
+            if unknown := sorted(arguments.keys() - known):
+                problem = f"{name} takes {', '.join(known)}, but no `{unknown[0][:100]}`. Nothing was done."
+                return _result(ToolReply(f"{problem} {_UNKNOWN_ARGUMENT_HINTS[name]}"), True)
         return await super().call_tool(name, arguments, context)
 
     def _add(self, method: Callable[..., ToolReply]) -> None:

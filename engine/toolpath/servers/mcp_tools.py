@@ -16,8 +16,8 @@ from toolpath.gateway.runs import RunOptions
 from toolpath.gateway.text import first_fitting, leading
 from toolpath.planning.cards import cards_for
 from toolpath.planning.schema.loading import Entities
-from toolpath.query.call import Call
 from toolpath.query.references import map_strings
+from toolpath.servers.bodies import StrictCall
 from toolpath_cypher.errors import InputError, without_map_advice
 from toolpath_ingest.model import Json
 
@@ -37,7 +37,7 @@ class GatewayTools:
         return self.gateway.write_status(id, Select())
 
     def search_tools(self, query: str, top_k: Annotated[int, Field(ge=1, le=MAX_TOP_K)] | None = None) -> ToolReply:
-        """Find tools for a task. top_k adds unlikely ones."""
+        """Search for the tools for a task. Set top_k to see more."""
         work = partial(search_reply, self.gateway, query, top_k, self.gateway.writer.room)
         return ToolReply(self.gateway.view.read(work))
 
@@ -66,7 +66,7 @@ class GatewayTools:
             {"steps": [], "notes": [f"The plan's {len(steps)} steps do not fit in a reply."]},
         )
 
-    def refract(self, calls: list[Call], query: str | None = None, memory: Json | None = None) -> ToolReply:
+    def refract(self, calls: list[StrictCall], query: str | None = None, memory: Json | None = None) -> ToolReply:
         """Check calls [{name,arguments}] without making them."""
         calls, memory = self.gateway.with_pins(calls), self.gateway.results_for(calls) | (memory or {})
         result = self.gateway.repaired(lambda catalog: catalog.refract(calls, memory, query))
@@ -81,22 +81,22 @@ class GatewayTools:
         """Get all rows that match a find:
         {find:order,of:{find:customer,name:Ada},where:{total:{gt:50}},sort:-created,take:3}.
         name fits any title field. Other keys: id search as any not skip get. Operators: ne lt lte gte in contains
-        starts count. A value may be a find, with get:id if the field has no >. An inner find is one row unless
+        starts count. A value may be a find (add get:id unless listed as field>entity). An inner find is one row unless
         take:all. Add sql (SQLite) to pick columns, count or sum: the table is the entity. To join, find is
         {table:find,...}.
         """
         return self.gateway.query(find or {}, sql, self.options)
 
     def call_tool(self, name: str, arguments: Json | None = None, select: Json | None = None) -> ToolReply:
-        """Call a tool. An id may be a find, which fills in its parents' ids too. No query is needed first: unless one
-        row matches, nothing is called. With take:all it is called for each. select trims the result: fields where sort
+        """Call a tool. An id may be a find, which fills in its parents' ids too. Do not query first: the call is made
+        only if exactly one row matches, or for each row with take:all. select trims the result: fields where sort
         take count brief.
         """
         return self.gateway.call_tool(name, arguments or {}, Select.of(select), self.options)
 
     def run_plan(
         self,
-        steps: list[Call] | None = None,
+        steps: list[StrictCall] | None = None,
         answers: Json | None = None,
         goal: str | None = None,
         select: Json | None = None,
@@ -112,10 +112,12 @@ class GatewayTools:
         return self.gateway.run_plan(steps or [], Select.of(select), options)
 
     def read_result(self, handle: str, select: Json | None = None) -> ToolReply:
-        """Select from a kept result. $HANDLE.path$ passes it to a call."""
+        """Select from a stored result. $HANDLE.path$ passes it to a call."""
         return self.gateway.read_result(handle, Select.of(select), self.options)
 
-    def save_plan(self, name: str, description: str, steps: list[Call], parameters: Json | None = None) -> ToolReply:
+    def save_plan(
+        self, name: str, description: str, steps: list[StrictCall], parameters: Json | None = None
+    ) -> ToolReply:
         """Save steps that worked as a new tool. parameters maps each name to the value that it replaces in them."""
         return self._fitting(tool_summary(self.gateway.save_plan(steps, name, parameters or {}, description)))
 

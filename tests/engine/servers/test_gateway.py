@@ -117,6 +117,20 @@ def test_a_list_that_is_read_for_several_things_is_selected_from_as_one(path, ne
     assert [row["id"] for row in shown["rows"]] == [22, 21, 12, 11, 2, 1]
 
 
+@pytest.mark.parametrize(
+    ("tool", "given", "unknown"),
+    [
+        ("call_tool", {"name": "listHives", "args": {"page": 2}}, "args"),
+        ("call_tool", {"name": "listHives", "where": {"site": "roof"}}, "where"),
+        ("read_result", {"handle": "result_000000000000", "count": True}, "count"),
+        ("run_plan", {"steps": [{"name": "feedHive", "arguments": {"hive_id": 1}}], "dry_run": True}, "dry_run"),
+        ("run_plan", {"steps": [{"name": "listHives", "select": {"take": 1}}]}, "select"),
+    ],
+)
+def test_a_misplaced_argument_is_refused_and_never_ignored(agent, apiary, tool, given, unknown):
+    assert (f"no `{unknown}`" in agent.error(tool, **given), apiary.calls) == (True, [])
+
+
 def test_a_selection_outlives_a_pause(agent):
     question = agent.error("run_plan", steps=CHOOSE, select={"fields": ["name"]})
     assert agent.json("run_plan", resume=re.search(r"pause_\w+", question)[0], answer=1) == {"name": "hive-4"}

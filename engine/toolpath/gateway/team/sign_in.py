@@ -15,7 +15,7 @@ from urllib.parse import quote, urljoin
 from mcp.client import oauth
 
 from toolpath.defining.functions import awaited
-from toolpath.gateway.audit import Audit
+from toolpath.gateway.audit import RunAudit
 from toolpath.gateway.team.config import Config, SignInConfig, SignInSource
 from toolpath.running.executor import IN_DOUBT, Executor
 from toolpath.running.http.sending import Tls
@@ -102,7 +102,7 @@ class StoredLogin:
         key = ["code", self.caller, self.source, code.strip().lower()]
         tokens = oauth.Tokens.model_validate_json(_load(self.config, key, once=True))
         _oauth(partial(self.auth().set_tokens, tokens))
-        Audit(self.caller).line("sign_in", "signed_in", source=self.source)
+        RunAudit(self.caller).line("sign_in", "signed_in", source=self.source)
         return f"Signed in to {self.source}."
 
     def is_signed_in(self) -> bool:
@@ -112,7 +112,7 @@ class StoredLogin:
         if _oauth(self.auth().get_tokens) is None:
             return f"{self.caller} was not signed in to {self.source}."
         is_revoked = _oauth(self.auth().delete_tokens)
-        Audit(self.caller).line("sign_in", "signed_out", source=self.source)
+        RunAudit(self.caller).line("sign_in", "signed_out", source=self.source)
         return f"Signed out of {self.source}. Its server {'revoked' if is_revoked else 'did not revoke'} the tokens."
 
 

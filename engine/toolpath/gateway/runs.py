@@ -205,7 +205,8 @@ class GuardedRun(Executor):
     def caveat(self, label: str | None = None) -> str:
         """Returns why the result of the last step, or of the labelled one, may lack rows."""
         text = " ".join(self._run.caveats(label)[:_CAVEATS_SHOWN])
-        return f'{text} A call with "take": "all" reads every page.' if "one page" in text and not label else text
+        can_scan = "one page" in text and not (label or self.writes)  # a tool that may write is never called again
+        return f'{text} A call with "take": "all" reads every page.' if can_scan else text
 
     def _with_keys_only(self, tool: ToolSchema, arguments: Json) -> Call:
         return Call(name=tool.name, arguments={} if self.is_redacted else keys_in(tool, arguments))

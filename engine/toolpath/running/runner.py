@@ -78,7 +78,7 @@ class Run:
         steps = (step for step, call in enumerate(state.calls) if not is_check(call) and label in (None, call.label))
         last = max(steps, default=-1)
         tool = self._context.tools[last] if 0 <= last < len(state.results) else None
-        return list(dict.fromkeys(caveats_of(state, last, tool))) if tool and not may_write(tool) else []
+        return list(dict.fromkeys(caveats_of(state, last, tool))) if tool else []
 
     def _run(self) -> Iterator[Event]:
         state = self._state

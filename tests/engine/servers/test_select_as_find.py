@@ -106,3 +106,16 @@ def test_whatever_is_computed_from_one_page_says_so(agent):
     assert (json.loads(count.text), "one page" in note.text) == ({"n": 2}, True)
     whole = agent.json("call_tool", name="listTasks", select={"take": "all"})["handle"]
     assert agent.json("read_result", handle=whole, select={"count": True}) == {"count": 3}
+
+
+def test_a_tool_that_may_write_is_called_once_and_its_count_says_so(catalog):
+    page, calls = record(items=array(record("Jar", id="integer")), next_cursor="string"), []
+    catalog.ingest([{"name": "jar_browser", "inputSchema": record(cursor="string"), "outputSchema": page}])
+
+    def execute(tool, arguments):
+        calls.append(arguments)
+        return {"items": [{"id": 1}], "next_cursor": "x"}
+
+    agent = Agent(create_mcp_server(catalog, executor=execute, allow_writes=True))
+    note = agent.json("call_tool", name="jar_browser", select={"count": True})["note"]
+    assert (note, calls) == ('This is one page of jar_browser. For the next, add {"cursor": "x"}.', [{}])

@@ -8,6 +8,8 @@ from toolpath.weights.planning import NAMES_LISTED, SUGGESTIONS_TRIED
 from toolpath_cypher.errors import FindError, map_advice
 from toolpath_ingest.model import Json
 
+_LONGEST_FACT = 600  # characters. The `returns` of a GraphQL type can have thousands
+
 
 class FixableError(FindError):
     """`fixes` are finds that could replace `find`, the likeliest first."""
@@ -29,12 +31,16 @@ def to_state(condition: str, *path: Any) -> str:
     for key in reversed(keys):
         value = {key: value}
     line = yaml.safe_dump(value, default_flow_style=True, sort_keys=False, width=10_000).strip()[1:-1]
-    return map_advice(f"{condition} state: {line}")
+    return map_advice(f"{condition} state: {_shortened(line)}")
 
 
 def to_settle(doubt: Json) -> str:
     """Returns advice with the lines of the map file that would settle one of `Entity.doubts`."""
-    return map_advice(f"In doubt: {doubt['reason'].rstrip('.')}. If so, state:\n{doubt['yaml']}\n")
+    return map_advice(f"In doubt: {doubt['reason'].rstrip('.')}. If so, state:\n{_shortened(doubt['yaml'])}\n")
+
+
+def _shortened(lines: str) -> str:
+    return lines if len(lines) <= _LONGEST_FACT else f"{lines[:_LONGEST_FACT]}... (`toolpath map` prints the rest)"
 
 
 def _is_writable(find: Find) -> bool:

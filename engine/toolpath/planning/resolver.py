@@ -13,6 +13,7 @@ from toolpath.planning.explaining import explain
 from toolpath.planning.known import KnownValues
 from toolpath.planning.parameters import with_stated_value
 from toolpath.planning.plan import Diagnostic, Plan, Step
+from toolpath.planning.routing.route import NoRoute
 from toolpath.planning.saved.expanding import expanded
 from toolpath.planning.schema.loading import Entities
 from toolpath.planning.sources import Column, Invocation
@@ -54,16 +55,26 @@ def needs_planning(call: Call, tool: ToolSchema) -> bool:
 
 
 def suggestion(error: FixableError, work: T, plan: Callable[[T], Any], mend: Callable[[T, Find, Find], T]) -> T | None:
-    """Returns the first version of `work` that can be planned once each name that does not bind is replaced."""
-    stack = [mend(work, error.find, fix) for fix in reversed(error.fixes) if error.find]
+    """Returns the first version of `work` that can be planned once each name that does not bind is replaced.
+
+    The fix for a missing route narrows the find to a parent or a named list. A second one would change its meaning.
+    """
+
+    def versions(work: T, error: FixableError, narrowed: list[Find]) -> list[tuple[T, list[Find]]]:
+        narrows = isinstance(error, NoRoute)
+        if error.find is None or (narrows and error.find in narrowed):
+            return []
+        return [(mend(work, error.find, fix), narrowed + [fix] * narrows) for fix in reversed(error.fixes)]
+
+    stack = versions(work, error, [])
     for _ in range(MOST_ATTEMPTS):
         if not stack:
             break
-        work = stack.pop()
+        work, narrowed = stack.pop()
         try:
             plan(work)
         except FixableError as further:
-            stack += [mend(work, further.find, fix) for fix in reversed(further.fixes) if further.find]
+            stack += versions(work, further, narrowed)
         else:
             return work
     return None

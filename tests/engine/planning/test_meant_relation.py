@@ -30,6 +30,9 @@ OPERATIONS = {
     "DELETE /jobs/{job}": operation("deleteJob", parameters=[parameter("stage")]),
     "GET /pages": operation("listPages", returns=array(record(id="integer", owner_id="string", owner_type="string"))),
     "DELETE /pages/{page}": operation("deletePage"),
+    "GET /sites/{owner}/{slug}": operation("getSite", returns=record(id="integer", owner="string", slug="string")),
+    "POST /stars": operation("star", body=record(site="integer")),
+    "POST /seat-removals": operation("removeSeat", body=record(team="integer", payer="integer", seat="integer")),
     "POST /alerts": operation(
         "alert", body=record(about=record(id="integer", type={"type": "string", "enum": ["ticket_reference"]}))
     ),
@@ -40,6 +43,9 @@ parameters:
   team: {is: team.id}
   server: {is: server.name}
   track: {is: track.id}
+  site: {is: site.id}
+  payer: {is: team.id}
+  seat: {is: seat.id}
   about.id: {is: ticket.id}
 entities:
   user: {fields: {server: {is: server.name}}}
@@ -49,7 +55,9 @@ entities:
   seat: {key: id, name: [], within: team, fields: {user_id: {is: user.id}}}
   track: {key: id, name: name, within: [], belongs_to: []}
   page: {fields: {owner_id: {is: [user.id, team.id], type_in: owner_type}}}
+  site: {key: [id, [owner, slug]], name: slug, within: []}
 tools:
+  getSite: {parameters: {owner: {is: site.owner}, slug: {is: site.slug}}}
   listJobs: {parameters: {stage: {widest: [live, test]}}}
   listTickets: {parameters: {user: {filters: none}}}
   listTracks: {returns: [{entity: track, at: "[]", covers: all}]}
@@ -63,7 +71,9 @@ def hub(new_catalog):
     for address, each in OPERATIONS.items():
         method, path = address.split()
         names = [part[1:-1] for part in path.split("/") if "{" in part]
-        keys = [parameter(name, "path", "string" if name == "server" else "integer") for name in names]
+        keys = [
+            parameter(name, "path", "string" if name in ("server", "owner", "slug") else "integer") for name in names
+        ]
         paths.setdefault(path, {})[method.lower()] = each | {"parameters": [*keys, *each.get("parameters", ())]}
     catalog = new_catalog(spec(paths, title="Hub"))
     catalog.apply_map({"hub": yaml.safe_load(MAP)})
@@ -85,6 +95,8 @@ def written(catalog, made):
                 return [{"id": 3, "name": "Gym"}, {"id": 4, "name": "Car"}]
             case "listTracks":
                 return [{"id": 9, "name": "Duet"}] * (given["playlist"] == 3)
+            case "getSite":
+                return {"id": len(given["owner"] + given["slug"]), **given}
             case "listJobs":
                 return [{"id": {"live": 1, "test": 2}[given["stage"]], "name": "sync"}]
             case "listPages":
@@ -110,6 +122,8 @@ def written(catalog, made):
         (call("deleteJob", stage="test", job=find("job", "sync")), {"job": 2, "stage": "test"}),
         (call("deletePage", page=find("page", where={"owner": "A"})), {"page": 2}),
         (call("deletePage", page=find("page", where={"owner": {"ne": "A"}})), {"page": 1}),
+        (call("star", site=find("site", "blog", where={"owner": "ada"})), {"site": 7}),
+        (call("removeSeat", team=6, payer=6, seat=find("seat")), {"team": 6, "payer": 6, "seat": 60}),
         (call("alert", about=find("ticket", "Duet")), {"about": {"type": "ticket_reference", "id": 9}}),
     ],
 )
@@ -121,6 +135,9 @@ def test_what_is_written(hub, made, sent):
     ("made", "said"),
     [
         (call("deleteTicket", ticket=find("ticket", of=ADA, take="all")), "Nearest: user, assignee, requester"),
+        (call("star", site=find("site", where={"owner": "ada"})), "No read lists them"),
+        (call("removeSeat", team=5, payer=6, seat=find("seat")), "could each be the parent"),
+        (call("deleteJob", job=find("job", "sync")), "Give `stage`"),
         (call("deleteReview", review=find("review", of=ADA, take="all")), "(?s)with `as`.*In doubt.*original_author"),
         (
             call("deleteTicket", ticket=find("team", "A")),

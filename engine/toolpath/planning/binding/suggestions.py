@@ -214,7 +214,7 @@ def under_parents(entity: Entity, find: Find | None, parent: Entity, *, is_me: b
     is_sole = is_sole and not any(each["path"][-1] == "returns" for each in entity.doubts)
     is_sole = is_sole and any(_is_own_list(entity, each) for each in entity.plain_lists)
     is_me = is_me or any(each.returns.own and each.name == MINE for each in entity.lists)
-    if find is None or not (is_me or is_sole):
+    if find is None or not (is_me or is_sole) or (is_me and find.of):  # a repository's issues are not only mine
         return []
     return [replace(find, of=(*find.of, Find("me") if is_me else Find(parent.name, take="all")))]
 

@@ -23,6 +23,7 @@ def subjects(arguments: Arguments, beside: Place = ()) -> dict[Place, Key]:
         for place, key in _single_keys(arguments, beside).items()
         if arguments.is_present(place) or path_of(place) in arguments.signature.required or "[]" in path_of(place)
     }
+    keys = {place: key for place, key in keys.items() if not _is_repeat(arguments, keys, place)}
     if beside in arguments.finds and not arguments.is_in_path(beside) and (taken := arguments.keys_at(beside)):
         dropped = _on_other_side(arguments, keys, beside, keys.get(beside, taken[0]).entity)
         keys = {place: key for place, key in keys.items() if place not in dropped}
@@ -74,6 +75,17 @@ def _single_keys(arguments: Arguments, beside: Place) -> dict[Place, Key]:
                 place = (*holder, *place_of(rest, schema_at(arguments.schema, holder)))
                 keys[place] = next((key for key in taken if arguments.has_find_for(place, key.entity)), taken[0])
     return {place: key for place, key in keys.items() if item_schema(schema_at(arguments.schema, place)) is None}
+
+
+def _is_repeat(arguments: Arguments, keys: dict[Place, Key], place: Place) -> bool:
+    """Returns whether another place gives the same key already, and this one is equal, or optional and omitted."""
+    given = [each for each in keys if keys[each] == keys[place] and arguments.is_present(each)]
+    given.sort(key=lambda each: not arguments.is_in_path(each))
+    if not given or given[0] == place:
+        return False
+    if not arguments.is_present(place):
+        return path_of(place) not in arguments.signature.required and not arguments.is_in_path(given[0])
+    return place in arguments.values and arguments.values[place] == arguments.values.get(given[0])
 
 
 def _on_other_side(arguments: Arguments, keys: dict[Place, Key], beside: Place, entity: str) -> set[Place]:

@@ -69,7 +69,7 @@ def _fill(
     signature, joins = access.signature, scan.joins
     is_parent = join is None or join.relation.is_parent
     parent = join.other if join else _implicit_parent(router, bound, access, place)
-    lifted = _joins_above(router, parent.entity, [each for each in joins if each is not join and is_parent])
+    lifted = _joins_above(router, signature, parent.entity, [each for each in joins if each is not join and is_parent])
     parent = parent.with_joins(list(lifted.values()))
     named = {each.relation.other for each in joins if each not in lifted}
     keys = _keys_of_parent(router, signature, scan, place, parent, named)
@@ -122,9 +122,17 @@ def _walk_from_root(router: RouteFinder, bound: BoundFind, access: AccessPath, s
     scan.walk = Item(walk=(place, column), into=kind_filters(branches))
 
 
-def _joins_above(router: RouteFinder, parent: Entity, joins: list[SemiJoin]) -> dict[SemiJoin, SemiJoin]:
-    """Returns the find's joins to its parent's ancestors, each with the same join for that parent."""
-    above = [each for each in joins if each.relation.is_parent and each.other.entity is not parent]
+def _joins_above(
+    router: RouteFinder, lookup: Signature, parent: Entity, joins: list[SemiJoin]
+) -> dict[SemiJoin, SemiJoin]:
+    """Returns the find's joins to its parent's ancestors, each with the same join for that parent.
+
+    A repository that lists users is no ancestor of theirs, so a user's issues need not be in it.
+    """
+    ancestors = {*router.entities.ancestors(parent.key), *(key.entity for key in lookup.needs)} - {parent.key}
+    above = [
+        each for each in joins if each.relation.via or (each.relation.is_parent and each.relation.other in ancestors)
+    ]
     relations = {each: parent_relation(router.entities, parent, each.other.entity) for each in above}
     return {each: SemiJoin(relation, each.other) for each, relation in relations.items() if relation}
 

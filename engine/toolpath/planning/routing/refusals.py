@@ -5,7 +5,7 @@ from dataclasses import replace
 from toolpath.planning.binding.bound import BoundFind
 from toolpath.planning.binding.suggestions import named_lists
 from toolpath.planning.errors import to_settle, to_state
-from toolpath.planning.routing.missing_facts import MissingFact, Shortfall, unsound
+from toolpath.planning.routing.missing_facts import MissingFact, Shortfall, unlisted, unsound
 from toolpath.planning.routing.route import NoRoute
 from toolpath.planning.schema.entities import AccessPath, Entity
 
@@ -29,6 +29,9 @@ def no_route(bound: BoundFind, failures: list[NoRoute]) -> NoRoute:
     reasons += list(dict.fromkeys(each.problem for each in unused))[:_LISTS_SHOWN]
     if doubts := [each for each in entity.doubts if _is_about_lookups(each["path"], entity)]:
         reasons += map(to_settle, doubts[:_REASONS_SHOWN])
+    elif not (failures or unused):
+        absent = unlisted(entity.key, None)
+        reasons += [absent.problem, to_state(f"{absent.condition},", entity.source, *absent.path, absent.guess)]
     elif missing and missing.entity == entity.key:
         reasons.append(to_state(f"{missing.condition},", entity.source, *missing.path, missing.guess))
     if bound.find and bound.find.id is None and not any(_BY_KEY in each for each in reasons):

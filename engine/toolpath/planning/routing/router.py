@@ -149,7 +149,8 @@ class Router:
         if bound.list_name and len(entity.keys) == 1 and not entity.within and is_tested and not needs_list_order:
             yield scans(_joined_with_plain_list(bound), entity.plain_lists)
 
-        # Nothing lists the rows, but the name is the key.
+        # Nothing lists the rows, but the predicates or the name spell out a key.
+        yield [partial(by_key, self, each, wanted, needs_row) for each in _keyed_by_predicates(bound)]
         name_keys = [path for path in entity.facts.name or () if path in (*fields, *entity.keys)]
         if bound.name is not None and name_keys:
             yield with_keys({name_keys[0]: Constant(literal(bound.name), evidence="the name, which is a key")})
@@ -185,6 +186,25 @@ def _compound_key_in_name(bound: BoundFind) -> dict[str, Source]:
             values = (Constant(literal(part), evidence="a part of the name") for part in parts)
             return dict(zip(key, values, strict=True))
     return {}
+
+
+def _keyed_by_predicates(bound: BoundFind) -> Iterator[BoundFind]:
+    """Yields the find for each key that its equalities give in full, with its name as a part if need be."""
+    equalities = [each for each in bound.where if isinstance(each, Comparison) and each.operator == "eq"]
+    equalities = [each for each in equalities if type(each.value) in (str, int) and not each.counts]
+    by_field = {path: each for each in equalities for path in each.fields}
+    for key in bound.entity.facts.key or ():
+        parts = [key] if isinstance(key, str) else key
+        values = {path: by_field[path].value for path in parts if path in by_field}
+        named = [path for path in parts if path not in values and path in bound.entity.name_fields and bound.name][:1]
+        if values and len(values) + len(named) == len(parts):
+            values |= dict.fromkeys(named, bound.name)
+            keys: dict[str, Source] = {
+                path: Constant(literal(each), evidence="the condition") for path, each in values.items()
+            }
+            answered = [by_field[path] for path in parts if path in by_field and len(by_field[path].fields) == 1]
+            where = tuple(each for each in bound.where if each not in answered)
+            yield replace(bound, keys=keys, where=where, name=None if named else bound.name)
 
 
 def _shows_me(access: AccessPath, entity: Entity) -> bool:

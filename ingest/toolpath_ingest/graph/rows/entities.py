@@ -146,7 +146,7 @@ def doubts_by_entity(merged: MergedMap) -> dict[str, list[DoubtedFact]]:
 
 def _entities_affected(doubt: DoubtedFact, merged: MergedMap) -> set[str]:
     if doubt.entity and doubt.path[-1] == "returns":  # the tool's other lists are not in doubt
-        return {doubt.entity}
+        return {merged.renamed(doubt.entity)}
     entities = {merged.renamed(split(each)[1]) for each in references(guessed_facts(doubt))}
     if doubt.path[0] == "entities":
         entities.add(doubt.path[1])

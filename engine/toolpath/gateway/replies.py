@@ -25,9 +25,8 @@ class ToolReply:
 
     def __str__(self) -> str:
         """Returns the reply for a client that takes only text."""
-        left_out = [f"[{block['type']} left out]" for block in self.blocks if block["type"] != "text"]
-        texts = [block["text"] for block in self.blocks if block["type"] == "text"]
-        return "\n".join(filter(None, [self.text, self.note, *texts, *left_out]))
+        texts = [block.get("resource", block).get("text", f"[{block['type']} left out]") for block in self.blocks]
+        return "\n".join(filter(None, [self.text, self.note, *texts]))
 
 
 def is_empty(result: Any) -> bool:

@@ -40,6 +40,7 @@ TEAMS = [{"members": [{"role": "user"}, {"role": "user"}, {"role": "admin"}]}, {
         (TEAMS, {"count": "members.role"}, {"count": 2, "by": {"user": 2, "admin": 1}}),
         ({"result": json.dumps(TEAMS, indent=2)}, {"count": True}, {"count": 2}),
         (json.dumps(TEAMS), {"skip": 1}, TEAMS[1:]),
+        ([{"by": {"id": 4, "login": "ada"}}], {"count": "by"}, {"count": 1, "by": {"ada (4)": 1}}),
         (["b", "c", "a"], {"sort": "-"}, ["c", "b", "a"]),
         (PAGE, {"path": "$.results[0].id"}, 1),
         (PAGE, {"path": ".total"}, 300),
@@ -101,6 +102,7 @@ def test_selections(select, expected):
     [
         ({"where": {"status": "FAILED"}}, "no field 'status'. The fields are {\"id\""),
         ({"sort": "-created"}, "no field 'created'"),
+        ({"sort": "state"}, "has no order"),
         ({"fields": ["id", "nme"]}, "no field 'nme'"),
         ({"path": "items"}, "no field 'items'"),
         ({"where": {"id": {"gt": "soon"}}}, "cannot be compared"),
@@ -138,6 +140,11 @@ def test_an_image_is_one_block_and_never_text():
     for beside in ([image], []):
         given = writer().result({"content": [image]}, Select(), [], beside)
         assert (given.blocks, "QUJD" in given.text) == ([image], False)
+
+
+def test_a_text_only_client_gets_the_text_of_a_resource():
+    resource = {"type": "resource", "resource": {"uri": "file:///notes", "text": "Feed the bees."}}
+    assert str(writer().result(resource, Select(), [], [])) == "Feed the bees."
 
 
 def test_a_text_is_read_by_lines_and_searched():

@@ -58,11 +58,11 @@ def _has_column(rows: list[Any], column: str) -> bool:
         return True
     # A null or an empty list on the way makes any path null, so the objects that do exist must have the member.
     holder, _, name = column.rpartition(".")
-    objects = _objects_in(values_at(rows, holder))
+    objects = objects_in(values_at(rows, holder))
     return any(name in each for each in objects) if objects else bool(values_at(rows, column))
 
 
-def _objects_in(cells: list[Any]) -> list[Json]:
+def objects_in(cells: list[Any]) -> list[Json]:
     members = (each for cell in cells for each in (cell if isinstance(cell, list) else [cell]))
     return [each for each in members if isinstance(each, dict)]
 
@@ -77,14 +77,17 @@ class _RowBinder:
     scales: dict[str, Scale] = field(default_factory=dict)
 
     def item(self) -> Item:
-        conditions, sort = mapped(self.find.where, self._condition), self._sort(self.find.sort or "")
+        conditions, sort = mapped(self.find.where, self._condition), self.find.sort and self._sort(self.find.sort)
         return Item(conditions=conditions, sort=sort, scales=tuple(self.scales.items()))
 
     def _sort(self, sort: str) -> str:
         sign, name = "-" * sort.startswith("-"), sort.lstrip("+-")
         if name.endswith(".count") and not present(values_at(self.rows, name)):
             return sign + self._size(name.removesuffix(".count"))
-        return name and sign + self._column(name, is_ordered=True)[0]
+        column, _ = self._column(name, is_ordered=True)
+        if objects := objects_in(Rows.of(self.rows).cells(column)):
+            raise InputError(f"`{name}` is an object, so it has no order. Sort by one of: {shape_text(objects)}")
+        return sign + column
 
     def _condition(self, where: Where) -> Condition:
         if where.counts:
@@ -134,7 +137,7 @@ def _fits(scale: Scale, cells: list[Any]) -> bool:
 
 def _compared_member(where: Where, cells: list[Any]) -> str:
     """Returns `.id` if a number is compared with an object, which would otherwise match any number in it."""
-    objects = _objects_in(cells)
+    objects = objects_in(cells)
     values = where.value if isinstance(where.value, tuple) else (where.value,)
     is_list = any(isinstance(cell, list) for cell in cells)
     is_equality = where.operator in ("eq", "ne", "in") or (where.operator == "contains" and is_list)

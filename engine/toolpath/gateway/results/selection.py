@@ -2,23 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
 
 from toolpath.gateway.results.abridging import in_brief, shape_text
-from toolpath.gateway.results.binding import RowType, bound, check_fields
+from toolpath.gateway.results.binding import RowType, bound, check_fields, objects_in
 from toolpath.gateway.results.payloads import are_envelope_fields, payloads_in, rows_or_text
 from toolpath.gateway.text import as_text
 from toolpath.query.coercion import listed
-from toolpath.query.columns import Row, Rows
+from toolpath.query.columns import Row, Rows, present
 from toolpath.query.finds import Find, Where, read_conditions
 from toolpath.query.paths import resolve
 from toolpath.query.predicates import leaves, mapped
 from toolpath.query.references import Reference
 from toolpath.query.selecting import ordered, passing
+from toolpath.running.naming import caption_of, name_of
 from toolpath.weights.gateway import LONG_LINE, MATCH_MARGIN
 from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.documents.saving import first_problem
@@ -176,14 +177,19 @@ def _from_rows(rows: list[Any], select: Select, row_type: RowType | None) -> Exc
     except RunError as error:
         raise InputError(str(error)) from None
     if select.group_by:
-        groups = (dict.fromkeys(map(as_text, Row(row).scalars(select.group_by) or [None])) for row in rows)
-        counts = Counter(value for values in groups for value in values)
+        counts = Counter(group for row in rows for group in _groups(Row(row).values(select.group_by)))
         return Excerpt({"count": len(rows), "by": dict(counts.most_common())})
     if select.count:
         return Excerpt({"count": len(rows)})
     page = rows[select.skip :][: select.limit]
     page = [_picked(row, select.fields) for row in page] if select.fields else page
     return Excerpt(page, len(rows), is_typed=row_type is not None)
+
+
+def _groups(values: list[Any]) -> Iterable[str]:
+    """Returns each group that a row counts in, once. A nested record counts by its name and id."""
+    records = [each for each in objects_in(values) if name_of(each) or "id" in each]
+    return dict.fromkeys(map(as_text, [*map(caption_of, records)] or present(values) or [None]))
 
 
 def _from_text(text: str, select: Select) -> Excerpt:

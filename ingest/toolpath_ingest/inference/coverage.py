@@ -101,7 +101,8 @@ def _set_coverage(listing: Listing, needed: list[EntityDraft], key: ValueSlot | 
     is_keyed = key is not None and listing.entity.has_name(route.collection.noun)
     is_picked = rows is route.items and (route.at_item or is_keyed)
     if route.at_item and rows.is_main and not rows.label and listing.entity is needed[-1]:  # a list of one
-        is_picked = is_picked or any(split_key(name)[1] == "id" for name in route.picks[-1].parameters[-1:])
+        pick = route.picks[-1]
+        is_picked |= any(split_key(name)[1] == "id" for name in pick.parameters[-1:]) and not pick.is_partial
     if is_picked and key and key.is_list:  # a batch read, if it needs only the rows' own keys
         takes_ids = split_key(key.name) in (((), "id"), (route.collection.noun, "id"))
         returns.covers = "one" if route.reads and len(route.tool.required) == 1 and takes_ids else "some"
@@ -301,7 +302,7 @@ def _reconcile(lists: list[Listing], needed: NeededKeys) -> None:
         is_narrow = returns.given or returns.when or _takes_text(route.tool.required)
         if returns.covers == "matches" and is_alone and not is_narrow:
             returns.covers = "all"  # a search that needs no text lists everything
-        elif returns.covers == "all" and others and not needed[route] and _needs_a_filter(route.tool):
+        elif returns.covers == "all" and others and not route.picks and _needs_a_filter(route):
             returns.covers, each.doubt = "some", "it needs one of its optional filters"
     has_plain = any(not any(pick.collection.own for pick in each.route.picks) for each in plain_lists())
     is_for_all = any(not any(one.noun[-1] in lexicon.PEOPLE for one in needed[each.route]) for each in plain_lists())
@@ -321,6 +322,10 @@ def _is_for_admins(listing: Listing) -> bool:
     return not lexicon.PRIVILEGED.isdisjoint(prefixes) or bool(_ADMINS_ONLY.search(route.tool.description[:400]))
 
 
-def _needs_a_filter(tool: ToolSchema) -> bool:
-    texts = (tool.description, *(each.get("description", "") for each in tool.inputs.values()))
-    return not tool.required and any(_MUST.search(text) for text in texts)
+def _needs_a_filter(route: Endpoint) -> bool:
+    """Returns whether a list needs an optional argument: its prose says so, or it is a "get" that takes many ids."""
+    inputs, ids = route.tool.inputs, (((), "id"), (route.collection.noun, "id"))
+    texts = (route.tool.description, *(each.get("description", "") for each in inputs.values()))
+    takes_ids = any("items" in schema and split_key(name) in ids for name, schema in inputs.items())
+    is_batch = takes_ids and not lexicon.READING.isdisjoint(route.tokens) and lexicon.LISTING.isdisjoint(route.tokens)
+    return is_batch or (not route.tool.required and any(_MUST.search(text) for text in texts))

@@ -149,6 +149,9 @@ def _post_effect(tool: ToolSchema, api: OpenApiOperation) -> Effect:
         return "write"
     if any(is_plain_write_verb(word) and word not in lexicon.PERFORMING for word in words(tool.name) + last):
         return "write"
+    name = words(api.operation_id or "")
+    if any(map(is_write_verb, {*name[:1]} - lexicon.PERFORMING)) and not any(map(is_read_verb, name + last)):
+        return "write"  # `UpdateChannel`, whatever description it inherits from its path
     if _takes_a_statement(tool):
         return "unknown"
     names_a_lookup = not lexicon.LOOKUPS.isdisjoint(last[:1] + last[-1:])

@@ -233,6 +233,8 @@ def _name_fields(entity: EntityDraft, fields: dict[str, FieldFacts]) -> list[str
     # People call an invoice by its number, and programs by its key.
     numbers = present(*(word + "number" for word in (*entity.words, "")))[:1]
     numbers += [key[0] for key, _ in entity.keys.most_common(1) if numbers and len(key) == 1]
+    if any(fields[path].open for path in own):  # translations vary, so the slug is the one stable name
+        found += present("slug")
     return list(dict.fromkeys(found or lesser or contacts or sole or numbers))
 
 

@@ -89,6 +89,9 @@ def _keys_of(pick: Pick, entities: EntityIndex) -> dict[str, list[Target]]:
         path = entity.plain_member("name")
         entity.keys.update([(path,)] if path else [])
         return {pick.parameters[-1]: [(entity, path)]} if path else {}
+    if pick.is_partial and split_key(pick.parameters[-1])[1] == "id":
+        outer = {name: _other_part(entity, name, properties.get(name, {}), entities, pick) for name in pick.parameters}
+        return {name: _scope(entity, name, properties.get(name, {}), each) for name, each in outer.items()}
     ids = [name for name in pick.parameters if split_key(name)[1] == "id" and _is_own_key(name, entity)]
     name = next(iter(ids or [each for each in pick.parameters[::-1] if _is_own_key(each, entity)]), pick.parameters[-1])
     found = {name: _row_targets(entity, name, pick, entities)}

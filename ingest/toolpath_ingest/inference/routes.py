@@ -81,6 +81,14 @@ class Pick:
     parameters: list[str]
     whole_name: bool = False  # the parameter holds a resource name, such as `projects/p/topics/t`
 
+    @property
+    def is_partial(self) -> bool:
+        """Whether it only narrows a list, while a longer path adds the row's own key."""
+        lists = (route for route in self.collection.routes if route.tool is self.tool and route.at_item)
+        longer = (each for each in self.collection.picks if len(each.parameters) > len(self.parameters))
+        is_list = any(rows.many and rows.is_main for route in lists for rows in route.rows)
+        return is_list and any(each.parameters[: len(self.parameters)] == self.parameters for each in longer)
+
 
 @dataclass(eq=False)
 class Endpoint:

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.names import Noun, ends_alike, name_words, split_key, title_noun
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.model.paths import join
+from toolpath_ingest.model.paths import join, leaf_of
 from toolpath_ingest.model.schema import main_type
 from toolpath_ingest.text.words import canonical, nouns
 
@@ -69,6 +69,9 @@ class RowSet:
     def embedded(self) -> Iterator["RowSet"]:
         """Yields the objects in its attributes, with paths from the result's root."""
         for path, child in (dict(self.members.values()) | self.schema.get("properties", {})).items():
+            is_map = "properties" not in child and isinstance(child.get("additionalProperties"), dict)
+            if is_map and canonical(leaf_of(path)) not in lexicon.ENVELOPES:
+                child = {"items": child["additionalProperties"]}  # a map of records is read as a list
             if "properties" in child.get("items", child) and path.lower() not in lexicon.WRAPPERS:
                 yield from _rows(child, join(self.at, path), nouns(path.rpartition(".")[2]), (), False, False)
 
@@ -141,8 +144,9 @@ def _payload_members(rows: RowSet, subject: Noun, picks_one: bool) -> list[str]:
     named = [name for name in objects if ends_alike(nouns(name), subject)]
     named.sort(key=lambda name: nouns(name) != subject)
     holders = [name for name in objects if name in named or not _is_bookkeeping(name)]
-    if not holders:
-        return []
+    if not holders:  # a page's only list may have a bookkeeping name, such as `types`
+        is_page = not (rows.many or picks_one or rows.traits) and not rows.shape.isdisjoint(("meta", "pagination"))
+        return [name for name in objects if is_page and RowSet("", properties[name].get("items", {})).traits][:1]
     lists = [name for name in holders if "items" in properties[name]]
     scalars = sum(name not in objects and not _is_bookkeeping(name) for name in properties)
     likely = [name for name in holders if canonical(name) in lexicon.ENVELOPES] + named

@@ -295,3 +295,39 @@ def test_a_described_default_filter_that_no_parameter_lifts_is_a_doubt(descripti
 def test_extra_fields_are_asked_for_but_never_secrets(description, given):
     choices = {"type": "string", "enum": ["bytes", "token"]}
     assert files(parameter("expand", kind="array", items=choices, description=description)).returns[0].given == given
+
+
+@pytest.mark.parametrize(
+    ("cursor", "members", "place"),
+    [
+        (parameter("pageKey", description="A key of a page"), {"pageKey": "string"}, "pageKey"),
+        (parameter("nextPage", description="From the response header `x-next-batch`"), {}, "header:x-next-batch"),
+    ],
+)
+def test_a_cursor_is_found_by_its_parameters_name_or_description(cursor, members, place):
+    found = api({"GET /files": {"returns": record(files=array(FILE), **members), "parameters": [cursor]}})
+    assert found.facts("GET /files").paging.next == place
+
+
+def test_a_read_by_optional_ids_is_no_list_beside_a_real_one():
+    read = {"returns": array(FILE), "summary": "Read files", "body": record(fileId=array("string"))}
+    found = api({"POST /list-files": {"returns": array(FILE), "summary": "List files"}, "POST /read-files": read})
+    assert found.returns("POST /read-files") == ["file [] some"]
+
+
+def test_a_list_under_part_of_a_rows_address_is_no_single_read():
+    found = api({"GET /files/{drive_id}": {"returns": array(FILE)}, "GET /files/{drive_id}/{id}": {"returns": FILE}})
+    assert found.facts("GET /files/{drive_id}").returns[0].covers == "all"
+    assert "file.id" not in found.takes("GET /files/{drive_id}").values()
+
+
+def test_a_pages_only_list_may_have_a_bookkeeping_name():
+    found = api({"GET /files": {"returns": record(types=array(FILE), meta=record(page="integer"))}})
+    assert found.returns("GET /files") == ["file types[] all"]
+
+
+def test_an_operation_that_is_named_in_the_query_has_its_own_entity():
+    licenses = array(record(id="string", name="string", url="string"))
+    lists = {"files": array(FILE), "licenses": licenses}
+    found = api({f"GET /rest?method={name}.list": {"returns": rows} for name, rows in lists.items()})
+    assert found.returns("GET /rest?method=licenses.list") == ["license [] all"]

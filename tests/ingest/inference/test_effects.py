@@ -1,5 +1,6 @@
 import pytest
 
+from apis import inferred
 from helpers import operation, parameter, spec
 from toolpath import HttpExecutor
 from toolpath_ingest.inference.effects import basis_of
@@ -214,3 +215,8 @@ def test_a_guess_stays_a_guess_in_the_catalog_until_a_person_settles_it(catalog)
 def test_a_reading_verb_may_lead_to_a_write(catalog, name, description, effect):
     catalog.ingest([mcp_tool(name, description)])
     assert catalog.tool(name).effect == effect
+
+
+def test_a_write_verb_in_the_operations_id_outranks_an_inherited_description():
+    update = operation("UpdateChannel", "", parameters=[parameter("id", "path")], description="List of channels")
+    assert inferred(spec({"/channels/{id}": {"post": update}})).tools[0].effect == "write"

@@ -91,6 +91,8 @@ def _infer_paging(tool: ToolSchema, at: str | None, arguments: list[Argument]) -
     paging, guess = _shown_by_reply(tool, marks, has_cursor=bool(cursor) and not (number or offset)), None
     if cursor and (not (number or offset) or (paging.next and not _is_position(paging.next))):
         paging.by, paging.parameter = "cursor", cursor.place
+        if header := re.search(r"\bheader\W+(\w+(?:-\w+)+)|(\w+(?:-\w+)+)\W+(?:response )?header", cursor.about):
+            paging.next = paging.next or HEADER + (header[1] or header[2])
         if paging.next is None and (last := _row_cursor(tool, at, cursor)):
             if roles.before and not (paging.more or paging.done):  # nothing says which way its rows run
                 guess = Paging(by="cursor", parameter=cursor.place, next=last)

@@ -30,7 +30,7 @@ _NAMES: list[tuple[Role, bool, tuple[type, ...], str]] = [
         "next",
         True,
         (str, type(None)),
-        "(page |pagination )?(cursor|after|marker|bookmark|iterator)|(page|pagination) token",
+        "(page |pagination )?(cursor|after|marker|bookmark|iterator)|(page|pagination) (token|key)",
     ),
     ("next", True, (str,), "offset|scroll id|starting after"),
     ("pages", False, (int,), "(wp )?total ?pages?( count)?|page count|(num|nb|number of) pages|pages"),

@@ -139,7 +139,7 @@ def export(
 
 
 @command(app)
-def remove(catalog: OpenCatalog, source: str) -> Result:
+def remove(catalog: OpenCatalog, source: Annotated[str, Argument(help="The source's name.")]) -> Result:
     """Delete a source and its tools."""
     catalog.remove(source)
     return Result({"removed": source}, f"Removed {source}.")
@@ -157,7 +157,7 @@ def drop(catalog: OpenCatalog, yes: Yes = False) -> Result:
 
 
 @command(app)
-def dump(catalog: OpenCatalog, file: Path) -> Result:
+def dump(catalog: OpenCatalog, file: Annotated[Path, Argument(help="The file to write.")]) -> Result:
     """Save a whole catalog to one file."""
     catalog.dump(file)
     return Result({"file": file}, f"Saved {catalog.name} to {file}.")
@@ -166,7 +166,7 @@ def dump(catalog: OpenCatalog, file: Path) -> Result:
 @command(app)
 def load(
     catalog: OpenCatalog,
-    file: Path,
+    file: Annotated[Path, Argument(help="A file from `toolpath dump`.")],
     replace: Annotated[bool, Option("--replace", help="Overwrite a catalog that has tools.")] = False,
 ) -> Result:
     """Restore a catalog from a dump."""

@@ -30,7 +30,10 @@ ResultPath = Annotated[str | None, Option("--path", help="Where the value is in 
 Parameter = Annotated[str | None, Option("--parameter", help="The consumer's parameter that takes it.")]
 WhichSource = Annotated[str | None, Option("--source", help="The source, if the name is ambiguous.")]
 FieldName = Annotated[str | None, Argument(help="The key, such as order.id, or `none`. Omit it to undo.")]
-Name = Annotated[str | None, Argument()]
+ToolName = Annotated[str, Argument(help="The tool's name or operation.")]
+OptionalTool = Annotated[str | None, Argument(help="The tool's name or operation.")]
+_PRODUCER = Argument(help="The tool that returns the value, or runs first.")
+_CONSUMER = Argument(help="The tool that needs it.")
 
 
 @command(app)
@@ -108,7 +111,7 @@ def _study_lines(report: StudyReport, folder: Path | None) -> Iterator[str]:
 @command(app)
 def observe(
     catalog: OpenCatalog,
-    tool: Name = None,
+    tool: OptionalTool = None,
     result: Annotated[str | None, Argument(help="A file with its result, or - for standard input.")] = None,
     arguments: Annotated[str, Option(metavar="JSON", help="The arguments of the call.")] = "{}",
     file: Annotated[Path | None, Option(help="A log of calls, each with tool, arguments and result.")] = None,
@@ -138,7 +141,7 @@ def _learned(observation: Observation) -> str:
 @command(app)
 def forget(
     catalog: OpenCatalog,
-    tool: Name = None,
+    tool: OptionalTool = None,
     every: Annotated[bool, Option("--all", help="Forget it for every tool.")] = False,
 ) -> Result:
     """Delete what observing and probing learned about a tool."""
@@ -189,8 +192,8 @@ def _applied_lines(report: MapReport, file: Path, dry_run: bool) -> Iterator[str
 @command(app)
 def link(
     catalog: OpenCatalog,
-    producer: Name = None,
-    consumer: Name = None,
+    producer: Annotated[str | None, _PRODUCER] = None,
+    consumer: Annotated[str | None, _CONSUMER] = None,
     path: ResultPath = None,
     parameter: Parameter = None,
     file: Annotated[Path | None, Option(help="Apply a links file instead.")] = None,
@@ -208,7 +211,11 @@ def link(
 
 @command(app)
 def unlink(
-    catalog: OpenCatalog, producer: str, consumer: str, path: ResultPath = None, parameter: Parameter = None
+    catalog: OpenCatalog,
+    producer: Annotated[str, _PRODUCER],
+    consumer: Annotated[str, _CONSUMER],
+    path: ResultPath = None,
+    parameter: Parameter = None,
 ) -> Result:
     """Forbid a link between two tools, even an inferred one."""
     catalog.unlink(producer, consumer, path, parameter)
@@ -218,7 +225,7 @@ def unlink(
 @command(app)
 def effect(
     catalog: OpenCatalog,
-    tool: str,
+    tool: ToolName,
     effect: Annotated[Effect | None, Argument(help="Omit it to remove the override.")] = None,
 ) -> Result:
     """Override whether a tool reads or writes."""
@@ -261,7 +268,7 @@ def set_field(
 @command(app)
 def set_output(
     catalog: OpenCatalog,
-    tool: str,
+    tool: ToolName,
     path: Annotated[str, Argument(help="Where the value is in the result, such as items[].ref.")],
     field: FieldName = None,
 ) -> Result:
@@ -272,7 +279,7 @@ def set_output(
 @command(app)
 def merge_entities(
     catalog: OpenCatalog,
-    entity: str,
+    entity: Annotated[str, Argument(help="The entity to merge.")],
     into: Annotated[str | None, Argument(help="The entity to keep. Omit it to undo.")] = None,
     source: WhichSource = None,
 ) -> Result:

@@ -43,6 +43,7 @@ _NAMES_SHOWN = 10
 _SHUTDOWN_SECONDS = 30  # for requests under way; a stream that listens for changes would never end
 
 Host = Annotated[str, Option(help="The address to listen on. Beyond loopback, set TOOLPATH_TOKEN or callers.")]
+Port = Annotated[int, Option(help="The port to listen on.")]
 AllowedHosts = Annotated[Texts, repeated(None, "A host name that clients use for this server.", "--allow-host")]
 IsGateway = Annotated[bool, Option("--gateway", help="Also make calls. Without it, only search and plan.")]
 
@@ -87,7 +88,7 @@ def serve(
     flags: Annotated[_Flags, MadeBy(_Flags)],
     config: ConfigOption = None,
     host: Host = "127.0.0.1",
-    port: int = 8000,
+    port: Port = 8000,
     allow_host: AllowedHosts = None,
     gateway: IsGateway = False,
     catalog: CatalogName = DEFAULT_CATALOG,
@@ -107,7 +108,7 @@ def serve_mcp(
     http: Annotated[bool, Option("--http", help="Serve Streamable HTTP at /mcp, not stdio.")] = False,
     sessions: Annotated[bool, Option("--sessions", help="Keep sessions, to notify older clients.")] = False,
     host: Host = "127.0.0.1",
-    port: int = 8001,
+    port: Port = 8001,
     allow_host: AllowedHosts = None,
     gateway: IsGateway = False,
     catalog: CatalogName = DEFAULT_CATALOG,

@@ -219,7 +219,7 @@ def _finish(run: GuardedRun, wanted: ReplyOptions) -> tuple[Event, ResultOrigin]
     try:
         result, origin = with_needed_pages(end.result, wanted.select, run)
     except RunError as error:
-        message = _writes_so_far(run) + str(error)
+        message = _writes_so_far(run) + ("A later page of the saved plan failed." if run.is_redacted else str(error))
         return PlanFailed(stage=error.stage, code=error.code, message=message, results=earlier), UNKNOWN_ORIGIN
     if wanted.select.is_narrowing or not wanted.select.path:  # one value, such as a total, needs no caveat
         notes.append(origin.caveat)

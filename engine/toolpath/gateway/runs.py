@@ -205,6 +205,8 @@ class GuardedRun(Executor):
     def caveat(self, label: str | None = None) -> str:
         """Returns why the result of the last step, or of the labelled one, may lack rows."""
         text = " ".join(self._run.caveats(label)[:_CAVEATS_SHOWN])
+        if text and self.is_redacted:  # the next page's arguments may hold the plan's values
+            return "The saved plan's result may lack rows: it is one page of a list, or is filtered."
         can_scan = "one page" in text and not (label or self.writes)  # a tool that may write is never called again
         return f'{text} A call with "take": "all" reads every page.' if can_scan else text
 

@@ -6,7 +6,11 @@ import pytest
 
 from gateways import Agent
 from helpers import array, operation, parameter, record, spec
-from toolpath import FindError
+from toolpath import FindError, ReturnableError, RunError
+from toolpath.gateway.access import Caller
+from toolpath.gateway.calling import Gateway
+from toolpath.gateway.results.selection import Select
+from toolpath.gateway.runs import RunOptions
 from toolpath.servers import create_mcp_server
 
 STAGES = ["todo", "in_progress", "done"]
@@ -119,3 +123,24 @@ def test_a_tool_that_may_write_is_called_once_and_its_count_says_so(catalog):
     agent = Agent(create_mcp_server(catalog, executor=execute, allow_writes=True))
     note = agent.json("call_tool", name="jar_browser", select={"count": True})["note"]
     assert (note, calls) == ('This is one page of jar_browser. For the next, add {"cursor": "x"}.', [{}])
+
+
+def test_no_caveat_or_failed_page_shows_a_saved_plans_hidden_values(catalog):
+    page, wanted = record(items=array(record("Jar", id="integer")), next_cursor="string"), record(q="string")
+    wanted["properties"]["cursor"] = {"type": "string"}
+    catalog.ingest(spec({"/jars/search": {"post": operation("searchJars", "Search jars", page, [], record(f=wanted))}}))
+    facts = {"effect": "read", "paging": {"by": "cursor", "parameter": "f.cursor", "next": "next_cursor"}}
+    catalog.apply_map({"test": {"tools": {"searchJars": facts}}})
+    catalog.save_plan([{"name": "searchJars", "arguments": {"f": {"q": "hidden"}}}], "jars")
+
+    def execute(tool, arguments):
+        if "cursor" in arguments["f"]:
+            raise RunError("api", "server_error", f"{arguments} failed.")
+        return {"items": [{"id": 1}], "next_cursor": "x"}
+
+    gateway = Gateway(catalog, execute, caller=Caller(sees_plan_values=False))
+    note = gateway.call_tool("jars", {}, Select(), RunOptions()).note
+    assert ("may lack rows" in note, "hidden" in note) == (True, False)
+    with pytest.raises(ReturnableError, match="server_error") as raised:
+        gateway.call_tool("jars", {}, Select(count=True), RunOptions())
+    assert "hidden" not in str(raised.value)

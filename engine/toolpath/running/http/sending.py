@@ -1,10 +1,12 @@
 """Sends a request: connections, redirects, limits, and a second try only where that is safe."""
 
+import email.utils
 import ssl
 import threading
 import time
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from datetime import UTC
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
@@ -12,7 +14,6 @@ from weakref import WeakValueDictionary
 
 import httpx
 
-from toolpath.query.ordering import moment
 from toolpath.running.executor import IN_DOUBT
 from toolpath.running.http.auth import AuthProfile, Credentials
 from toolpath.running.http.bodies import Body
@@ -238,4 +239,8 @@ def _retry_after(response: httpx.Response, default: float) -> float:
     header = response.headers.get("retry-after", "").strip()
     if header.isdecimal():
         return float(header)
-    return max(0.0, when.timestamp() - time.time()) if (when := moment(header)) else default
+    try:
+        when = email.utils.parsedate_to_datetime(header)
+    except ValueError:
+        return default
+    return max(0.0, when.replace(tzinfo=when.tzinfo or UTC).timestamp() - time.time())  # HTTP's dates are in GMT

@@ -142,12 +142,9 @@ def _mismatches(call: Call, tool: ToolSchema) -> int:
 
 def _has_same_action(written: str, tool: ToolSchema) -> bool:
     """Returns whether the name's verb fits the tool, since `get_user` is one letter from `set_user`."""
-    verb, own_words = next(iter(words(written)), ""), words(tool.name)
-    if verb not in ACTION_OF or verb in own_words:
+    verb, action = next(iter(words(written)), ""), tool.metadata.ai_metadata.action
+    if verb not in ACTION_OF or verb in words(tool.name):
         return True
-    if own_words and own_words[0] not in ACTION_OF and typo_distance(verb, own_words[0]) == 1:
-        return True
-    action = tool.metadata.ai_metadata.action
     return action in READ_ACTIONS if ACTION_OF[verb] in READ_ACTIONS else action == ACTION_OF[verb]
 
 

@@ -9,7 +9,6 @@ from toolpath.query.references import references_in
 from toolpath.query.validation import fits
 from toolpath.repair.state import GraphRepair
 from toolpath.search.tokens import NAMING, Token, number_in, values_in
-from toolpath.weights import repair as weights
 from toolpath_ingest.model import Input, Json, ToolSchema
 from toolpath_ingest.text.words import STOP_WORDS, first_sentence, has_negation, nouns, terms, words
 
@@ -21,13 +20,11 @@ _LONGEST_QUANTITY = 5  # digits; a longer number may be a code, and so a text
 def clause_for(repair: GraphRepair, call: Call) -> str:
     """Returns the clause that shares most words with the call, or "" without a prompt."""
     tool, clauses = repair.tools[call.name], repair.task.clauses
-    named, described = set(terms(tool.operation)), set(terms(first_sentence(tool.description)))
+    own = set(terms(f"{tool.operation} {first_sentence(tool.description)}"))
     expected = repair.position(call) / max(1, len(repair.calls) - 1)
 
     def fit(at: int) -> float:
-        own = set(terms(clauses[at]))
-        shared = weights.CLAUSE_NAME_WEIGHT * len(own & named) + len(own & described)
-        return shared - abs(at / max(1, len(clauses) - 1) - expected)  # position breaks ties
+        return len(own & {*terms(clauses[at])}) - abs(at / max(1, len(clauses) - 1) - expected)  # position breaks ties
 
     return clauses[max(range(len(clauses)), key=fit)] if clauses else ""
 
@@ -105,8 +102,7 @@ def _unused(text: str, tool: ToolSchema, calls: list[Call]) -> list[Token]:
         if value.kind == "number":
             number = number_in(value.text)
             return not any(form in given for form in (str(number), f"{number}.0", str(number / 100)))
-        is_named = text[: value.start].rstrip().endswith(NAMING)
-        is_own = value.kind in ("name", "code") and not is_named and own.issuperset(terms(value.text))
+        is_own = value.kind in ("name", "code") and own.issuperset(terms(value.text))
         return not is_own and not any(value.text.lower() in each for each in given)
 
     return list(filter(is_unused, values_in(text)))

@@ -1,14 +1,15 @@
 """Corrects a prompt's typos to the catalog's words, and translates the words of other languages."""
 
 import re
-from dataclasses import dataclass, field
 from functools import lru_cache
+from threading import Lock
+
+from cachetools import LRUCache, cached
 
 from toolpath.search.intent import intent_of
 from toolpath.session import Session
 from toolpath.weights.finding import LEAST_TRANSLATION
 from toolpath_cypher.queries import find
-from toolpath_cypher.store import Reader
 from toolpath_ingest.text.embedding import unit
 from toolpath_ingest.text.verbs import ACTION_OF
 from toolpath_ingest.text.words import singular, terms
@@ -61,19 +62,8 @@ def translations(session: Session, prompt: str) -> list[str]:
     return list(dict.fromkeys(known[row.argmax()] for row in likeness if row.max() >= LEAST_TRANSLATION))
 
 
-@dataclass(frozen=True)
-class _Revision:
-    """A cache key. Revisions start from the clock, so they tell catalogs apart as well."""
-
-    number: int
-    reader: Reader = field(compare=False)
-
-
+# Revisions start from the clock, so they tell catalogs apart as well.
+@cached(LRUCache(_CACHED_VOCABULARIES), key=lambda session: session.state.revision, lock=Lock())
 def _nouns(session: Session) -> frozenset[str]:
     """Returns the words of the entities' names."""
-    return _nouns_at(_Revision(session.state.revision, session.reader))
-
-
-@lru_cache(maxsize=_CACHED_VOCABULARIES)
-def _nouns_at(revision: _Revision) -> frozenset[str]:
-    return frozenset(word for name in find.entities(revision.reader) for word in name.split("_"))
+    return frozenset(word for name in find.entities(session.reader) for word in name.split("_"))

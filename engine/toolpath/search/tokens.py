@@ -28,6 +28,7 @@ _PATTERNS: list[tuple[Kind, re.Pattern[str]]] = [
     ("url", re.compile(r"https?://\S*[^\s.,;)?!]")),
     ("email", re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")),
     ("date", re.compile(rf"\b\d{{4}}-\d\d-\d\d(?:T[\d:.+-]+Z?)?|\b{_MONTH} \d\d?(?:st|nd|rd|th)?\b(?:, ?\d{{4}})?")),
+    ("code", re.compile(r"(?<!\S)(?:~/|\.\.?/|\.(?=[a-z]))[\w./-]*\w")),  # `./notes.md`, `.env`
     ("code", re.compile(r"(?<![\w/#@-])(?:[#@](?!\d+\b)[\w-]+|[\w.-]*\w(?:/[\w.-]*\w)+|\+\d{6,}|/[\w./-]*\w)")),
     (
         "code",

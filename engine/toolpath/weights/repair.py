@@ -18,5 +18,4 @@ MEMORY_FIELD_LINK = 0.9  # under the field's name, as in `movie.id`
 MEMORY_LEVELS = 4  # deeper values belong to other things
 LINK_GAIN = 0.3  # times its link, beside the likeness of a repaired reference
 
-CLAUSE_NAME_WEIGHT = 2  # of a word that a clause shares with a tool's name, beside 1 for its description
 ASKED_FOR_COSINE = 0.35  # above this, a clause of the prompt is about the tool

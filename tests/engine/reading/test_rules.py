@@ -111,6 +111,7 @@ def test_a_plural_asks_for_the_list(shop):
     [
         ("release 3.2.0 of the top-1 app", ["3.2.0"]),
         ("share Handbook.pdf with Orchard & Pine", ["Handbook.pdf", "Orchard & Pine"]),
+        ("copy .env to ../web/.env.local.", [".env", "../web/.env.local"]),
         ("give Iris Vale the Editor role", ["Iris Vale", "Editor"]),
     ],
 )

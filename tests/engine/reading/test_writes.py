@@ -303,3 +303,25 @@ def test_another_word_for_the_same_write_orders_it(forum, verb):
 
 def test_a_verb_that_is_only_near_is_confirmed(forum):
     assert forum.plan("Stop job 7").slots[0].reason == "Does “Stop” mean cancelJob, which writes?"
+
+
+@pytest.mark.parametrize("prompt", ["Delete from bucket 7", "Delete it from bucket 7", "Get rid of that in bucket 7"])
+def test_the_place_of_a_delete_is_not_deleted(forum, prompt):
+    assert writes_of(forum.plan(prompt)) == []
+
+
+def test_a_second_id_is_not_silently_the_key_of_another_entity(tracker):
+    assert writes_of(tracker.plan("Delete board OPS-1, OPS-2")) == [
+        'var1 = deleteBoard(board_id="OPS-1")',
+        'var2 = deleteBoard(board_id="OPS-2")',
+    ]
+    assert tracker.plan("Delete board OPS-1 to OPS-5").steps == []
+    assert tracker.plan("Delete board OPS-1 OPS-2", "deleteCard").slots[0].reason == "Is “OPS-2” the card?"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_planned"),
+    [("Call deleteBucket with bucket 7", True), ("What does deleteBucket do?", False), ("deleteBucket?", False)],
+)
+def test_a_tool_is_called_by_its_name_but_not_by_a_question_about_it(forum, prompt, is_planned):
+    assert writes_of(forum.plan(prompt)) == ['var1 = deleteBucket(bucket_id="7")'] * is_planned

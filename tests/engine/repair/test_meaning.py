@@ -285,3 +285,18 @@ def test_digits_that_a_number_cannot_hold_are_not_rounded(meters):
 def test_a_like_name_is_sure_only_with_the_same_head_noun(tools, written, repaired, is_sure):
     result = tools.refract(written)
     assert (repaired in lines(result.calls)[-1], result.is_sure) == (True, is_sure)
+
+
+@pytest.mark.parametrize(
+    ("written", "repaired", "is_sure"),
+    [
+        ('fetch_weather(location="Bern")', ['get_weather(location="Bern")'], True),
+        ('get_forecast(location="Bern")', ['get_weather(location="Bern")'], False),
+        ("enable_user(user_id=1)", ["activate_user(user_id=1)"], False),
+        ("fetch_weather()", [], False),
+        ('set_weather(location="Bern")', [], False),
+    ],
+)
+def test_a_paraphrased_tool_needs_the_same_action_and_arguments(tools, written, repaired, is_sure):
+    result = tools.refract(written)
+    assert (lines(result.calls), result.is_sure) == (repaired, is_sure)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from helpers import array, cypher, mcp_tool, names, operation, parameter, record, spec
 from toolpath import InputError
 from toolpath.search.clauses import clauses_of
-from toolpath.search.wording import wording_of
+from toolpath.search.wording import parts_of, wording_of
 
 
 def test_a_hit_brings_its_producers_and_explains_itself(shop):
@@ -296,3 +296,18 @@ def test_the_producer_in_a_search_is_the_lookup_that_a_plan_uses(catalog):
 def test_a_question_selects_no_write(shop, prompt, selects_it):
     tool = shop.select(prompt).tool
     assert (tool is not None and tool.name == "deleteProduct") == selects_it
+
+
+@pytest.mark.parametrize(
+    ("prompt", "parts"),
+    [
+        ("The Mug is broken. Delete it", []),
+        ("Get the news and save it to ./news.md", ["Get the news", "save it to ./news.md", "write the file at a path"]),
+        (
+            "Show weekly regional sales totals, unpaid overdue customer invoices",
+            ["Show weekly regional sales totals", "unpaid overdue customer invoices"],
+        ),
+    ],
+)
+def test_each_request_long_item_and_file_is_searched_for(prompt, parts):
+    assert parts_of(prompt) == parts

@@ -34,6 +34,7 @@ _HEDGES = frozenset(
     might may suppose supposing hypothetically imagine pretend assume say says said saying wrote writes reads told
     example later tomorrow scratch skip forget ignore kidding joking whether should would except instead dont""".split()
 )
+_PLACES = ("from", "in", "on", "inside", "within", "under", "at")
 _PARTICLES = frozenset("up down off out away on back rid".split())
 _GENERIC_SUBJECTS = stems("detail information data item value record entry content object result")
 _SIGNED_IN = stems("me my self myself current authenticated")
@@ -56,8 +57,17 @@ def hedges_in(tokens: list[Token]) -> list[str]:
 
 def is_requested(match: ToolMatch) -> bool:
     """Returns whether the request names the tool, or else both its action and its subject."""
+    if verbs.calls_by_name(match.request, match.tool):
+        return True
     is_own_action = verbs.verb_fit(match.request, match.tool) or (match.state and verbs.only_updates(match.tool))
-    return verbs.calls_by_name(match.request, match.tool) or (bool(is_own_action) and names_subject(match))
+    return bool(is_own_action) and names_subject(match) and not _deletes_a_place(match)
+
+
+def _deletes_a_place(match: ToolMatch) -> bool:
+    """Returns whether a plain delete has only a place for its object: "delete it from volume 7" keeps the volume."""
+    filled = [each.phrase for each in match.descriptions]
+    first = next((each for each in match.phrases if each.words or each.values or each in filled), None)
+    return "delete" in match.verbs[:2] and first is not None and first.preposition in _PLACES
 
 
 def names_subject(match: ToolMatch, *, count_guesses: bool = True) -> bool:
@@ -142,7 +152,11 @@ def _dropped_conditions(match: ToolMatch, unused: list[Token]) -> list[Token]:
 def _doubts(match: ToolMatch) -> list[str]:
     """Returns the questions that a write must ask about the rules' guesses."""
     tool, doubts = match.tool, []
-    if len(match.guessed) > 1:  # two bare names may be the other way round
+    # Two bare names may be the other way round, and in "delete order 7, Kettle" the tool may not be for orders at all.
+    is_subject_guessed = (
+        not names_subject(match, count_guesses=False) and sum(bool(e.entity) for e in match.arguments) > 1
+    )
+    if len(match.guessed) > 1 or (match.guessed and is_subject_guessed):
         doubts.append(f"Is {', and '.join(f'“{name}” the {key.noun}' for key, name in match.guessed.items())}?")
     options = [e.name for e, values in match.arguments.items() if values and not e.is_required and e is not match.state]
     if match.state and options and verbs.only_updates(tool):  # "close the order on table 12" does not set its table

@@ -210,9 +210,7 @@ class _Readings:
     def _parents(self, entity: Entity, phrase: Phrase) -> list[Find]:
         """Returns a find for each related entity that the phrase may name. A read ignores a noun that fits none."""
         noun, name = phrase.noun_and_name()
-        listed = [each.signature for each in entity.lists]
-        related = [*entity.parents, *(each.keys[place][0].entity for each in listed for place in each.required[::-1])]
-        related += [keys[0].entity for each in listed for keys in each.keys.values()]
+        related = [*entity.parents, *(keys[0].entity for each in entity.lists for keys in each.signature.keys.values())]
         related += [*(each.other for each in foreign_keys(entity)), *self.entities.ancestors(entity.key)]
         keys = [key for key in dict.fromkeys(related) if key != entity.key]
         keys.sort(key=lambda key: bool(stems(key.partition("/")[2]) & PEOPLE) != phrase.is_personal)

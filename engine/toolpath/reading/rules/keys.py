@@ -116,7 +116,8 @@ def read_bare_names(match: ToolMatch) -> None:
         match.use(filter(None, [role]))
         value, has_two_keys = phrase.values[0], sum(each.is_needed_key for each in match.parameters) > 1
         is_surely_person = key.is_person and (has_two_keys or value.kind == "email")  # "add Ada to Sales"
-        if not (value.is_id or is_surely_person):
+        has_other_key = any(each.entity and each is not key for each in match.arguments)
+        if not is_surely_person and (has_other_key or not value.is_id):  # a lone id needs no noun
             match.guessed[key] = value.text
 
 

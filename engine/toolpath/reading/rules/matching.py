@@ -40,7 +40,7 @@ def match_tool(request: Clause, tool: ToolSchema, known: KnownValues, aliases: A
 
 
 def _retagged(request: Clause, tool: ToolSchema) -> Clause:
-    """Returns the request with the tool's own names ("Jira", "SSO") as plain words, and a new name as a value."""
+    """Returns the request with the tool's names ("Jira") and acronyms ("MFA") as words, and a new name as a value."""
     own, renames = tool_words(tool), verbs_of_request(request)[:1] == ["rename"]
 
     def retag(token: Token) -> Token:

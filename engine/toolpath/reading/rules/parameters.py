@@ -54,7 +54,7 @@ class ToolParameter:
 
     @property
     def is_person(self) -> bool:
-        return bool(stems(self.noun) & PEOPLE)
+        return bool(stems(self.noun.rpartition(" ")[2]) & PEOPLE)  # a `user_group` is none
 
     @property
     def is_number(self) -> bool:

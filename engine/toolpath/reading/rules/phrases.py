@@ -106,8 +106,9 @@ def _continues(phrase: Phrase, token: Token, following: Token) -> bool:
     if token.word == "of":
         return bool(phrase.having(*QUANTIFIERS)) and not phrase.words
     if token.word in (",", "and") and phrase.values and not phrase.after:
-        kind, is_list = phrase.values[0].kind, any(each.is_plural for each in phrase.before[-1:])
-        return (is_list or kind == "number") and (following.kind == kind or following.word == "and")
+        first, is_list = phrase.values[0], any(each.is_plural for each in phrase.before[-1:])
+        is_item = following.kind == first.kind and (is_list or following.is_id)
+        return (is_list or first.is_id) and (is_item or following.word == "and")
     if token.word == "no":
         return bool(phrase.before) and (following.kind == "number" or following.word == ".")
     return token.word in (*ID_MARKERS, ":", ".", "=", "$") or (token.word, following.word) == ("with", "id")

@@ -9,7 +9,8 @@ from toolpath_ingest.text.words import canonical, nouns
 Noun = tuple[str, ...]
 
 _GLUED_ID = re.compile(r"([a-z]{2,}[^aiou])ids?")
-_RPC_NAME = re.compile(r"(?i)[?#](?:method|action|operation|x-amz-target)=([\w.]+)$")
+# An operation's name in the query, less the vendor's namespace: `?method=acme.photos.search`
+_RPC_NAME = re.compile(r"(?i)[?#](?:method|action|operation|x-amz-target)=(?:\w+\.(?=\w+\.))?([\w.]+)$")
 _ABOUT_IDS = ("prefix", "suffix", "type", "format", "length", "list", "card", "document", "only", "in")
 
 
@@ -89,8 +90,7 @@ def title_noun(title: str) -> Noun:
 @lru_cache(maxsize=256)
 def segments(path: str) -> tuple[str, ...]:
     """Returns a path's segments: Users, {id} and photo for `/Users({id})/photo.{format}`."""
-    if rpc := _RPC_NAME.search(path):  # its first part may be a namespace that all paths share
-        path = f"{path[: rpc.start()]}/{rpc[1].replace('.', '/', rpc[1].count('.') > 1)}"
+    path = _RPC_NAME.sub(r"/\1", path)
     path = re.sub(r"\.json$|\.\{(format|ext|extension)\}$|[?#].*", "", path)
     return tuple(filter(None, re.sub(r"\('?(\{[^{}]+\})'?\)", r"/\1", path).split("/")))
 

@@ -196,7 +196,8 @@ def test_no_match_and_several_matches_are_answers(run, server):
     assert "The nearest of 7: Login fails" in run(close("Login fail")).message
     choice = run(close("Flaky"))
     assert choice.message == "2 are named 'Flaky'. Which issue is meant?"
-    assert sorted(choice.labels) == [f"Flaky ({number}), owner ada, repo site" for number in (4, 5)]
+    labels = [f"Flaky ({n}), owner ada, repo site, id 10{n}, created_at 2024-01-0{n}" for n in (4, 5)]
+    assert sorted(choice.labels) == labels
     assert server.writes == []
 
 

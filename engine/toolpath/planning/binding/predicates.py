@@ -202,9 +202,7 @@ class PredicateBinder:
         if other.entity is self._entity:
             return Projection(other, path)
         guesses = [*fields_named(other.entity, path.rpartition(".")[2]), *other.entity.keys, *other.entity.name_fields]
-        message = (
-            f"{self._entity.name}.{path} is no foreign key to {other.entity.name}. Say with `get` what to compare."
-        )
+        message = f"`{path}` is no foreign key to {other.entity.name}. Say with `get` what to compare."
         raise FixableError(message, find, fixes=[replace(find, get=name) for name in guesses])
 
     def _on_foreign_key(self, where: Where, keys: list[Relation], own: list[str]) -> BoundPredicate:

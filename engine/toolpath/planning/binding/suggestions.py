@@ -68,44 +68,49 @@ def nearest_fields(
 ) -> tuple[list[str], list[Find]]:
     """Returns the fields nearest to a name, and the find with each likely one that can hold its condition's value.
 
-    `among` has the fields of the object that the name binds to, if it does.
+    `among` has the fields of the object that the name binds to, if it does. `also` has further names to offer.
     """
-    fields, relations = entity.facts.fields, [each.name for each in foreign_keys(entity)]
     if through := _through_relation(entity, find, name, where):
         return [name.partition(".")[0]], through
     if where and isinstance(where.value, Find) and not where.value.get:
+        relations = [each.name for each in foreign_keys(entity)]
         scores = _nearest(entities, name, relations, _descriptions(entity, relations))
         return list(scores), [fix(each) for each, score in scores.items() if score >= LEAST_ROLE]
-    roles = [role for role in ("created", "updated") if getattr(entity.facts, role)]
-    names = list(among) or list(dict.fromkeys(filter(None, [*roles, *also, *paths_of(entity)])))
-    paths = paths_of(entity) | {role: getattr(entity.facts, role) for role in roles} | {each: each for each in among}
-    # A field's name stands without the wrapper that holds the whole row.
-    labels = {each: _unwrapped(entity, each) for each in names}
-    described = _descriptions(entity, [paths.get(each, each) for each in names])
-    descriptions = {
-        labels[each]: _time_words(entity, paths.get(each, each), name, described[paths.get(each, each)])
-        + described[paths.get(each, each)]
-        for each in names
-    }
-    likeness = _nearest(entities, name, labels.values(), descriptions)
-    holders = {each.field.rpartition(".")[0] for each in leaves(find.where)} - {""}  # `last4` beside `card.brand`
-    scores = {}
-    for each in names:
-        path, score = paths.get(each, each), likeness[labels[each]]
-        if each in relations or path in entity.foreign_keys:  # any text could be another thing's name
-            is_role = score >= LEAST_ROLE and is_agent_noun(name) and _has_no_role(entities, entity, each)
-            score = max(score, LEAST_SUGGESTED) if is_role else score if score >= SAME_MEANING else score / 2
-            score += is_role * EXPECTED_BONUS
-        scores[each] = _weigh_by_value(score, fields.get(path), where, _depth(entity, path))
-        scores[each] *= 1 + EXPECTED_BONUS * (path.rpartition(".")[0] in holders)
-        scores[each] *= NESTED_SHARE if where is None and "[]" in path else 1  # no sort is by a list
-    scores = ranked(scores)
+    roles = {role: path for role in ("created", "updated") if (path := getattr(entity.facts, role))}
+    paths = paths_of(entity) | roles | {each: each for each in among}
+    names = among or filter(None, [*roles, *also, *paths_of(entity)])
+    scores = _field_scores(entities, entity, find, name, {each: paths.get(each, each) for each in names}, where)
     fixes = [*map(fix, _likely(scores))]
     if where and where.value is True and where.operator == "eq" and where in find.where:  # `{"draft": true}`
-        fixes[:0] = with_qualifier(
-            replace(find, where=tuple(each for each in find.where if each != where)), entity, name
-        )
+        others = tuple(each for each in find.where if each != where)
+        fixes[:0] = with_qualifier(replace(find, where=others), entity, name)
     return list(scores), fixes + [fix(f"{path}.{name}") for path in _open_maps(entity, name) if not among]
+
+
+def _field_scores(
+    entities: Entities, entity: Entity, find: Find, written: str, paths: dict[str, str], where: Where | None
+) -> dict[str, float]:
+    """Returns how likely each name in `paths` is to be the written one, the best first."""
+    labels = {name: _unwrapped(entity, name) for name in paths}
+    described = _descriptions(entity, paths.values())
+    texts = {
+        labels[name]: _time_words(entity, at, written, described[at]) + described[at] for name, at in paths.items()
+    }
+    likeness = _nearest(entities, written, labels.values(), texts)
+    relations = {each.name for each in foreign_keys(entity)}
+    tested = {each.field.rpartition(".")[0] for each in leaves(find.where)} - {""}  # `last4` beside `card.brand`
+    scores = {}
+    for name, path in paths.items():
+        score = likeness[labels[name]]
+        if name in relations or path in entity.foreign_keys:  # it takes any text as a name, so it must be a close match
+            if score >= LEAST_ROLE and is_agent_noun(written) and _has_no_role(entities, entity, name):
+                score = max(score, LEAST_SUGGESTED) + EXPECTED_BONUS
+            elif score < SAME_MEANING:
+                score /= 2
+        score = _weigh_by_value(score, entity.facts.fields.get(path), where, _depth(entity, path))
+        score *= 1 + EXPECTED_BONUS * (path.rpartition(".")[0] in tested)
+        scores[name] = score * (NESTED_SHARE if where is None and "[]" in path else 1)  # a sort is seldom by a list
+    return ranked(scores)
 
 
 def unknown_value(entities: Entities, entity: Entity, find: Find, where: Where, path: str, value: Any) -> FixableError:
@@ -160,12 +165,10 @@ def nearest_entities(
         renamed, entity = replace(find, kind=named(key)), entities[key]
         fixes += _by_spelling(renamed, kind, entity, is_bound)
         # Every nurse is a worker, but not every worker a nurse. So only a close word stands for many rows.
-        is_likeliest = (
-            key == likeliest and (is_named or find.take != "all") and (key == best[0] or len({*expected}) == 1)
-        )
-        least = (
-            0 if is_likeliest else SAME_THING if not is_named else LEAST_ROLE if key in expected else LEAST_SUGGESTED
-        )
+        if key == likeliest and (is_named or find.take != "all") and (key == best[0] or len({*expected}) == 1):
+            least = 0.0
+        else:
+            least = SAME_THING if not is_named else LEAST_ROLE if key in expected else LEAST_SUGGESTED
         fixes += () if is_bound else _by_meaning(entities, renamed, kind, entity, scores[key], least)
     return [*map(named, best)], [each for each in fixes if canonical(each.kind) != canonical(find.kind)]
 

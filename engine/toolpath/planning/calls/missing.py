@@ -25,6 +25,8 @@ from toolpath_ingest.model import Json
 from toolpath_ingest.model.paths import Place
 from toolpath_ingest.model.schema import item_schema, main_type
 
+_NOT_GIVEN = "The request does not give it."
+
 Offers = dict[tuple[str, str], list[queries.ProducerRow]]  # by tool and parameter, as far as they were fetched
 
 
@@ -47,9 +49,7 @@ class MissingInputs:
     favoured: Mapping[str, float]
     chains_values: bool  # a plain value, such as a latitude, is looked up too
     offered: Offers
-    calls: list[tuple[Invocation, dict[Key, Source]]] = field(
-        default_factory=list
-    )  # the earlier ones, with their subjects
+    calls: list[tuple[Invocation, dict[Key, Source]]] = field(default_factory=list)  # earlier, with their subjects
     _producer_calls: dict[tuple[str, str | None], Invocation] = field(default_factory=dict)
 
     def given(self, call: Call, signature: Signature, name: str) -> Source | None:
@@ -83,9 +83,7 @@ class MissingInputs:
         if not (side and names) or name not in signature.tool.parameters.get("required", ()):
             return None
         source = self._from_producer(signature, name, (), names[side]) if side in names else None
-        return (
-            source or default_value(signature, name) or self._question(signature, name, "The request does not give it.")
-        )
+        return source or default_value(signature, name) or self._question(signature, name, _NOT_GIVEN)
 
     def _question(self, signature: Signature, name: str, reason: str, limit: Limit = "") -> UserInput:
         return UserInput(f"{len(self.calls)} {signature.name} {name}", reason, limit)
@@ -125,7 +123,7 @@ class MissingInputs:
             return linked
         if not keys and not evidence and (default := default_value(signature, name)):
             return default
-        reason: tuple[str, Limit] = ("The request does not give it.", "")
+        reason: tuple[str, Limit] = (_NOT_GIVEN, "")
         if keys:
             entity = self.entities[keys[0].entity]
             try:
@@ -211,14 +209,13 @@ class MissingInputs:
             return None
         arguments: dict[Place, Source] = {}
         for name in properties:
-            source: Source | None = (
-                Constant(literal(text)) if text and name == texts[0] else self._known_value(producer, name)
-            )
+            takes_text = text and name == texts[0]
+            source: Source | None = Constant(literal(text)) if takes_text else self._known_value(producer, name)
             if name in required and source is None:
                 source = default_value(producer, name) or self._from_producer(producer, name, consumers)
                 if source is None and not may_ask:
                     return None
-                source = source or UserInput(f"{producer.name} {name}", "The request does not give it.")
+                source = source or UserInput(f"{producer.name} {name}", _NOT_GIVEN)
             arguments |= {(name,): source} if source else {}
         return Invocation(producer, arguments)
 

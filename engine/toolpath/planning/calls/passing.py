@@ -34,9 +34,7 @@ def key_inside(arguments: Arguments, place: Place, find: Find) -> Place:
     keys = {name: arguments.keys_at((*holder, name)) for name in members}
     names = [name for name in members if keys[name]] or [name for name in members if name.lower() == "id"]
     if not names:
-        raise FixableError(
-            f"{path_of(place)} is an object with {', '.join(members)}. Put the find on one of them.", find
-        )
+        raise FixableError(f"{path_of(place)} is an object. Put the find on one of: {', '.join(members)}.", find)
     constants = {name: each["enum"][0] for name, each in members.items() if len(each.get("enum", ())) == 1}
     arguments.sources[place] = Constant(constants if inner is schema else [constants], "default")
     kind, entities = canonical(find.kind), arguments.entities
@@ -97,12 +95,10 @@ def _field_for_plain_parameter(find: Find, entity: Entity, signature: Signature,
     found = next((each for each in [*fields, *entity.keys] if not leaves_below(entity, each)), None)
     if found is None:
         raise FixableError(f"The map knows no key of {entity.name}. Say with `get` which field to pass.", find)
-    fact = ["tools", signature.name, "parameters", path]
+    source, fact = signature.tool.source, ["tools", signature.name, "parameters", path]
     doubt = next((each for each in entity.doubts if each["path"][:4] == fact), None)
-    if found in entity.keys and (doubt or entity.source != signature.tool.source):
-        advice = (
-            to_settle(doubt) if doubt else to_state("Or", signature.tool.source, *fact, "is", f"{entity.key}.{found}")
-        )
+    if found in entity.keys and (doubt or entity.source != source):
+        advice = to_settle(doubt) if doubt else to_state("Or", source, *fact, "is", f"{entity.key}.{found}")
         message = f"The map does not say that `{path}` takes {entity.name}.{found}. Say so with `get`. {advice}"
         is_likely = bool(doubt or {*map(canonical, words(name))} & entity.names)
         raise FixableError(message, find, fixes=[replace(find, get=found)] * is_likely)

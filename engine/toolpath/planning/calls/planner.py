@@ -146,9 +146,8 @@ class CallPlanner:
                 groups.setdefault(key.entity, {})[other] = key
         parents: dict[str, BoundFind] = {}
         for entity, places in groups.items():
-            if pending := [
-                each for each in places if arguments.has_find_for(each, entity) and arguments.is_pending(each)
-            ]:
+            finds = (each for each in places if arguments.has_find_for(each, entity))
+            if pending := list(filter(arguments.is_pending, finds)):
                 parents[entity] = arguments.finds[pending[0]].bound
             else:
                 known = {key.field: self._value(each, parents) for each, key in places.items()}
@@ -175,9 +174,7 @@ class CallPlanner:
 
         values = {str(each[0]): source for each, source in self.arguments.values.items() if len(each) == 1}
         adds = self._signature.adds and not self.arguments.is_in_path(place)
-        scope = CallScope(
-            self._missing.known, parents, self._signature, values, favoured, adds=adds, is_banned=is_banned
-        )
+        scope = CallScope(self._missing.known, parents, self._signature, values, favoured, adds, is_banned)
         return Router(self._entities, scope)
 
     def _supply(self, name: str) -> None:

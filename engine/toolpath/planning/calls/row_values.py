@@ -58,9 +58,8 @@ def optional_parents(arguments: Arguments, route: Route, scope_keys: dict[str, K
     """Returns the optional parameters that take the row's parent or scope, unless they name a destination."""
     signature, within = arguments.signature, arguments.entities.enclosing(route.entity.key)
     taken = Counter(keys[0].entity for keys in signature.keys.values())
-    parents = {
-        name: key for name, (key, *_) in signature.keys.items() if taken[key.entity] == 1 and key.entity in within
-    }
+    sole = {each for each in within if taken[each] == 1}  # two parameters for one parent would be a source and a target
+    parents = {name: key for name, (key, *_) in signature.keys.items() if key.entity in sole}
     return {
         (name,): key
         for name, key in (parents | scope_keys).items()
@@ -91,9 +90,7 @@ def shared_parents(arguments: Arguments, place: Place, bound: BoundFind, subject
     shared = within & {each for key in arguments.keys_at(place) for each in enclosing(key.entity)}
     # In `/orgs/{org}/members/{user}`, a membership that stands for its user gives its organisation too.
     stands_in = bool(arguments.keys_at(place)) and arguments.is_in_path(place) and not (bound.find and bound.find.get)
-    omitted = {
-        other: key for other, key in subjects.items() if key.entity in within and not arguments.is_present(other)
-    }
+    omitted = {at: key for at, key in subjects.items() if key.entity in within and not arguments.is_present(at)}
     return {at: key for at, key in omitted.items() if key.entity in shared or (stands_in and arguments.is_in_path(at))}
 
 
@@ -101,11 +98,9 @@ def unchanged_keys(arguments: Arguments, place: Place, route: Route) -> Filled:
     """Returns the foreign keys that an update requires and was not given. It is not meant to move the row."""
     if arguments.signature.tool.metadata.ai_metadata.action != "update" or not arguments.is_in_path(place):
         return {}
-    entity = route.entity
-    names = [
-        name for name in arguments.lacking() if {*entity.foreign_keys.get(name, ())} & {*arguments.keys_at((name,))}
-    ]
-    return {(name,): Key(entity.key, name) for name in names if route.source(Key(entity.key, name))}
+    foreign, lacking = route.entity.foreign_keys, arguments.lacking()
+    names = [name for name in lacking if {*foreign.get(name, ())} & {*arguments.keys_at((name,))}]
+    return {(name,): key for name in names if route.source(key := Key(route.entity.key, name))}
 
 
 def _is_main(arguments: Arguments, place: Place) -> bool:

@@ -85,12 +85,9 @@ class JoinPlanner:
     def _by_their_foreign_key(self, join: SemiJoin) -> ScanPredicate:
         entity, other, backward = self._entity, join.other.entity, join.relation.backward
         path, target = next((each for each in backward if self._has_column(each[1])), backward[0])
-        keys = [
-            (Key(other.key, theirs), Key(entity.key, own)) for theirs, own in compound_join(other, path, entity, target)
-        ]
-        if (
-            join.relation.inverse_list == "" and entity.key in other.within
-        ):  # its lists know the key, if its rows do not
+        paths = compound_join(other, path, entity, target)
+        keys = [(Key(other.key, theirs), Key(entity.key, own)) for theirs, own in paths]
+        if join.relation.inverse_list == "" and entity.key in other.within:  # its list is read under that key
             pairs = [(own.as_parent_of(other.key), self._column(own)) for _, own in keys]
             return self._semi_join(pairs, join.other, entity.key)
         pairs = [(theirs, self._column(own)) for theirs, own in keys]

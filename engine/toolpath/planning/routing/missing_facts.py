@@ -80,9 +80,8 @@ def of_one_parent(entity: Entity, access: AccessPath, parent: str) -> MissingFac
     tool, name = access.signature.name, short(parent)
     problem = f"{tool} lists the {entity.name} rows of one {name}. Name it under `of` in the find for {entity.name}."
     path, guess = ("entities", entity.name, "belongs_to"), parent.removeprefix(f"{entity.source}/")
-    return MissingFact(
-        entity.key, Shortfall.OF_ONE_PARENT, problem, f"If each {entity.name} has one {name}", path, guess
-    )
+    condition = f"If each {entity.name} has one {name}"
+    return MissingFact(entity.key, Shortfall.OF_ONE_PARENT, problem, condition, path, guess)
 
 
 def unlisted(entity: str, undescribed: str | None) -> MissingFact:

@@ -129,10 +129,9 @@ def _joins_above(
 
     A repository that lists users is no ancestor of theirs, so a user's issues need not be in it.
     """
-    ancestors = {*router.entities.ancestors(parent.key), *(key.entity for key in lookup.needs)} - {parent.key}
-    above = [
-        each for each in joins if each.relation.via or (each.relation.is_parent and each.relation.other in ancestors)
-    ]
+    ancestors = {*router.entities.ancestors(parent.key), *(key.entity for key in lookup.needs)}
+    parents = (each for each in joins if each.relation.is_parent and each.other.entity is not parent)
+    above = [each for each in parents if each.relation.via or each.relation.other in ancestors]
     relations = {each: parent_relation(router.entities, parent, each.other.entity) for each in above}
     return {each: SemiJoin(relation, each.other) for each, relation in relations.items() if relation}
 

@@ -199,12 +199,10 @@ def _keyed_by_predicates(bound: BoundFind) -> Iterator[BoundFind]:
         named = [path for path in parts if path not in values and path in bound.entity.name_fields and bound.name][:1]
         if values and len(values) + len(named) == len(parts):
             values |= dict.fromkeys(named, bound.name)
-            keys: dict[str, Source] = {
-                path: Constant(literal(each), evidence="the condition") for path, each in values.items()
-            }
+            keys = {path: Constant(literal(each), evidence="the condition") for path, each in values.items()}
             answered = [by_field[path] for path in parts if path in by_field and len(by_field[path].fields) == 1]
             where = tuple(each for each in bound.where if each not in answered)
-            yield replace(bound, keys=keys, where=where, name=None if named else bound.name)
+            yield replace(bound, keys={**keys}, where=where, name=None if named else bound.name)
 
 
 def _shows_me(access: AccessPath, entity: Entity) -> bool:

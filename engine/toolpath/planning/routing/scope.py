@@ -22,9 +22,9 @@ class CallScope:
     call: Signature | None = None
     arguments: Mapping[str, Source] = field(default_factory=dict)  # the call's, by name
     favoured: Mapping[str, float] = field(default_factory=dict)  # tools that a link or a lesson prefers
-    may_ask: bool = True  # the user may be asked for a parent that nothing lists
     adds: bool = False  # the found row is added to the call's subject, so it need not be there yet
     is_banned: Callable[[str, str], bool] = lambda _tool, _path: False
+    may_ask: bool = True  # the user may be asked for a parent that nothing lists
 
     def allows(self, access: AccessPath, fields: list[str]) -> bool:
         """Returns whether no `unlink` forbids taking these fields from an access path."""

@@ -126,9 +126,8 @@ def entity_from(row: queries.EntityRow, tools: ToolCache) -> Entity:
     accesses = tuple(_access(each, node["name"], tools) for each in row["accesses"])
     key, facts = f"{node['source']}/{node['name']}", _entity_facts(node["facts"])
     if {*row["within"]} != {*(facts.within or ())}:  # an edge was drawn or deleted in Neo4j Browser
-        kept = [
-            each for each in facts.within or () if each in row["within"] or not each.startswith(f"{node['source']}/")
-        ]
+        prefix = f"{node['source']}/"  # a parent in another source has no edge
+        kept = [each for each in facts.within or () if each in row["within"] or not each.startswith(prefix)]
         facts = facts.model_copy(update={"within": [*dict.fromkeys([*kept, *row["within"]])]})
     return Entity(key, facts, foreign_keys, accesses, row["is_listed"], row["me"], node["doubts"] or "")
 

@@ -104,10 +104,8 @@ def foreign_keys(entity: Entity) -> list[Relation]:
         for target in targets:
             name = _relation_name(path, target)
             known = found.get((target.entity, canonical(name)), Relation(target.entity, name))
-            grouped = Relation(
-                known.other, entity.field(path).as_ or known.name, (*known.forward, (path, target.field))
-            )
-            found[target.entity, canonical(name)] = grouped
+            forward = (*known.forward, (path, target.field))
+            found[target.entity, canonical(name)] = Relation(known.other, entity.field(path).as_ or known.name, forward)
     return list(found.values())
 
 

@@ -53,9 +53,7 @@ class Signature:
             self.keys[place] = (*self.keys.get(place, ()), Key.of(each["source"], each["field"]))
             if each["required"] and place not in self.required:
                 self.required.append(place)
-        self.accepts = dict(
-            self.keys
-        )  # the keys that a find may give, which are more than those that say what the tool lists
+        self.accepts = dict(self.keys)  # all that a find may give; `keys` keeps those that say what the tool is about
         for place, (first, *_) in self.accepts.items():
             # A repository's `owner` may be a user's login, but it picks the repository, and no list of the user's.
             if any(self.keys[each][0].entity == first.entity and self.keys[each][0] != first for each in self.required):

@@ -205,7 +205,7 @@ class ArgumentResolver:
             total = lookups and lookups.total(self._rows(origin, ()), self._resolved(item, origin.step))
             return Rows.of([total or len(self._rows(origin, (*names, item)))])
         (outer, column), naming = _split(names), origin.naming(parts)
-        holders = self._rows(origin, outer)
+        holders = self._rows(origin, _with_scan_options(outer, item))
         if outer and (item.index is None or item.index < 0):
             refuse_truncated(holders, column, naming.where)
         if lookups and not (outer or item.is_itself) and len(holders) == len(self._outcome(lookups.step)[0]):
@@ -309,6 +309,14 @@ def _with_keys(tool: ToolSchema, arguments: Json) -> str:
 def _split(parts: Parts) -> tuple[Parts, str]:
     """Returns the parts up to the last brackets, and the column after them."""
     return (parts[:-1], parts[-1]) if parts and isinstance(parts[-1], str) else (parts, "")
+
+
+def _with_scan_options(outer: Parts, item: Item) -> Parts:
+    """Returns the path to rows such as `edges[].node`, with their `also` and `retry` on the list that is scanned."""
+    first = next((at for at, part in enumerate(outer) if isinstance(part, Item)), None)
+    if first is None or outer[first] != Item(take="any"):
+        return outer
+    return [*outer[:first], Item(take="any", also=item.also, retry=item.retry), *outer[first + 1 :]]
 
 
 def _present(reference: Reference, rows: Rows) -> Rows:

@@ -43,7 +43,7 @@ class Chooser:
         self._check_unseen_names(item, rows)
         found = ordered(item, matching(item, rows, where), where)
         matches = found.take(range(item.skip, len(found)))
-        if not item.is_itself:  # a read of one row is the fullest that the API has
+        if self.naming.is_list:  # a read of one row is the fullest that the API has
             self._check_unshown_fields(item, rows, is_final=bool(matches) or item.take == "any")
         for test in mixed_list_tests(item, rows, where) if self.leads_to_write else ():
             self.state.note(f"{written(test)} means that no member equals it. A list that also has others fails it.")
@@ -135,6 +135,8 @@ class Chooser:
         message = f"No {naming.thing} of {naming.where}{self.scope} {' and '.join(wanted)}."
         if item.key is not None:
             rows = passing(item, rows, naming.where)
+            if str(item.value) in map(naming.key, rows):
+                message += " One has that as its key, so give it as `id`."
             names = dict.fromkeys(str(name) for own in rows.scalars(item.key) for name in own)
             nearest = nearest_values(str(item.value), names, _NEAREST)
         else:

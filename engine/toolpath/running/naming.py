@@ -28,6 +28,7 @@ class RowNames:
         found = [each for each in (tool and tool.metadata.facts.returns) or () if each.at == at]
         self.entity = found[0].entity if len({each.entity for each in found}) == 1 else ""
         self.where = tool.name if tool else where
+        self.is_list = "[]" in at
         self._tool, self._at = tool, at
         self._returns = found[0] if self.entity else Returns(entity="")
         self._facts = (tool and tool.metadata.entities.get(self.entity)) or EntityFacts()
@@ -52,6 +53,9 @@ class RowNames:
         if are_keys(cells := rows.cells(columns[0])):
             return cells
         return [(key[0] if type(key[0]) is int else str(key[0])) if key else None for key in rows.scalars(columns[0])]
+
+    def key(self, row: Row) -> str:
+        return "/".join(str(each) for column in self._key for each in row.scalars(column)[:1])
 
     def name(self, row: Row) -> str | None:
         names = [each for column in self._columns(self._facts.name or []) for each in row.scalars(column)]
@@ -86,8 +90,7 @@ class RowNames:
 
     def caption(self, row: Row, *, with_parents: bool = False) -> str:
         """Returns a row's name and key, as in `nightly (7), dag_id etl`."""
-        key = "/".join(str(each) for column in self._key for each in row.scalars(column)[:1])
-        own = captioned(self.name(row), key) if key else caption_of(row.value)
+        own = captioned(self.name(row), key) if (key := self.key(row)) else caption_of(row.value)
         return ", ".join([own, *self._parent_keys(row)]) if with_parents else own
 
     def differences(self, rows: Rows) -> list[str]:

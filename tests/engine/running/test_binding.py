@@ -66,6 +66,27 @@ def test_an_object_of_records_in_a_row_is_a_list():
     assert [each["file"] for each in finish(lambda: reply, ("ls", {}), ("move", {"file": path})).result] == ["a", "b"]
 
 
+@pytest.mark.parametrize(
+    ("given", "selection", "wanted"),
+    [("a", 'also folder=="b" | take all', ["a", "b"]), ("A", 'id=="A" | retry folder | take all', ["a"])],
+)
+@pytest.mark.parametrize("inner", ["node[?{} | itself]", "all[?{}]"])
+def test_rows_inside_a_lists_items_are_scanned_as_their_selection_says(given, selection, wanted, inner):
+    def reply(folder=None):
+        return {"items": [{"node": {"id": each}, "all": [{"id": each}]} for each in "ab" if folder in (None, each)]}
+
+    file = f"$a.items[?take any].{inner.format(selection)}.id$"
+    assert [
+        each["file"] for each in finish(reply, ("ls", {"folder": given}), ("move", {"file": file})).result
+    ] == wanted
+
+
+def test_a_write_asks_about_a_field_that_no_wrapped_row_shows():
+    file = "$a.items[?take any].node[?where due==null | take all | itself].id$"
+    end = finish(lambda: {"items": [{"node": {"id": "a"}}]}, ("ls", {}), ("move", {"file": file}))
+    assert end.message.startswith("No row of ls shows due")
+
+
 def test_an_object_is_not_sent_where_a_plain_value_is_due():
     assert moved(lambda: {"items": [{"id": {"number": 3}}]}, "take all") == "wrong_type"
 

@@ -112,6 +112,10 @@ def test_a_find_sees_the_writes_before_it(desk, first, later, key):
     assert (end.type, server.written[1:]) == ("plan_completed", [[key]])
 
 
+def test_no_match_says_when_the_name_is_a_key(desk):
+    assert "give it as `id`" in desk.run([delete("2")], Server(), approve=True).finish().message
+
+
 def test_a_later_list_that_is_too_long_stops_the_run_before_its_first_write(desk):
     calls = [call("createFolder", name="x"), call("share", notes=note(take="all"))]
     assert (desk.run(calls, server := Server(), approve=True).finish().code, server.written) == ("too_many_items", [])

@@ -1,4 +1,4 @@
-"""A list inside a row may be only its first page, as in `lines: {data: [...], has_more: true}`."""
+"""Detects a list inside a row that is only its first page, as in `lines: {data: [...], has_more: true}`."""
 
 from typing import Any
 

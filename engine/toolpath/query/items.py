@@ -1,4 +1,4 @@
-"""What stands in a reference's brackets: which items of a list it means.
+"""Parses and prints the selection in a reference's brackets, which says which items of a list it means.
 
     [0]  [-1]  [*]  [?]  [?name=="Mug"]  [?where price>5 | where any(a==1; not(b==2)) | sort -created | take 1]
 

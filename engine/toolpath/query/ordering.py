@@ -1,4 +1,4 @@
-"""Puts values in their true order, or refuses. Text that only looks ordered, such as "5 KB" or "high", is refused."""
+"""Sort keys for numbers, times, versions and enums. Text with no known order, such as "5 KB" or "high", is refused."""
 
 import math
 import re

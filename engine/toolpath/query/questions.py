@@ -1,4 +1,4 @@
-"""A question once it is planned: the calls that fetch its tables, and how their result becomes its answer."""
+"""A planned query: the calls that fetch its tables, and how their results become its rows."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Applies what stands in a reference's brackets to real rows."""
+"""Filters, sorts and deduplicates rows by a selection."""
 
 import hashlib
 import json

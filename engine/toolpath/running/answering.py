@@ -1,4 +1,4 @@
-"""The end of a question's run, as its rows or an error. A question is never answered from part of a table."""
+"""Turns the last event of a query's run into rows or an error. A query is never answered from part of a table."""
 
 from collections.abc import Iterable
 from typing import Any

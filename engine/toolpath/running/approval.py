@@ -1,4 +1,4 @@
-"""Whether a call that may write has its approval, and the question that asks a person for it."""
+"""Decides whether a write is approved, and words the question that asks a person for approval."""
 
 import json
 import re

@@ -58,7 +58,7 @@ class Chooser:
             return self._ask(matches.take(range(len(matches))[:_NEAREST]), "The search ranks these first.")
         if isinstance(item.take, int) or ((item.sort or item.skip) and item.take is None):
             return self._top(item, found)
-        # That a list has one row does not make it the one that a write was meant for.
+        # Before a write, `[?]` is asked even for a single row. So is a choice that was already put to the user.
         must_ask = (item.is_choice and self.leads_to_write) or self.question in self.state.shown
         if item.take == "all" or (len(matches) == 1 and not must_ask):
             return matches
@@ -76,7 +76,7 @@ class Chooser:
                 raise RunError("binding", "unknown_field", f"{message} {map_advice(advice)}")
 
     def _check_unshown_fields(self, item: Item, rows: Rows, *, is_final: bool) -> None:
-        """A field that no row has may be empty in all of them, or left out of this list. A write asks which."""
+        """Pauses a write that tests a field which no row has: it may be empty, or this list may leave it out."""
         naming, state = self.naming, self.state
         for test in unshown_tests(item, rows, naming.where):
             if naming.has_shown(column := test.key.removesuffix(COUNT)):

@@ -1,4 +1,4 @@
-"""The lists that a finished step's calls began, read as far as a selection needs."""
+"""Scans the lists whose first pages a step returned, as far as a selection needs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

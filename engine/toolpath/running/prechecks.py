@@ -14,7 +14,7 @@ from toolpath_ingest.text.words import folded
 
 
 class Prechecks:
-    """`first` is the step of the plan's first write."""
+    """Decides which of a plan's references can be tried before `first`, the step of its first write."""
 
     def __init__(self, state: RunState, tools: list[ToolSchema | None], first: int) -> None:
         self._state, self._tools, self._first = state, tools, first

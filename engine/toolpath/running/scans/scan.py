@@ -40,15 +40,15 @@ def read_rows(pages: Pages, is_enough: IsEnough | None = None) -> list[Any]:
     before: dict[Hashable, Any] = {}
     for attempt in range(_ATTEMPTS):
         scan = Scan(pages, attempt)
-        met = scan.progress
-        if scan.read(None if attempt else is_enough) or not met.may_have_skipped:
+        seen = scan.progress
+        if scan.read(None if attempt else is_enough) or not seen.may_have_skipped:
             return scan.rows()
-        if met.lacks_keys and met.rows.keys() == before.keys():
+        if seen.lacks_keys and seen.rows.keys() == before.keys():
             raise incomplete(tool, "rows on different pages are equal, and have no key to tell them apart")
-        if attempt and not met.totals:
+        if attempt and not seen.totals:
             # Rows are still being added in front. One that moved out of reach was met in the other attempt.
-            return list((met.rows | before | met.rows).values())
-        before = met.rows
+            return list((seen.rows | before | seen.rows).values())
+        before = seen.rows
     raise incomplete(tool, f"rows moved between its pages in each of {_ATTEMPTS} attempts", "Narrow the call.")
 
 
@@ -239,9 +239,9 @@ class Scan:
 
 
 class SeenRows:
-    """The rows that a scan has met, each once, against the totals that its pages gave.
+    """The distinct rows that a scan has read, and the totals that its pages reported.
 
-    `before` is how many rows the caller's own position passes over. Where that is not known, totals are no use.
+    `before` is how many rows the caller's own position skips. If that is unknown, totals are ignored.
     """
 
     def __init__(self, key: Key | None, before: int | None, *, is_positional: bool) -> None:

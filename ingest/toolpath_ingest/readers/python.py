@@ -18,6 +18,7 @@ from typing import Annotated, Any, get_args, get_origin
 import docstring_parser
 from pydantic import Field, PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
 from pydantic.fields import FieldInfo
+from pydantic_core import SchemaError
 
 from toolpath_cypher.errors import SourceError
 from toolpath_ingest.documents.parsing import read_text
@@ -156,7 +157,7 @@ def adapter_of(hint: Any) -> TypeAdapter[Any] | None:
     try:
         adapter: TypeAdapter[Any] = TypeAdapter(hint)
         return adapter if adapter.pydantic_complete else None
-    except (PydanticUserError, PydanticUndefinedAnnotation, TypeError):
+    except (PydanticUserError, PydanticUndefinedAnnotation, SchemaError, TypeError):  # such as a lookahead pattern
         return None
 
 

@@ -114,6 +114,12 @@ def test_introspection_reads_as_the_sdl_does():
     assert tools_in(result) == tools_in({"data": result}) == tools_in(APIARY)
 
 
+def test_a_default_selection_leaves_out_secrets_but_not_the_fields_about_them(tools_of):
+    fields = "id: ID, nonce: Int, credentialId: ID, otpEnabled: Boolean, otp: String, passwordHash: String"
+    tool = tools_of(f"type Job {{ {fields} }} type Query {{ jobs: [Job] }}")["jobs"]
+    assert set(tool.metadata.graphql["selection"].split()) == {"id", "nonce", "credentialId", "otpEnabled"}
+
+
 def test_every_default_selection_is_valid_and_holds_no_password():
     schema = graphql.build_schema(SDL)
     for tool in tools_in(APIARY).values():

@@ -135,6 +135,12 @@ def test_a_function_keeps_its_constraints_and_an_optional_record():
     assert (properties["to"]["type"], properties["to"]["description"]) == (["object", "null"], "Where.")
 
 
+def test_a_pattern_that_pydantic_cannot_compile_loses_only_itself():
+    def sign_up(code: str = Field(pattern=r"(?=.*\d)"), name: Annotated[str, Field(pattern="(?!_)")] = "a"): ...
+
+    assert tools(sign_up)[0].inputs == {"code": {"type": "string"}, "name": {"type": "string", "default": "a"}}
+
+
 @pytest.mark.parametrize(
     "wanted", ["application/json", "application/json; charset=utf-8", "application/merge-patch+json"]
 )

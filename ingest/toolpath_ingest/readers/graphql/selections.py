@@ -14,7 +14,7 @@ from toolpath_ingest.documents.values import text_of
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.graphql import ALIAS_MARK
 from toolpath_ingest.readers.graphql.arguments import MAX_VARIANTS, in_lists, scalar_schema
-from toolpath_ingest.text.secrets import SECRET_WORDS
+from toolpath_ingest.text.secrets import PASSWORD_WORDS, SECRET_WORDS
 from toolpath_ingest.text.words import words
 
 _NAMES = ("id", "name", "title", "login", "username", "key", "slug", "number", "code", "handle", "identifier")
@@ -130,7 +130,7 @@ class Selections:
         is_wrapper = size.is_result and not any(name in fields for name in _NAMES[:3])
         values = [name for name, field in fields.items() if _is_leaf(field)]
         if not is_wrapper:  # a login's payload is for its token, but a list of users is not for their passwords
-            values = [name for name in values if SECRET_WORDS.isdisjoint(words(name))]
+            values = [name for name in values if not _is_secret(name)]
         values.sort(key=lambda name: _rank(name, fields[name]))
         if size is BRIEF and "id" in values:
             values = [name for name in values if _rank(name, fields[name])[0] == 0]
@@ -171,6 +171,12 @@ class Selections:
 
 def _fields_under(field: GraphQLField | None) -> dict[str, GraphQLField]:
     return fields_of(graphql.get_named_type(field.type)) if field else {}
+
+
+def _is_secret(name: str) -> bool:
+    """Returns whether a field may hold a secret. `credentialId`, `otpEnabled` and a transaction's `nonce` do not."""
+    *qualifiers, last = words(name) or [name]
+    return last in SECRET_WORDS - {"nonce"} or not (PASSWORD_WORDS | {"token"}).isdisjoint(qualifiers)
 
 
 def _is_leaf(field: GraphQLField) -> bool:

@@ -13,7 +13,7 @@ from toolpath.query.references import literal, outer_references, references_in, 
 from toolpath_cypher.errors import InputError
 from toolpath_ingest.jsonschema.shapes import schema_of_value
 from toolpath_ingest.model import Json, ToolSchema
-from toolpath_ingest.model.map import ParameterFacts
+from toolpath_ingest.model.map import NO_KEY, ParameterFacts
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.references import fresh_name
 from toolpath_ingest.model.schema import schema_at
@@ -22,6 +22,7 @@ from toolpath_ingest.text.secrets import is_credential, names_a_secret
 Wanted = Mapping[str, Any] | Iterable[str | Mapping[str, Any]]
 
 _MIN_EMBEDDED_LENGTH = 3  # a shorter value is too likely to occur in another text by chance
+_MAX_CHANCE_DIGITS = 5  # a longer numeral in text is an id, which no other value equals by chance
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class PlanParameters:
         label = fresh_name(name, {*self.labels, *filter(None, self._tools)})
         equal = self._occurrences_of(value)
         is_text = isinstance(value, str) and all(isinstance(each.value, str) for each in equal)
-        is_text = is_text and not (by_name and value.isdecimal())
+        is_text = is_text and not (by_name and value.isdecimal() and len(value) <= _MAX_CHANCE_DIGITS)
         if is_text:
             chosen = [each for each in equal if not by_name or each not in _siblings(name, equal)]
         else:
@@ -95,11 +96,13 @@ class PlanParameters:
         self._declare(label, name, typed or schema_of_value(value))
 
     def _same_quantity(self, name: str, equal: list[_Occurrence]) -> list[_Occurrence]:
-        """Returns the occurrences of a number that have one name, and their pushdowns. Others are equal by chance."""
+        """Returns a number's occurrences with one name or key, and their pushdowns. Others are equal by chance."""
         key = name if any(each.key == name for each in equal) else next((each.key for each in equal), name)
         predicates = [(each.step, self._facts(each).filters or each.key) for each in equal]
         named = {predicate for each, predicate in zip(equal, predicates, strict=True) if each.key == key}
-        chosen = [each for each, predicate in zip(equal, predicates, strict=True) if predicate in named]
+        held = {known for each in equal if each.key == key for known in self._keys(each)}
+        same_row = [each for each in equal if held & self._keys(each) and each not in _siblings(key, equal)]
+        chosen = [each for each, test in zip(equal, predicates, strict=True) if test in named or each in same_row]
         if key != name and chosen != equal:
             keys = " and ".join(dict.fromkeys(each.key for each in equal))
             raise InputError(f"The value of {name!r} stands for {keys}. Give the parameter one of these names.")
@@ -108,6 +111,11 @@ class PlanParameters:
     def _facts(self, occurrence: _Occurrence) -> ParameterFacts:
         tool = self._tools.get(occurrence.step)
         return (tool.metadata.facts.parameters.get(occurrence.place or "") if tool else None) or ParameterFacts()
+
+    def _keys(self, occurrence: _Occurrence) -> set[tuple[str, str]]:
+        """Returns the keys that the map says an argument takes, each with its tool's source."""
+        tool, keys = self._tools.get(occurrence.step), {*(self._facts(occurrence).is_ or ())} - {NO_KEY}
+        return {(tool.source, key) for key in keys if tool}
 
     def _declare(self, label: str, name: str, schema: Json) -> None:
         self.labels[label] = name

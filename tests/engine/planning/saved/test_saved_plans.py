@@ -226,3 +226,10 @@ def test_a_password_does_not_take_over_an_equal_user_name():
     assert saved_arguments(["user"], login) == [
         {"user": "$user$", "password": "$password$", "password_again": "$password$"}
     ]
+
+
+@pytest.mark.parametrize(("value", "key"), [(7, ["order.id"]), ("7", ["order.id"]), ("1204598372", None)])
+def test_one_id_is_replaced_under_each_of_its_names(value, key):
+    facts = {"id": {"is": key}, "order": {"is": key}, "parent": {"is": key}}
+    calls = {"id": value, "parent": value}, {"order": value}
+    assert saved_arguments(["id"], *calls, facts=facts) == [{"id": "$id$", "parent": value}, {"order": "$id$"}]

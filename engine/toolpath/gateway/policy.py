@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from toolpath.gateway.roster import matches
+from toolpath.gateway.roster import is_restricted_by
 from toolpath.planning.plan import Plan
 from toolpath.query.call import Call
 from toolpath.query.coercion import coerced, listed
@@ -45,7 +45,9 @@ class Policy:
     def pins(self, tool: ToolSchema) -> dict[Keys, Any]:
         """Returns the pinned values by their paths. A later rule wins, so a view's pins override the global ones."""
         pins = {}
-        for path, value in (pin for rule in self.rules if matches(tool, rule.tools) for pin in rule.pin.items()):
+        for path, value in (
+            pin for rule in self.rules if is_restricted_by(tool, rule.tools) for pin in rule.pin.items()
+        ):
             for keys, schema in filter(None, (locate(each, tool.parameters) for each in _spellings(path, tool))):
                 typed = coerced(value, main_type(schema))  # a variable gives text, and "false" may count as true
                 pins[keys] = value if typed is None else typed
@@ -92,7 +94,7 @@ class Policy:
         def rules_of(field: str) -> tuple[Json, list[str]]:
             names = [(field, field), (f"{tool.name}_{field}", f"{tool.operation}.{field}")]
             named = [tool, *(tool.model_copy(update={"name": name, "operation": path}) for name, path in names)]
-            rules = [each for each in self.rules if any(matches(one, each.tools) for one in named)]
+            rules = [each for each in self.rules if any(is_restricted_by(one, each.tools) for one in named)]
             pins = {path: value for each in rules for path, value in each.pin.items()}
             if pins and call.inner is None:
                 why = f"Ingest {tool.source} again. If its schema is too large for that to help, the rule must omit it."
@@ -165,7 +167,7 @@ class Policy:
 
     def _forbidden(self, tool: ToolSchema) -> list[Keys]:
         """Returns the forbidden paths, also those that the schema lacks, since an open schema lets them through."""
-        paths = (path for rule in self.rules if matches(tool, rule.tools) for path in rule.forbid)
+        paths = (path for rule in self.rules if is_restricted_by(tool, rule.tools) for path in rule.forbid)
         spelled = (each for path in paths for each in _spellings(path, tool))
         return [found[0] if (found := locate(path, tool.parameters)) else tuple(path.split(".")) for path in spelled]
 

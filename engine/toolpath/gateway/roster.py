@@ -43,6 +43,15 @@ def matches(tool: ToolSchema | ListedTool, patterns: Sequence[str]) -> bool:
     return not keys.isdisjoint(patterns) or any(fnmatchcase(key, glob) for glob in globs for key in keys)
 
 
+def is_restricted_by(tool: ToolSchema | ListedTool, patterns: Sequence[str]) -> bool:
+    """Returns whether a `deny` or an argument rule covers the tool. One for GraphQL's `node` covers each `node.Type`.
+
+    `allow` and `admit` use `matches`, so that they never grant more than they name.
+    """
+    is_node_form = tool.operation.startswith("node.")
+    return matches(tool, patterns) or (is_node_form and matches(ListedTool("node", tool.source, "node"), patterns))
+
+
 def unmatched(patterns: Iterable[str], tools: Sequence[ToolSchema | ListedTool]) -> list[str]:
     """Returns an error message for each pattern that matches no tool."""
     unused = [pattern for pattern in patterns if not any(matches(tool, [pattern]) for tool in tools)]

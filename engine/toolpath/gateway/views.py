@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 from toolpath.catalog import Catalog
 from toolpath.gateway.policy import Refused
-from toolpath.gateway.roster import ListedTool, matches, roster
+from toolpath.gateway.roster import ListedTool, is_restricted_by, matches, roster
 from toolpath.session import Session
 from toolpath_cypher.errors import NotFoundError
 from toolpath_cypher.queries import saved
@@ -62,12 +62,9 @@ class NameFilter:
 
     def _evaluate(self, graph: Graph) -> dict[str, bool]:
         tools = roster(graph)
-        denied = [tool for tool in tools if matches(tool, self.deny)]
+        denied = [tool for tool in tools if is_restricted_by(tool, self.deny)]
         hidden = {tool.name for tool in tools if not self._is_allowed(tool)}
         hidden |= {tool.name for tool in denied} | _groups_around(graph, denied)
-        # Each GraphQL `node.Type` is a form of the query `node`.
-        nodes = {tool.source for tool in denied if tool.operation == "node"}
-        hidden |= {tool.name for tool in tools if tool.source in nodes and tool.operation.startswith("node.")}
         hidden |= {plan["name"] for plan in saved.callers(graph, names=sorted(hidden))}
         return {tool.name: self.holds_writes and bool(tool.hold) for tool in tools if tool.name not in hidden}
 
@@ -137,11 +134,8 @@ def _groups_around(graph: Graph, denied: list[ListedTool]) -> set[str]:
     heads = {(tool.source, tool.operation.partition(".")[0]) for tool in denied if "." in tool.operation}
     keys = [f"{source}/{head}{ending}" for source, head in heads for ending in ("", "_mutation")]
     found = [tool for tools in ToolCache().candidates(graph, keys).values() for tool in tools]
-    return {
-        tool.name
-        for tool in found
-        if (tool.metadata.graphql or {}).get("type") == "mutation" or tool.operation == "node"
-    }
+    mutations = {tool.name for tool in found if (tool.metadata.graphql or {}).get("type") == "mutation"}
+    return mutations | {tool.name for tool in found if tool.operation == "node"}
 
 
 def _usable(tools: list[ToolSchema], session: Session, view: ViewState) -> list[ToolSchema]:

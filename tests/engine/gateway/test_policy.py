@@ -58,6 +58,15 @@ def test_patterns(pattern, expected):
     assert matches(TOOL, [pattern]) is expected
 
 
+def test_a_rule_for_graphqls_node_covers_each_of_its_types():
+    tool = ToolSchema(name="node_Hive", source="bees", operation="node.Hive", parameters=record(tenant="string"))
+    policy = Policy((ArgumentRule(tools=["bees/node"], pin={"tenant": "acme"}, forbid=["selection"]),))
+    assert policy.enforced(tool, {}) == {"tenant": "acme"}
+    with pytest.raises(Refused):
+        policy.enforced(tool, {"selection": "id"})
+    assert not matches(tool, ["node"])
+
+
 def test_a_pin_that_is_text_takes_the_type_of_its_argument():
     tool = ToolSchema(
         name="export", operation="export", parameters=record(secrets="boolean", team="integer", zip="string")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from toolpath.gateway.policy import ArgumentRule, locate
-from toolpath.gateway.roster import matches, unmatched
+from toolpath.gateway.roster import is_restricted_by, matches, unmatched
 from toolpath.gateway.service import OWN_NAMES
 from toolpath.gateway.team.config import DEFAULT_VIEW, Config, CredentialsConfig, ViewConfig, is_secure_url
 from toolpath.query.references import literal
@@ -137,14 +137,14 @@ def _words_in(value: object) -> Iterator[str]:
 
 def _is_in_view(view: ViewConfig, tool: ToolSchema) -> bool:
     is_tagged = view.tags is None or bool(set(view.tags) & set(tool.tags))
-    is_allowed = (view.allow is None or matches(tool, view.allow)) and not matches(tool, view.deny)
+    is_allowed = (view.allow is None or matches(tool, view.allow)) and not is_restricted_by(tool, view.deny)
     return is_tagged and is_allowed and not (view.read_only and may_write(tool))
 
 
 def _pinned_and_forbidden(where: str, rules: Sequence[ArgumentRule], tools: Sequence[ToolSchema]) -> Iterator[str]:
     """Yields a problem if an argument is both, since the gateway would add it and then refuse every call."""
     for tool in tools:
-        own = [rule for rule in rules if matches(tool, rule.tools)]
+        own = [rule for rule in rules if is_restricted_by(tool, rule.tools)]
         both = {path for rule in own for path in rule.pin} & {path for rule in own for path in rule.forbid}
         if taken := sorted(path for path in both if locate(path, tool.parameters)):
             yield f"{where}: {taken[0]!r} of {tool.name} is both pinned and forbidden. Keep only the pin."
@@ -154,7 +154,7 @@ def _pinned_and_forbidden(where: str, rules: Sequence[ArgumentRule], tools: Sequ
 def _rule_problems(where: str, rules: Sequence[ArgumentRule], tools: Sequence[ToolSchema]) -> Iterator[str]:
     for number, rule in enumerate(rules):
         yield from (f"{where}.{number}.tools: {problem}" for problem in unmatched(rule.tools, tools))
-        matched = [tool for tool in tools if matches(tool, rule.tools)]
+        matched = [tool for tool in tools if is_restricted_by(tool, rule.tools)]
         for path in (*rule.pin, *rule.forbid):
             schemas = {tool.name: found[1] for tool in matched if (found := locate(path, tool.parameters))}
             inner = (tool.metadata.graphql.get("inner", {}) for tool in matched if tool.metadata.graphql)

@@ -25,6 +25,7 @@ from toolpath_ingest.text.words import output_term, terms
 
 _MOST_OPTIONS_READ = 30  # of an added call's optional inputs, which the prompt may give
 _MOST_FIELDS = 20  # that a producer is searched by
+_MOST_CLAUSES = 20  # of the prompt, that a producer is compared with
 _MOST_ADDED_LEVELS = 3  # of calls that are added for each other's inputs
 
 
@@ -70,7 +71,7 @@ def _producers(repair: GraphRepair, call: Call, name: str, paths: list[str]) -> 
         parameter=name,
         paths=paths,
         lucene=" ".join(f"+output_terms:{output_term(leaf_of(path))}" for path in paths[:_MOST_FIELDS]),
-        vectors=session.vectors(clauses if clauses[1:] else [goal] * bool(goal)),
+        vectors=session.vectors(clauses[:_MOST_CLAUSES] if clauses[1:] else [goal] * bool(goal)),
         only=session.only,
     )
     is_specific = not all(map(is_generic, paths)) or repair.mappings_to(name)  # `geoId` points to a tool, `id` does not

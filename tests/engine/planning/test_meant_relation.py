@@ -33,6 +33,8 @@ OPERATIONS = {
     "GET /sites/{owner}/{slug}": operation("getSite", returns=record(id="integer", owner="string", slug="string")),
     "POST /stars": operation("star", body=record(site="integer")),
     "POST /seat-removals": operation("removeSeat", body=record(team="integer", payer="integer", seat="integer")),
+    "GET /racks": operation("listRacks", returns=array(record(hosts=array(NAMED)))),
+    "POST /reboots": operation("reboot", body=record(host="integer")),
     "POST /alerts": operation(
         "alert", body=record(about=record(id="integer", type={"type": "string", "enum": ["ticket_reference"]}))
     ),
@@ -46,6 +48,7 @@ parameters:
   site: {is: site.id}
   payer: {is: team.id}
   seat: {is: seat.id}
+  host: {is: host.id}
   about.id: {is: ticket.id}
 entities:
   user: {fields: {server: {is: server.name}}}
@@ -56,7 +59,9 @@ entities:
   track: {key: id, name: name, within: [], belongs_to: []}
   page: {fields: {owner_id: {is: [user.id, team.id], type_in: owner_type}}}
   site: {key: [id, [owner, slug]], name: slug, within: []}
+  host: {key: id, name: name}
 tools:
+  listRacks: {returns: [{entity: host, at: "[].hosts[]", covers: all}]}
   getSite: {parameters: {owner: {is: site.owner}, slug: {is: site.slug}}}
   listJobs: {parameters: {stage: {widest: [live, test]}}}
   listTickets: {parameters: {user: {filters: none}}}
@@ -97,6 +102,8 @@ def written(catalog, made):
                 return [{"id": 9, "name": "Duet"}] * (given["playlist"] == 3)
             case "getSite":
                 return {"id": len(given["owner"] + given["slug"]), **given}
+            case "listRacks":
+                return [{"hosts": [{"id": 1, "name": "a"}]}, {"hosts": [{"id": 2, "name": "b"}]}]
             case "listJobs":
                 return [{"id": {"live": 1, "test": 2}[given["stage"]], "name": "sync"}]
             case "listPages":
@@ -124,6 +131,7 @@ def written(catalog, made):
         (call("deletePage", page=find("page", where={"owner": {"ne": "A"}})), {"page": 1}),
         (call("star", site=find("site", "blog", where={"owner": "ada"})), {"site": 7}),
         (call("removeSeat", team=6, payer=6, seat=find("seat")), {"team": 6, "payer": 6, "seat": 60}),
+        (call("reboot", host=find("host", take=1)), {"host": 1}),
         (call("alert", about=find("ticket", "Duet")), {"about": {"type": "ticket_reference", "id": 9}}),
     ],
 )

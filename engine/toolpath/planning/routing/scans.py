@@ -142,7 +142,7 @@ def _simplified(item: Item, at: str, origin: Invocation | SelectedRows) -> Item 
     is_bare = replace(item, take=None) == Item() and not origin.is_several
     if not at.endswith("[]"):
         return None if is_bare and isinstance(origin, Invocation) else replace(item, is_itself=True)
-    if is_bare and item.take in (1, "ask"):
+    if is_bare and item.take in (1, "ask") and is_flat(at):  # in a nested list, `[0]` is the first of each
         return Item(0) if item.take == 1 else Item()
     is_narrowed = item.key is not None or bool(item.conditions)
     return replace(item, take=None) if item.take == "one" and is_narrowed and not (item.sort or item.skip) else item

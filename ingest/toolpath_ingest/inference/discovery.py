@@ -111,8 +111,8 @@ def _is_distinct(entity: EntityDraft, collection: Collection, rows: RowSet, enti
     """Returns whether a collection holds a separate entity, although its rows resemble this one's."""
     home, has_its_schema = entity.home, entity in entities.by_title(rows)
     parent = next(iter(entities.owners(collection.parent)), None)
-    if home is None:
-        return False
+    if home is None or (not entity.samples and any(map(entity.has_name, rows.titles))):
+        return False  # its own path shows no rows, and their schema has its name
     if collection.document != home.document and entity.samples and not parent:
         return True
     if not entity.has_name(collection.noun) and not entity.has_name(without_subset(collection.noun)):

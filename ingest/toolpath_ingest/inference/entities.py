@@ -7,12 +7,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from toolpath_ingest.inference import lexicon
-from toolpath_ingest.inference.names import Noun, ends_alike, is_entity_name, split_key, title_nouns, without_subset
+from toolpath_ingest.inference.names import (
+    Noun,
+    ends_alike,
+    is_entity_name,
+    kind_noun,
+    split_key,
+    title_nouns,
+    without_subset,
+)
 from toolpath_ingest.inference.routes import Collection
 from toolpath_ingest.inference.rows import RowSet, is_scalar, members_in
 from toolpath_ingest.model import Json
 from toolpath_ingest.model.schema import main_type
-from toolpath_ingest.text.words import nouns
 
 _MANY_COLLECTIONS = 120
 _ALIKE = 0.7  # the fraction of some rows' traits that an entity must have to be recognized without a name
@@ -244,7 +251,7 @@ class EntityIndex:
             yield titled
         names = [*(title_nouns(rows.title) if len(rows.titles) == 1 else ())]
         if len(kinds := rows.kinds[1]) == 1:  # a constant such as `"type": "users"`
-            names.append(nouns(kinds[0].removesuffix("_reference")))
+            names.append(kind_noun(kinds[0]))
         for name in (*names, noun, without_subset(noun)):
             named = self._by_word.get("".join(name), ())
             yield [

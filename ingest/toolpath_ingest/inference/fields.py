@@ -21,6 +21,7 @@ from toolpath_ingest.text.words import canonical, nouns
 MOST_FIELDS = 150
 _STEP = re.compile(r"[.\[]")
 _MOST_LEVELS = 2  # of objects around a foreign key
+_UNSET = "_UNSPECIFIED"
 _TYPES = ("string", "number", "integer", "boolean")
 
 
@@ -39,11 +40,20 @@ def entity_facts(entity: EntityDraft, wanted: set[str]) -> EntityFacts:
     for path, source in entity.derived.items():
         fields[path] = FieldFacts(type="string", last_segment_of=source)
         fields.setdefault(source, FieldFacts(type="string"))
+    _add_protobuf_defaults(fields)
     created, updated = _time_field(fields, lexicon.CREATED), _time_field(fields, lexicon.UPDATED)
     times = [path for path, each in fields.items() if each.type == "time" and not _depth(path)]
     if len(times) == 1 and canonical(leaf_of(times[0])) == "timestamp":
         created = times[0]
     return EntityFacts(name=_name_fields(entity, fields) or None, created=created, updated=updated, fields=fields)
+
+
+def _add_protobuf_defaults(fields: dict[str, FieldFacts]) -> None:
+    """Sets the zero values that protobuf's JSON omits, if an `_UNSPECIFIED` enum shows that a row is a message."""
+    zeros = {path: each.values[0] for path, each in fields.items() if str((each.values or [""])[0]).endswith(_UNSET)}
+    for path, each in fields.items() if zeros else ():
+        if each.default is None and not (each.nullable or _STEP.search(path) or split_key(path)[1]):
+            each.default = zeros.get(path, {"boolean": False, "integer": 0, "number": 0}.get(each.type or ""))
 
 
 def foreign_keys(entity: EntityDraft, references: References) -> dict[str, KeyReference]:
@@ -137,7 +147,7 @@ def field_facts(path: str, schema: Json) -> FieldFacts:
         facts["format"] = "email"
     if isinstance(declared, list) and "null" in declared:
         facts["nullable"] = True
-    elif kind == "boolean" and isinstance(schema.get("default"), bool):
+    elif kind in _TYPES and isinstance(schema.get("default"), str if kind == "string" else int | float):
         facts["default"] = schema["default"]
     is_any_json = kind is None and tokens[-1] in ("data", "meta", "metadata", "payload", "attribute", "property")
     if is_any_json or (kind == "object" and (schema.get("additionalProperties") or "title" not in schema)):

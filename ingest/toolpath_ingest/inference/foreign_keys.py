@@ -11,6 +11,7 @@ from toolpath_ingest.inference.names import (
     Noun,
     ends_alike,
     is_person,
+    kind_noun,
     name_words,
     split_key,
     title_noun,
@@ -285,7 +286,7 @@ class References:
         stem = "".join(named)
         name = next((each for each in slot.siblings if canonical(each) in (stem + "type", stem + "kind")), "")
         values = [str(each) for each in slot.siblings.get(name, {}).get("enum", ()) if each is not None]
-        found = [self._entities.by_name(nouns(value.removesuffix("_reference")), near) for value in values]
+        found = [self._entities.by_name(kind_noun(value), near) for value in values]
         if not found or any(len(each) != 1 for each in found):
             return None
         targets = [(entity, path) for entity, *_ in found if (path := entity.key_field("id") or entity.usual_key)]

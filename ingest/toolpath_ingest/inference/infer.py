@@ -102,7 +102,7 @@ def _add_entities(
     names = {entity.name.replace("_", "") for entity in used}
     for entity in filter(used.__contains__, entities.all):
         facts = knowledge.map.entities[entity.name] = entity_facts(entity, wanted[entity])
-        ranked = sorted((key for key, _ in entity.keys.most_common()), key=len)
+        ranked = sorted(entity.keys, key=lambda key: (len(key), -entity.keys[key], key != (entity.own_id,)))
         facts.key = [key[0] if len(key) == 1 else list(key) for key in ranked] or None
         facts.also = ["_".join(noun) for word, noun in entity.words.items() if word not in names] or None
         for path, reference in keys[entity].items():

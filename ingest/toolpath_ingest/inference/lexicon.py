@@ -69,7 +69,7 @@ PACKAGES = _set("main api domain type entity model")  # as in `models.User`
 
 # Paths and the names of operations
 PATH_NOISE = _set("api rest json xml rpc")
-LISTING = _set("list all paginate paginated paged browse enumerate index json")
+LISTING = _set("list all iter paginate paginated paged browse enumerate index json")
 SEARCHING = _set("search query filter find lookup")
 READING = _set("get show detail information retrieve fetch read describe view inspect")
 MAKING = _set("create new add insert register")
@@ -130,10 +130,7 @@ HIDDEN = _set(
 )
 NARROWING = _set("exclude hide skip omit ignore only mine owned membership")  # flags that leave rows out when set
 CUTTING = _set("exclude delimiter lookback")  # any value leaves rows out
-# These set how rows are shown or fetched, and select none.
-SETTINGS = _set(
-    "language lang locale currency format encoding version timezone tz unit size count order page timeout width height"
-)
+SETTINGS = _set("language locale currency format version timezone unit size count order page")  # how rows are shown
 
 # Verbs, in addition to those of `text.verbs`. PLAIN_WRITES are rarely nouns, and the other WRITES often are.
 PLAIN_WRITES = _set(

@@ -82,6 +82,11 @@ def title_nouns(title: str) -> tuple[Noun, ...]:
     return tuple(found)
 
 
+def kind_noun(value: str) -> Noun:
+    """Returns the noun in a discriminator's value: user for `user_reference`, post for `Blog::Post`."""
+    return nouns(re.split(r"\\|::", value)[-1].removesuffix("_reference"))
+
+
 def title_noun(title: str) -> Noun:
     """Returns the noun in a schema's name: pod for `io.k8s.api.core.v1.Pod`, album for `SimplifiedAlbumObject`."""
     return title_nouns(title)[-1]

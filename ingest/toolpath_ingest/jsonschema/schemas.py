@@ -265,7 +265,7 @@ def _describe(flat: _Flat, direction: Direction) -> Json:
             out["description"] = description[:_OUTPUT_DESCRIPTION]
         if 0 < len(flat.keywords.get("enum", ())) <= _OUTPUT_CHOICES:
             out["enum"] = flat.keywords["enum"]
-        if flat.types == ["boolean"] and "default" in flat.keywords:  # servers often omit a flag that has its default
+        if "default" in flat.keywords and (flat.types != ["string"] or "enum" in out):  # a server may omit a default
             out["default"] = as_declared(flat.keywords["default"], flat.types)
         if flat.keywords.get("format") in _OUTPUT_FORMATS + (*NUMERIC_FORMATS,) * ("string" in flat.types):
             out["format"] = flat.keywords["format"]

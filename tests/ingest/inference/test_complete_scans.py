@@ -137,6 +137,9 @@ def test_the_callers_list_stays_the_plain_one_where_all_lists_are_the_callers():
         ("deep", {"kind": "boolean", "default": False, "description": "Also list files below"}, [False, True]),
         ("clean", {"kind": "boolean", "default": True, "description": "Only those with no virus"}, [False, True]),
         ("review_state", {"enum": ["due", "seen"], "default": "due"}, ["due", "seen"]),
+        ("filter[trashed]", {"enum": ["with", "only"]}, "with"),
+        ("query", {"default": "is:unresolved"}, ""),
+        ("min_bytes", {"kind": "integer", "enum": [1, 2, 3], "default": 2}, 1),
         ("mine", {"kind": "boolean", "default": True}, False),
         ("includeDrafts", {"enum": ["yes", "no"], "default": "no"}, "yes"),
         ("completed", {"kind": "integer", "enum": [0, 1], "default": 0}, [0, 1]),
@@ -158,7 +161,9 @@ def test_a_list_that_nothing_widens_is_not_the_plain_one():
     [
         ("days", {"kind": "integer", "default": 7}, True),
         ("depth", {"kind": "integer", "default": 1, "description": "How many levels to descend"}, True),
-        ("shelf", {"default": "inbox"}, True),
+        ("folder", {"default": "inbox"}, True),
+        ("theme", {"default": "light"}, None),
+        ("precision", {"kind": "integer", "default": 2, "description": "Decimal places"}, None),
         ("range", {"default": "7d", "description": "The time range"}, True),
         ("cluster", {"description": "If you do not specify one, the default cluster is assumed."}, True),
         ("content", {"description": "Defaults to that of the last upload"}, True),
@@ -208,6 +213,7 @@ ROWS = array(record("Toot", id="integer", text="string", year="integer"))
     [
         (integers("since", "per_page"), ROWS, {"by": "cursor", "parameter": "since", "next": "[].id"}),
         (integers("max_id", "since_id", "limit"), ROWS, {"by": "cursor", "parameter": "max_id", "next": "[].id"}),
+        ([*integers("x_a_offset"), *integers("x_a_limit", description="Rows per page")], ROWS, {"by": "offset"}),
         (integers("_start", "_end"), ROWS, {"by": "offset", "parameter": "_start"}),
         (
             integers("menge", default=20) + integers("seite", default=1),

@@ -79,3 +79,12 @@ def test_a_row_with_no_name_is_called_by_its_number_or_its_key():
 
 def test_operations_in_a_description_make_no_resource_name():
     assert entity(name={"type": "string", "description": "Its name. See GET banks/{id}"}).name == ["name"]
+
+
+def test_a_row_omits_its_schemas_defaults_and_a_protobuf_message_its_zeros():
+    state = {"type": "string", "enum": ["STATE_UNSPECIFIED", "DONE"]}
+    job = record("Job", id="integer", state=state, retries="integer", paused="boolean")
+    item = record("Item", id="integer", priority={"type": "integer", "default": 3}, size="integer")
+    found = api({"GET /jobs": {"returns": array(job)}, "GET /items": {"returns": array(item)}}).entities
+    assert [each.default for each in found["job"].fields.values()] == [None, "STATE_UNSPECIFIED", 0, False]
+    assert [each.default for each in found["item"].fields.values()] == [None, 3, None]

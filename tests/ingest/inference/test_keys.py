@@ -243,3 +243,20 @@ def test_a_mutations_key_is_a_doubt_where_two_ids_fit(tmp_path):
     found = inferred(schema)
     assert found.takes("deleteTraces") == {}
     assert [each.guess for each in found.knowledge.doubts] == [["trace.id"]]
+
+
+def test_the_id_is_the_usual_key_where_another_is_taken_as_often():
+    order = record("Order", id="integer", number="integer")
+    found = api({"GET /orders/by-number/{number}": {"returns": order}, "DELETE /orders/{id}": {}})
+    assert found.entities["order"].key == ["id", "number"]
+
+
+def test_a_mutation_that_leads_with_a_noun_takes_that_nouns_id(tmp_path):
+    schema = tmp_path / "shop.graphql"
+    schema.write_text("""
+        type Query { collections: [Collection], products: [Product] }
+        type Mutation { collectionRemoveProducts(id: ID!, productIds: [ID!]!): Boolean }
+        type Collection { id: ID! }
+        type Product { id: ID! }
+    """)
+    assert inferred(schema).takes("collectionRemoveProducts") == {"id": "collection.id", "productIds": "product.id"}

@@ -84,8 +84,8 @@ def roles_of(arguments: list[Argument], *, is_paged: bool) -> PagingParameters:
             cursor = None if offset else take(CURSOR, is_likely=True)
         elif _may_be_offset(free):
             offset, size = take(OFFSET, is_likely=True), take(SIZE, is_likely=True)
-    if not (number or offset or cursor or size):
-        offset, size = _prefixed_pair(free)
+    if not (number or offset or cursor) and (pair := _prefixed_pair([*free, *filter(None, [size])]))[0]:
+        offset, size = pair
     if offset and not number and offset.mentions(r"^\W*(the )?page (number|index)"):
         number, offset = offset, None
     backward = [each for each in free if _BACKWARD.search(phrase_of(each))]

@@ -24,7 +24,9 @@ from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.schema import at_path
 from toolpath_ingest.text.words import canonical, nouns, singular
 
-_LANGUAGE = r"query language|expression|syntax|\b[a-z]{1,3}ql\b|\b\w+:[\w*]|facet|by (\w+ )?attributes|json.encoded"
+_LANGUAGE = (
+    r"query (language|for filt)|expression|syntax|\b[a-z]{1,3}ql\b|\b\w+:[\w*]|facet|by (\w+ )?attributes|json.encoded"
+)
 _SELECTS = re.compile(r"(opt |return |include )?fields|select|elements|(read|field) mask|attributes|properties")
 _ROOT = re.compile(
     r"(?i)\broot\b[^.]* (?:alias|id) [`'\"]([\w/]+)[`'\"]|[`'\"]([\w/]+)[`'\"] (?:for|is|means) the root\b"
@@ -141,6 +143,8 @@ class ListTool:
             is_sure = is_sure or (argument.names == ("fields",) and bool(joins) and argument.mentions(r"\bdefault"))
             return ParameterFacts(selects=is_sure or value is not None or None, joins=joins, value=value)
         if canonical(name) in lexicon.SEARCH_TEXT and not argument.choices:
+            if not argument.is_required and str(argument.schema.get("default", "")).strip("* "):
+                return ParameterFacts(widest="")  # a default query, such as `is:unresolved`, is a default filter
             return ParameterFacts(searches=None if argument.mentions(_LANGUAGE) else self._searched(argument))
         return None
 

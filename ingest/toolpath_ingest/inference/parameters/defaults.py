@@ -35,7 +35,8 @@ _ONLY = (
     r"|\bonly\b.* (returned|listed|shown)"
 )
 _NOT_ROWS = r"\d|\b(pag\w+|fields?|propert\w+|attributes?|first)\b"
-_SPAN = re.compile(r"(?i)^\d+ ?[hdwy]$|(hour|day|week|month|year)s?$")
+_EXTENT = re.compile(r"^\d+ ?[hdwy]$|(minute|hour|day|week|month|year)s?\b|\b(depth|levels|radius|distance|window)\b")
+_NOT_A_BOUND = "bucket|granular|interval|aggregat|cache|wait|timeout|expir|relat|embed|expand|nest"
 _SELECTING = r"^\W*(optional\W*)?(filter|only|restrict|limit \w*\s?to)|\b(from|in|for) which\b|\bwhose\b"
 _LONGEST_SPAN = r"(max\w*|at most|exceed|up to|within) (\w+ ){0,4}(\d+|one|a) (hour|day|week|month|year)"
 
@@ -72,6 +73,8 @@ def widest_value(
     default = _default(tool, argument, choices)
     if _NO_FILTER.search(str(default).lower()) or (argument.choices == [default] and not is_state):
         return None
+    if singular(tokens[-1]) in lexicon.HIDDEN and (adding := {"with", "include"} & {*map(str, argument.choices)}):
+        return min(adding)  # `trashed=with`
     # Elsewhere "any" may mean that the field has some value.
     if everything := next((each for each in choices if str(each).lower() in _EVERYTHING), None):
         is_needed = is_state or default is not None or argument.is_required
@@ -103,6 +106,8 @@ def full_view_value(argument: Argument, rows: RowFields) -> Any:
         # Expanding a foreign key would replace it with an object.
         plain = [path for path, each in rows.entity.fields.items() if not (each.is_ or each.format or each.open)]
         return [each for each in argument.choices if each in plain and not hints_at_secret(each)] or None
+    if tokens == ["populate"] and argument.type == "string" and not argument.choices:
+        return "*"  # without it, relations are left out
     if argument.type != "boolean":  # as in `view=FULL`
         full = (each for each in argument.choices if words(str(each))[-1:] == ["full"] and each != argument.default)
         return next(full, None) if tokens[-1] in ("view", "field", "projection", "detail") else None
@@ -118,8 +123,10 @@ def lowest_bound(tool: ToolSchema, argument: Argument, *, is_filter: bool) -> An
 
     For a time, the tool must go back only so far by default, and name no longest span.
     """
-    if is_filter and isinstance(argument.default, int | float) and argument.default > argument.item.get("minimum", 0):
-        return argument.item.get("minimum", 0)
+    if is_filter and isinstance(argument.default, int | float):
+        numbers = [each for each in argument.choices if isinstance(each, int | float)]
+        lowest = min(numbers, default=argument.item.get("minimum", 0))
+        return lowest if argument.default > lowest else None
     texts = _about_defaults(tool, argument) if argument.type == "string" else ()
     is_cut = any(re.search(_WINDOW, each) for each in texts if each not in argument.about)
     if not is_cut or re.search(_LONGEST_SPAN, f"{argument.about} {tool.description}".lower()):
@@ -136,11 +143,10 @@ def is_window(argument: Argument, op: Operator) -> bool:
 
 
 def may_hide_rows(tool: ToolSchema, argument: Argument, tokens: list[str], *, is_filter: bool) -> bool:
-    """Returns whether an optional parameter's default may hide rows, as a default branch or depth does.
-
-    The default of a parameter that filters no known field counts if it is a number, or has no description.
-    """
+    """Returns whether an optional parameter's default may hide rows, as a default branch, depth or period does."""
     if not tokens or argument.type == "boolean" or len(argument.choices) == 1 or _modifies_another(tool, argument):
+        return False
+    if argument.mentions(r"^\W*deprecated"):
         return False
     if not is_filter and (_SHAPE.search(" ".join(tokens)) or not lexicon.SETTINGS.isdisjoint(map(singular, tokens))):
         return False
@@ -148,12 +154,10 @@ def may_hide_rows(tool: ToolSchema, argument: Argument, tokens: list[str], *, is
     if argument.default is None:  # the description may name one, as in "Defaults to the main branch"
         sentences = _default_sentences(argument.about)
         return is_selective and bool(sentences) and not any(map(_UNFILTERED.search, sentences))
-    if _NO_FILTER.search(str(argument.default).lower()):
-        return False
-    if argument.type in ("integer", "number"):
-        return not (_ADDITION.search(argument.about) or _SHAPE.search(argument.about))
-    is_span = bool(_SPAN.search(str(argument.default))) and not argument.mentions("bucket|granular|interval|aggregat")
-    return is_selective or is_span or not argument.about
+    extents = [*tokens, argument.about] if argument.type in ("integer", "number") else [str(argument.default).lower()]
+    is_bound = any(map(_EXTENT.search, extents)) and not argument.mentions(_NOT_A_BOUND)
+    is_kind = " ".join(tokens) in lexicon.KINDS | lexicon.STATES
+    return (is_selective or is_bound or is_kind) and not _NO_FILTER.search(str(argument.default).lower())
 
 
 def described_filter(tool: ToolSchema) -> str | None:

@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from toolpath.catalog import Catalog
@@ -20,6 +21,7 @@ from toolpath.gateway.text import abridged
 from toolpath.gateway.views import View, VisibleTools
 from toolpath.gateway.waiting import APPROVAL_PREFIX, PersonNeeded, WaitingWrite
 from toolpath.planning.resolver import needs_planning
+from toolpath.planning.schema.loading import Entities
 from toolpath.query.call import Call, is_check
 from toolpath.query.columns import scalars
 from toolpath.query.finds import Find
@@ -31,6 +33,7 @@ from toolpath.running.approval import may_write, refuse_writes
 from toolpath.running.events import Event, Paused, PlanCompleted, PlanFailed
 from toolpath.running.executor import Executors
 from toolpath.running.mcp.relay import RELAY
+from toolpath.session import Session
 from toolpath.weights.gateway import ANSWER_TOKENS
 from toolpath_cypher.errors import FindError, InputError, ReturnableError, RunError, without_map_advice
 from toolpath_ingest.model import Json
@@ -85,7 +88,7 @@ class Gateway(Access):
 
     def call_tool(self, name: str, arguments: Json, select: Select, options: RunOptions) -> ToolReply:
         """Returns the reply to one call. A `$` in the arguments is plain text, unless it refers to a stored result."""
-        wanted = ReplyOptions(select=self._resolved(select, options))
+        wanted = ReplyOptions(select=self._resolved(select, options, tool=name))
         with _returnable(is_literal=True), self.audited(name) as audit:
             visible = self.view.look_up([name])
             if tool := visible.tools.get(name):
@@ -97,8 +100,9 @@ class Gateway(Access):
 
     def run_plan(self, steps: list[Call], select: Select, options: RunOptions) -> ToolReply:
         """Returns the last step's result, and the results of earlier steps that write or that no step uses."""
-        select = self._resolved(select, options)
-        with _returnable(), self.audited(steps[-1].name if steps else "") as audit:
+        last = steps[-1].name if steps else ""
+        select = self._resolved(select, options, tool=last)
+        with _returnable(), self.audited(last) as audit:
             calls = read_calls(steps)
             visible = self.visible_tools(calls)
             wanted = ReplyOptions(select=select, also=_label_reported_steps(calls, visible))
@@ -164,17 +168,26 @@ class Gateway(Access):
 
     @_returnable()
     def read_result(self, handle: str, select: Select, options: RunOptions) -> ToolReply:
-        return self.writer.stored_part(handle, self._resolved(select, options))
+        row_type = self.caller.cache.origin(handle).row_type
+        source = row_type.entity.partition("/")[0] if row_type else ""
+        return self.writer.stored_part(handle, self._resolved(select, options, source=source))
 
     @_returnable()
     def query(self, find: Any, sql: str | None, options: RunOptions) -> ToolReply:
         return table_reply(self, self.writer, *run_query(self, find, sql, options))
 
     @_returnable()
-    def _resolved(self, select: Select, options: RunOptions) -> Select:
+    def _resolved(self, select: Select, options: RunOptions, *, tool: str = "", source: str = "") -> Select:
         """Returns the selection with values in place of its finds. A find gives its `get` field, or else its key."""
 
+        def qualified(find: Find, session: Session, _: object) -> Find:
+            """An entity of the result's own source wins over a namesake, as it does in a call's arguments."""
+            own = source or next((each.source for each in session.candidates([tool])[tool]), "")
+            is_own = own and "/" not in find.kind and (find.is_me or Entities(session).named(find.kind, own))
+            return replace(find, kind=f"{own}/{find.kind}") if is_own else find
+
         def values_of(find: Find) -> list[Any]:
+            find = self.view.read(partial(qualified, find))
             _, rows = run_query(self, replace(find, get=find.get or "id"), None, options)
             return [each for row in rows for each in scalars([*row.values()]) if each is not None]
 

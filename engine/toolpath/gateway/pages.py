@@ -8,6 +8,7 @@ from toolpath.gateway.results.cache import ResultOrigin
 from toolpath.gateway.results.selection import Select, rows_path, value_at
 from toolpath.gateway.runs import Exchange, GuardedRun
 from toolpath.gateway.text import as_json
+from toolpath.query.columns import present
 from toolpath.query.items import Item
 from toolpath.running.approval import may_write
 from toolpath.running.caveats import default_filters
@@ -16,7 +17,7 @@ from toolpath.running.lookups import enough_for
 from toolpath.running.naming import RowNames
 from toolpath.running.scans import UNSENT, Pages, first_reply, outlook, read_rows
 from toolpath_ingest.model import Json
-from toolpath_ingest.model.paths import with_value
+from toolpath_ingest.model.paths import values_at, with_value
 from toolpath_ingest.text.words import nouns
 
 
@@ -82,16 +83,25 @@ def _scan(first: Exchange, path: str, select: Select, run: GuardedRun) -> tuple[
     return rows, " ".join(caveats)
 
 
+def _is_later_page(read: Exchange) -> bool:
+    paging = read.tool.metadata.facts.paging
+    if not (paging and paging.parameter):
+        return False
+    start = int(paging.by == "page") if paging.first is None else paging.first
+    return any(str(each) != str(start) for each in present(values_at(read.arguments, paging.parameter)))
+
+
 def _with_filters_lifted(first: Exchange, select: Select) -> tuple[list[Json], list[str]]:
     """Returns the calls that fetch the selection's rows, and a sentence on each default filter.
 
-    A default filter is lifted only if the selection tests or groups by its field. Any other is part of the call.
+    A default filter is lifted only if the selection tests or groups by its field. Any other is part of the call, and
+    so is every filter of a call for a later page, whose position counts the filtered rows.
     """
     tool, calls, notes = first.tool, [first.arguments], []
     tested = set(nouns(f"{as_json([*select.predicates.values()])} {select.group_by}"))
     for place, values in default_filters(tool, first.arguments):
         written = " and ".join(map(as_json, values))
-        if tested.isdisjoint(nouns(tool.metadata.facts.parameters[place].filters or place)):
+        if _is_later_page(first) or tested.isdisjoint(nouns(tool.metadata.facts.parameters[place].filters or place)):
             notes.append(f"Some rows are hidden unless `{place}` is {written}.")
         else:
             calls = [with_value(each, place, value, tool.parameters) for each in calls for value in values]

@@ -144,3 +144,38 @@ def test_no_caveat_or_failed_page_shows_a_saved_plans_hidden_values(catalog):
     with pytest.raises(ReturnableError, match="server_error") as raised:
         gateway.call_tool("jars", {}, Select(count=True), RunOptions())
     assert "hidden" not in str(raised.value)
+
+
+@pytest.fixture(scope="module")
+def kanban(new_catalog):
+    """Two sources that both have boards."""
+    boards = {"/boards": {"get": operation("listBoards", None, array(record("Board", id="integer", name="string")))}}
+    status = parameter("status", enum=["open", "done", "all"], default="open")
+    cards = array(record("Card", id="integer", board_id="integer", status="string"))
+    catalog = new_catalog()
+    catalog.ingest(
+        spec(boards | {"/cards": {"get": operation("listCards", None, cards, [status, PAGED[0]])}}), "kanban"
+    )
+    catalog.ingest(spec(boards), "other")
+    rows = [{"id": n, "board_id": n % 2, "status": "done" if n == 2 else "open"} for n in range(1, 6)]
+
+    def execute(tool, arguments):
+        if tool.name != "listCards":
+            return [{"id": int(tool.source == "kanban"), "name": "Work"}]
+        shown = [row for row in rows if arguments.get("status", "open") in ("all", row["status"])]
+        return shown[2 * (arguments.get("page", 1) - 1) :][:2]
+
+    return Agent(create_mcp_server(catalog, executor=execute))
+
+
+@pytest.mark.parametrize(("page", "status", "ids"), [(2, "open", [4, 5]), (1, "done", [2])])
+def test_a_default_filter_is_not_lifted_under_a_later_page(kanban, page, status, ids):
+    reply = kanban.json("call_tool", name="listCards", arguments={"page": page}, select={"where": {"status": status}})
+    assert [row["id"] for row in reply["rows"]] == ids
+
+
+def test_a_find_in_a_select_means_the_results_own_source(kanban):
+    select = {"where": {"board_id": {"find": "board", "name": "Work"}}}
+    called = kanban.json("call_tool", name="listCards", select=select)
+    for reply in (called, kanban.json("read_result", handle=called["handle"], select=select)):
+        assert [row["id"] for row in reply["rows"]] == [1, 3, 5]

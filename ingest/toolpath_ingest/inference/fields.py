@@ -21,7 +21,6 @@ from toolpath_ingest.text.words import canonical, nouns
 MOST_FIELDS = 150
 _STEP = re.compile(r"[.\[]")
 _MOST_LEVELS = 2  # of objects around a foreign key
-_UNSET = "_UNSPECIFIED"
 _TYPES = ("string", "number", "integer", "boolean")
 
 
@@ -50,7 +49,8 @@ def entity_facts(entity: EntityDraft, wanted: set[str]) -> EntityFacts:
 
 def _add_protobuf_defaults(fields: dict[str, FieldFacts]) -> None:
     """Sets the zero values that protobuf's JSON omits, if an `_UNSPECIFIED` enum shows that a row is a message."""
-    zeros = {path: each.values[0] for path, each in fields.items() if str((each.values or [""])[0]).endswith(_UNSET)}
+    firsts = {path: each.values[0] for path, each in fields.items() if each.values}
+    zeros = {path: value for path, value in firsts.items() if str(value).endswith("_UNSPECIFIED")}
     for path, each in fields.items() if zeros else ():
         if each.default is None and not (each.nullable or _STEP.search(path) or split_key(path)[1]):
             each.default = zeros.get(path, {"boolean": False, "integer": 0, "number": 0}.get(each.type or ""))

@@ -265,7 +265,8 @@ def _describe(flat: _Flat, direction: Direction) -> Json:
             out["description"] = description[:_OUTPUT_DESCRIPTION]
         if 0 < len(flat.keywords.get("enum", ())) <= _OUTPUT_CHOICES:
             out["enum"] = flat.keywords["enum"]
-        if "default" in flat.keywords and (flat.types != ["string"] or "enum" in out):  # a server may omit a default
+        is_plain = "enum" in out or flat.types in (["boolean"], ["integer"], ["number"])
+        if is_plain and "default" in flat.keywords:  # a server may omit a field that has its default
             out["default"] = as_declared(flat.keywords["default"], flat.types)
         if flat.keywords.get("format") in _OUTPUT_FORMATS + (*NUMERIC_FORMATS,) * ("string" in flat.types):
             out["format"] = flat.keywords["format"]

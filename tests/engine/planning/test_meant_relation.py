@@ -35,6 +35,9 @@ OPERATIONS = {
     "POST /seat-removals": operation("removeSeat", body=record(team="integer", payer="integer", seat="integer")),
     "GET /racks": operation("listRacks", returns=array(record(hosts=array(NAMED)))),
     "POST /reboots": operation("reboot", body=record(host="integer")),
+    "GET /items": operation("listItems", returns=array(record(id="integer", name="string", team_id="integer"))),
+    "DELETE /teams/{team}/items/{item}": operation("deleteItem"),
+    "PUT /teams/{team}/items/{item}": operation("adoptItem"),
     "POST /alerts": operation(
         "alert", body=record(about=record(id="integer", type={"type": "string", "enum": ["ticket_reference"]}))
     ),
@@ -49,6 +52,7 @@ parameters:
   payer: {is: team.id}
   seat: {is: seat.id}
   host: {is: host.id}
+  item: {is: item.id}
   about.id: {is: ticket.id}
 entities:
   user: {fields: {server: {is: server.name}}}
@@ -60,6 +64,7 @@ entities:
   page: {fields: {owner_id: {is: [user.id, team.id], type_in: owner_type}}}
   site: {key: [id, [owner, slug]], name: slug, within: []}
   host: {key: id, name: name}
+  item: {within: [], belongs_to: []}
 tools:
   listRacks: {returns: [{entity: host, at: "[].hosts[]", covers: all}]}
   getSite: {parameters: {owner: {is: site.owner}, slug: {is: site.slug}}}
@@ -104,6 +109,8 @@ def written(catalog, made):
                 return {"id": len(given["owner"] + given["slug"]), **given}
             case "listRacks":
                 return [{"hosts": [{"id": 1, "name": "a"}]}, {"hosts": [{"id": 2, "name": "b"}]}]
+            case "listItems":
+                return [{"id": 1, "name": "a", "team_id": 5}, {"id": 2, "name": "a", "team_id": 6}]
             case "listJobs":
                 return [{"id": {"live": 1, "test": 2}[given["stage"]], "name": "sync"}]
             case "listPages":
@@ -132,6 +139,8 @@ def written(catalog, made):
         (call("star", site=find("site", "blog", where={"owner": "ada"})), {"site": 7}),
         (call("removeSeat", team=6, payer=6, seat=find("seat")), {"team": 6, "payer": 6, "seat": 60}),
         (call("reboot", host=find("host", take=1)), {"host": 1}),
+        (call("deleteItem", team=6, item=find("item", "a")), {"team": 6, "item": 2}),
+        (call("adoptItem", team=6, item=find("item", where={"id": 1})), {"team": 6, "item": 1}),
         (call("alert", about=find("ticket", "Duet")), {"about": {"type": "ticket_reference", "id": 9}}),
     ],
 )

@@ -175,15 +175,21 @@ def check_scopes(crawl: Crawl, api: ProbedSource) -> None:
 
 
 def _require_for_failing_list(crawl: Crawl, api: ProbedSource, tool: ProbedTool) -> None:
-    """Requires the first optional key with which a list answers, if it refused the call without one."""
-    for scope in _optional_keys(api, tool, []):
+    """Requires an optional key with which a list answers, if it refused the call without one.
+
+    Of several such keys, only one that the rows hold is taken for a parent: a task has a project, but no view.
+    """
+    fields = api.entities.get(tool.entity, EntityFacts()).fields.values()
+    held, scopes = {key for each in fields for key in each.is_ or ()}, list(_optional_keys(api, tool, []))
+    for scope in sorted(scopes, key=lambda each: each.key not in held):
         for keys in crawl.parents_for(tool, tool.required_keys | {scope.place: [scope.key]})[:1]:
             plain = crawl.fetch(tool, keys, paged=True)
             is_refused = not plain.pages and plain.error and plain.error.status in (400, 404, 422)
             if is_refused and plain.vary({scope.place: keys[scope.key]}, 1).pages:
                 reason = f"It fails without `{scope.place}`."
                 api.record(("tools", tool.name, "parameters", scope.place, "required"), True, 0, reason)
-                api.add_parent(tool.entity, "belongs_to", entity_of(scope.key), 0, reason)
+                if scope.key in held or len(scopes) == 1:
+                    api.add_parent(tool.entity, "belongs_to", entity_of(scope.key), 0, reason)
                 return
 
 

@@ -329,7 +329,7 @@ class PredicateBinder:
     def _list(self, path: str, fix: Fix) -> str:
         if "[]" not in path:
             message = f"{self._entity.name}.{path} is no list, so it has no count."
-            raise FixableError(message, self._find, fixes=[fix(path)])
+            raise FixableError(message, self._find, fixes=[] if leaves_below(self._entity, path) else [fix(path)])
         return path
 
 

@@ -10,7 +10,7 @@ from toolpath.planning.routing.scope import shared_scopes
 from toolpath.planning.schema.signatures import Key
 from toolpath_ingest.model.paths import Place, path_of
 from toolpath_ingest.model.schema import item_schema, place_of, schema_at
-from toolpath_ingest.text.words import words
+from toolpath_ingest.text.words import canonical, words
 
 
 def subjects(arguments: Arguments, beside: Place = ()) -> dict[Place, Key]:
@@ -58,10 +58,25 @@ def binding_parents(arguments: Arguments, place: Place, bound: BoundFind, keys: 
     """Returns the ancestors that a found row must share with the call. A find in the body may name another parent."""
     above = arguments.entities.ancestors(bound.entity.key)
     if arguments.is_in_path(place):
-        return above
+        return [*above, *(key.entity for other, key in keys.items() if _is_collection_of(arguments, other, place))]
     names_parent = any(each.relation.is_parent for each in bound.joins)
     addressed = {key.entity for other, key in keys.items() if arguments.is_in_path(other) and not names_parent}
     return [each for each in above if each in addressed or each in arguments.entities.enclosing(bound.entity.key)]
+
+
+def _is_collection_of(arguments: Arguments, other: Place, place: Place) -> bool:
+    """Returns whether the path has the row in the other's collection, as in `/teams/{team}/items/{item}`.
+
+    A PUT or POST to that very address may be what adds it there.
+    """
+    api, inputs = arguments.signature.tool.metadata.openapi, arguments.signature.tool.metadata.api_contract.consumes
+    wires: dict[Place, str] = {(each.name,): f"{{{each.wire_name}}}" for each in inputs if each.location == "path"}
+    segments = api.path.strip("/").split("/") if api else []
+    if not api or wires.get(place) not in segments[2:]:
+        return False
+    at, entity = segments.index(wires[place]), arguments.entities[arguments.keys_at(place)[0].entity]
+    may_add = at == len(segments) - 1 and api.method.upper() in ("PUT", "POST")
+    return segments[at - 2] == wires.get(other) and canonical(segments[at - 1]) in entity.names and not may_add
 
 
 def _single_keys(arguments: Arguments, beside: Place) -> dict[Place, Key]:

@@ -246,7 +246,7 @@ class _Pushdown:
         is_undeclared = self._may_omit_fields and path in self._entity.facts.fields
         predicate = replace(condition(column, leaf.operator, leaf.value), is_undeclared=is_undeclared)
         default = self._entity.field(path).default
-        if default is None or predicate.refers or leaf.counts or len(leaf.fields) > 1:
+        if None in (default, leaf.value) or predicate.refers or leaf.counts or len(leaf.fields) > 1:
             return predicate
         # A row that omits the field has its default, where a predicate sees null.
         passes, null_passes = (holds([each], predicate.operator, predicate.value) for each in (default, None))

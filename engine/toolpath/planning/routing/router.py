@@ -138,6 +138,11 @@ class Router:
             *scans(bound, direct),
         ]
 
+        # The predicates spell out a key. That beats asking the user for a parent, but not a scan, which ignores case.
+        by_predicates = [partial(by_key, self, each, wanted, needs_row) for each in _keyed_by_predicates(bound)]
+        if not entity.is_listed:
+            yield [*by_predicates]
+
         # A list is read under every parent.
         others = [each for each in lists if each not in direct]
         self.entities.load(key.entity for each in others for key in each.signature.needs)
@@ -150,7 +155,7 @@ class Router:
             yield scans(_joined_with_plain_list(bound), entity.plain_lists)
 
         # Nothing lists the rows, but the predicates or the name spell out a key.
-        yield [partial(by_key, self, each, wanted, needs_row) for each in _keyed_by_predicates(bound)]
+        yield [*by_predicates]
         name_keys = [path for path in entity.facts.name or () if path in (*fields, *entity.keys)]
         if bound.name is not None and name_keys:
             yield with_keys({name_keys[0]: Constant(literal(bound.name), evidence="the name, which is a key")})

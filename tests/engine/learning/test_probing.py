@@ -388,6 +388,28 @@ def test_an_optional_key_without_which_a_list_fails_is_required(new_catalog):
     assert [ids(catalog, server, find=each) for each in ("colony", "swarm")] == [["co-1", "co-2", "co-3"], []]
 
 
+def test_of_two_keys_that_a_list_may_take_only_one_that_its_rows_hold_is_their_parent(new_catalog):
+    tasks = [{"id": 1, "name": "a", "project_id": 1}, {"id": 2, "name": "b", "project_id": 2}]
+
+    def server(tool, arguments):
+        if tool.name != "listTasks":
+            return [{"id": at, "name": "x"} for at in ((1, 2) if tool.name == "listProjects" else (1,))]
+        project = arguments.get("project_id", arguments.get("view_id"))
+        return [each for each in tasks if each["project_id"] == project] if project else found([])
+
+    named, keys = array(record(id="integer", name="string")), ("view_id", "project_id")
+    rows, filters = (
+        array(record(id="integer", name="string", project_id="integer")),
+        [parameter(k, kind="integer") for k in keys],
+    )
+    lists = {"tasks": (rows, filters), "projects": (named, ()), "views": (named, ())}
+    catalog = new_catalog(
+        spec({f"/{name}": {"get": operation(f"list{name.title()}", None, *each)} for name, each in lists.items()})
+    )
+    catalog.probe(server, rate=1000)
+    assert ids(catalog, server, find="task") == [1, 2]
+
+
 def test_a_default_parent_is_not_required_in_the_body_of_a_write(new_catalog):
     document, key = yards_api(), parameter("id", "path", required=True)
     move = operation("moveColony", None, None, [key], body=record(yard_id="string"))

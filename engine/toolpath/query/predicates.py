@@ -40,7 +40,7 @@ class Group(Generic[T]):
 
 @dataclass(frozen=True)
 class Condition:
-    """A test of one column. A frozenset as the value holds keys, as text, which must match exactly."""
+    """A test of one column. A frozenset as the value holds the keys of a join, each as its `join_key`."""
 
     key: str
     operator: Operator
@@ -104,7 +104,7 @@ def _without(places: Sequence[int], others: Sequence[int]) -> list[int]:
 
 def tallies(condition: Condition, rows: Rows) -> list[int]:
     """Returns, for each row, how many of the counted keys equal its own."""
-    return [sum(condition.tally[str(key)] for key in keys) for keys in rows.scalars(condition.key)]
+    return [sum(condition.tally[join_key(key)] for key in keys) for keys in rows.scalars(condition.key)]
 
 
 def holds(values: list[Any], test: Operator, wanted: Any, scale: Scale = None) -> bool:
@@ -117,7 +117,7 @@ def holds(values: list[Any], test: Operator, wanted: Any, scale: Scale = None) -
         return not holds(values, "eq", wanted, scale)
     found = present(values)
     if isinstance(wanted, frozenset):
-        return any(str(each) in wanted for each in found)
+        return any(join_key(each) in wanted for each in found)
     if test == "in":
         return any(holds(values, "eq", each, scale) for each in wanted)
     if wanted is None or wanted == "":
@@ -128,6 +128,11 @@ def holds(values: list[Any], test: Operator, wanted: Any, scale: Scale = None) -
         part, has = _caseless(wanted), str.startswith if test == "starts" else str.__contains__
         return any(has(_caseless(each), part) for each in found)
     return any(_ORDERINGS[test](*comparable(each, wanted, scale)) for each in found)
+
+
+def join_key(value: Any) -> str:
+    """Returns a key as the text by which rows join. Case counts, except in an email address."""
+    return text.lower() if (text := str(value)).find("@") > 0 else text
 
 
 def _caseless(value: Any) -> str:

@@ -20,7 +20,7 @@ from toolpath.query.columns import Row, Rows, kinds, scalars
 from toolpath.query.embedded import refuse_truncated
 from toolpath.query.items import Item
 from toolpath.query.paths import walk
-from toolpath.query.predicates import Condition, Group, Predicate, mapped
+from toolpath.query.predicates import Condition, Group, Predicate, join_key, mapped
 from toolpath.query.references import Reference, outer_references, path_of, references_in, whole_reference
 from toolpath.running.approval import AffectedRow, keys_in, may_write, quoted
 from toolpath.running.choosing import Chooser
@@ -270,14 +270,14 @@ class ArgumentResolver:
         """Returns the condition with its reference resolved. With several values, `eq` is any and `ne` none."""
         if condition.tally and (counted := whole_reference(f"${condition.tally}$")):
             keys = scalars(self._values(counted, step).values)
-            condition = replace(condition, tally=Counter(str(key) for key in keys if key is not None))
+            condition = replace(condition, tally=Counter(join_key(key) for key in keys if key is not None))
         reference = whole_reference(f"${condition.value}$") if condition.refers else None
         if reference is None:
             return condition
         values = [each for each in scalars(self._values(reference, step).values) if each is not None]
         plain = replace(condition, refers=False)
         if condition.operator == "in" or (reference.is_several and condition.operator in ("eq", "contains")):
-            return replace(plain, operator="in", value=frozenset(map(str, values)))
+            return replace(plain, operator="in", value=frozenset(map(join_key, values)))
         if not values and condition.operator != "ne":
             raise RunError("binding", "missing_field", f"{reference} is empty.")
         tests = tuple(replace(plain, value=value) for value in values)

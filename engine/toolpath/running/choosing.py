@@ -1,5 +1,6 @@
 """Selects a step's rows from a list. No match fails the run, and several matches for one row pause it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -20,6 +21,7 @@ from toolpath.running.approval import yes_or_no
 from toolpath.running.events import Paused, RunState
 from toolpath.running.naming import RowNames
 from toolpath_cypher.errors import RunError, map_advice
+from toolpath_ingest.model.paths import members_of
 from toolpath_ingest.text.names import nearest_values
 
 _NEAREST = 5
@@ -43,14 +45,13 @@ class Chooser:
         self._check_unseen_names(item, rows)
         found = ordered(item, matching(item, rows, where), where)
         matches = found.take(range(item.skip, len(found)))
-        if self.naming.is_list:  # a read of one row is the fullest that the API has
-            self._check_unshown_fields(item, rows, is_final=bool(matches) or item.take == "any")
+        warnings = [*self._unshown_fields(item, rows, is_final=bool(matches) or item.take == "any")]
         for test in mixed_list_tests(item, rows, where) if self.leads_to_write else ():
             self.state.note(f"{written(test)} means that no member equals it. A list that also has others fails it.")
         if item.take == "any":
             return matches
         if not found:
-            raise RunError("binding", "no_match", self._no_match(item, rows))
+            raise RunError("binding", "no_match", " ".join([self._no_match(item, rows), *warnings]))
         if not matches:
             message = f"Only {len(found)} of {where}'s rows match, and {item.skip} are skipped."
             raise RunError("binding", "no_such_item", message)
@@ -75,10 +76,10 @@ class Chooser:
                 advice = "State that field's `type`, and add it to the entity's `name` if it names the row."
                 raise RunError("binding", "unknown_field", f"{message} {map_advice(advice)}")
 
-    def _check_unshown_fields(self, item: Item, rows: Rows, *, is_final: bool) -> None:
-        """Pauses a write that tests a field which no row has: it may be empty, or this list may leave it out."""
+    def _unshown_fields(self, item: Item, rows: Rows, *, is_final: bool) -> Iterator[str]:
+        """Yields a warning for each tested field that no row has, unless that fails the run or pauses its write."""
         naming, state = self.naming, self.state
-        for test in unshown_tests(item, rows, naming.where):
+        for test in unshown_tests(item, rows, naming.where) if naming.is_list else ():  # a single read shows all
             if naming.has_shown(column := test.key.removesuffix(COUNT)):
                 continue
             doubt = f"No row of {naming.where} shows {column}: either all are empty, or this list leaves it out."
@@ -87,10 +88,11 @@ class Chooser:
                 if yes_or_no(state.answers.get(question)) is not True:
                     state.doubts[question] = doubt
                     raise ChoiceNeeded(state.confirmation(question))
-            elif naming.would_be_null(column, rows):
+            elif any(None in members_of(each).values() for each in rows.values):  # this server writes its nulls
                 raise untestable(test, rows, naming.where)
             else:
                 state.note(f"{doubt} It was treated as empty.")
+                yield doubt
 
     def _top(self, item: Item, rows: Rows) -> Rows:
         """Returns the first of the sorted rows. For a write, a tie at either edge is asked about or refused."""
@@ -125,6 +127,7 @@ class Chooser:
 
     def _no_match(self, item: Item, rows: Rows) -> str:
         naming = self.naming
+        rows = ordered(Item(distinct=item.distinct), rows, naming.where)
         tests = [written(each) for each in item.conditions if all(map(_is_plain, leaves([each])))]
         tests += ["the relation that was asked for"] * (len(tests) < len(item.conditions))
         wanted = [f"is named {item.value!r}"] * (item.key is not None) + [f"has {' and '.join(tests)}"] * bool(tests)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from toolpath.query.call import Call
 from toolpath_cypher.errors import RunError, Stage
 
-RUN_FORMAT = 1
+RUN_FORMAT = 2
 MAX_PAGES = 2_000
 MAX_ROWS = 100_000
 

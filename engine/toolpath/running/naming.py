@@ -5,11 +5,11 @@ from typing import Any
 
 from toolpath.query.columns import Row, Rows, are_keys, column_of, fields_in, split_key, usual_key
 from toolpath_ingest.jsonschema.learned import unseen_texts
-from toolpath_ingest.model import Json, ToolSchema
+from toolpath_ingest.model import ToolSchema
 from toolpath_ingest.model.map import EntityFacts, Returns
 from toolpath_ingest.model.paths import join, members_of
-from toolpath_ingest.model.schema import allows_null, at_path
-from toolpath_ingest.text.secrets import hints_at_secret
+from toolpath_ingest.model.schema import at_path
+from toolpath_ingest.text.secrets import names_a_secret
 from toolpath_ingest.text.words import folded, nouns
 
 _LABELS = """name title login username label nickname summary subject topic headline email slug handle key code
@@ -75,18 +75,10 @@ class RowNames:
 
     def has_shown(self, column: str) -> bool:
         """Returns whether a column is known from this tool's real replies, and not only from its document."""
-        observed = self._tool and self._tool.metadata.observed
-        paths = [join(self._at, each) for each in fields_in(column)]
-        return bool(observed and self._schemas(column) and not any(at_path(observed.declared, each) for each in paths))
-
-    def would_be_null(self, column: str, rows: Rows) -> bool:
-        """Returns whether an empty column would be there as null: it is nullable, and these rows hold other nulls."""
-        is_nullable = any("type" in each and allows_null(each) for each in self._schemas(column))
-        return is_nullable and any(None in members_of(each).values() for each in rows.values)
-
-    def _schemas(self, column: str) -> list[Json]:
-        output = self._tool.output_schema if self._tool else None
-        return [schema for each in fields_in(column) if (schema := at_path(output, join(self._at, each)))]
+        if not (self._tool and (observed := self._tool.metadata.observed)):
+            return False
+        output, paths = self._tool.output_schema, [join(self._at, each) for each in fields_in(column)]
+        return any(at_path(output, each) and not at_path(observed.declared, each) for each in paths)
 
     def caption(self, row: Row, *, with_parents: bool = False) -> str:
         """Returns a row's name and key, as in `nightly (7), dag_id etl`."""
@@ -98,7 +90,7 @@ class RowNames:
         if len({(self.name(row), *self._parent_keys(row)) for row in rows}) > 1:
             return [""] * len(rows)
         fields = [
-            each for each in members_of(rows.values[0]) if each not in self._key and not hints_at_secret(str(each))
+            each for each in members_of(rows.values[0]) if each not in self._key and not names_a_secret(str(each))
         ]
         texts = {
             each: [str(own[0])[:_LONGEST_VALUE] if own else "empty" for own in rows.scalars(each)] for each in fields

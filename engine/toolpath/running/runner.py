@@ -40,10 +40,10 @@ class RunContext:
 class Run:
     """Iterate over it to run the plan. The last event is `PlanCompleted`, `PlanFailed` or `Paused`."""
 
-    def __init__(self, state: RunState, context: RunContext) -> None:
+    def __init__(self, state: RunState, setting: RunContext) -> None:
         self.last: Event | None = None
         self._state = state
-        self._context = context
+        self._context = setting
         self._current: int | None = None
         self._events = self._run()
 
@@ -127,15 +127,12 @@ class Run:
         state, tools, dispatcher = self._state, self._context.tools, self._context.dispatcher
         if any(tool and may_write(tool) for tool in tools[:first]) or f"approve:{first}" in state.shown:
             return
-        prechecks, requests = Prechecks(state, tools, first), state.requests
-        scratch = state.model_copy(update={"pages": {**state.pages}, "ahead": {}})  # only its answers and notes last
-        try:
-            with closing(ArgumentResolver(scratch, tools, dispatcher)) as trial:
-                for step in range(first + 1, len(tools)):
-                    self._current = step
-                    trial.check(step, prechecks.references(step))
-        finally:
-            state.requests += scratch.requests - requests
+        # The trial's pages and request count are dropped. Its answers and notes are shared with the run.
+        scratch = state.model_copy(update={"pages": {**state.pages}, "ahead": {}})
+        with closing(ArgumentResolver(scratch, tools, dispatcher)) as trial:
+            for step in range(first + 1, len(tools)):
+                self._current = step
+                trial.check(step, Prechecks(state, tools, first).references(step))
         self._current = first
 
     def _unapproved(self, step: int, write: Write) -> Paused | None:

@@ -46,6 +46,7 @@ def _resumed(paused: RunState) -> RunState:
         state.id = hashlib.sha256(text.encode()).hexdigest()[:32]
         state.whole_lists = [f"{step}.0" for step in state.later_pages]
     _convert_pages(state)
+    state.format = RUN_FORMAT
     return state
 
 
@@ -64,6 +65,8 @@ def _convert_pages(state: RunState) -> None:
 def _damage(state: RunState) -> str | None:
     if len(state.results) >= len(state.calls):
         return "it has no step left"
+    if state.format == 1 and state.pages:  # no release wrote these, and they have other keys
+        return "its pages are in an unknown format"
     has_arguments = (sent or at in state.repeated for at, sent in enumerate(state.sent))
     if len(state.sent) != len(state.results) or not all(has_arguments):
         return "a result has no arguments"

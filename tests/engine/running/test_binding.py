@@ -87,6 +87,11 @@ def test_a_write_asks_about_a_field_that_no_wrapped_row_shows():
     assert end.message.startswith("No row of ls shows due")
 
 
+def test_a_join_ignores_case_only_in_an_email_address():
+    reply = {"items": [{"id": "Dee@x", "by": "dee@X"}, {"id": "Ab", "by": "ab"}]}
+    assert moved(lambda: reply, 'where id in @"a.items[?take all].by" | take all') == ["Dee@x"]
+
+
 def test_an_object_is_not_sent_where_a_plain_value_is_due():
     assert moved(lambda: {"items": [{"id": {"number": 3}}]}, "take all") == "wrong_type"
 

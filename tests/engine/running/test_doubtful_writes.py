@@ -32,6 +32,7 @@ PATHS = {
         "get": operation("listFolders", returns=array(FOLDER)),
         "post": operation("createFolder", returns=FOLDER, body=record(name="string")),
     },
+    "/folders/{id}/import": {"post": operation("runImport", parameters=KEY, returns=FOLDER)},
     "/login": {"post": operation("logIn")},
     "/share": {"post": operation("share", body=record(notes=array("integer") | {"maxItems": 2}, n=array("integer")))},
 }
@@ -65,7 +66,7 @@ class Server:
                 self.notes[given["id"] - 1] |= given
             case "deleteNote":
                 self.hidden = (*self.hidden, given["id"])
-            case "restoreNote" | "logIn":
+            case "restoreNote" | "logIn" | "runImport":
                 self.hidden = ()
         return {}
 
@@ -101,6 +102,7 @@ def test_a_later_find_that_fails_stops_the_run_before_its_first_write(desk, firs
         (call("updateNote", id=2, name="new"), note("new"), 2),
         (call("restoreNote", id=1), note("a"), 1),
         (call("logIn"), note("a"), 1),
+        (call("runImport", id=1), note("a"), 1),
         (delete("b", sort="id", take=1), note("b"), 3),
         (delete(sort="id", take=1), note(sort="id", take=1), 3),
     ],
@@ -110,6 +112,11 @@ def test_a_find_sees_the_writes_before_it(desk, first, later, key):
     server = Server(hidden=[1])
     end = desk.run([first, call("deleteNote", id=later)], server, approve=True).finish()
     assert (end.type, server.written[1:]) == ("plan_completed", [[key]])
+
+
+def test_the_early_reads_do_not_use_up_the_limit_on_requests(desk):
+    end = desk.run([call("deleteNote", id=2), delete("a")], Server(), approve=True, max_requests=3).finish()
+    assert end.type == "plan_completed"
 
 
 def test_no_match_says_when_the_name_is_a_key(desk):

@@ -11,7 +11,7 @@ from toolpath.running.executor import NEXT_PAGE, Page
 from toolpath.running.http.replies import links_in
 from toolpath.running.scans import Pages, first_reply, outlook, read_rows
 from toolpath.running.starting import starting_state
-from toolpath_cypher.errors import RunError
+from toolpath_cypher.errors import InputError, RunError
 from toolpath_ingest.inference.infer import infer
 from toolpath_ingest.model.map import Paging
 from toolpath_ingest.readers.sources import ReadOptions, read_sources
@@ -176,6 +176,7 @@ def test_an_error_past_the_last_page_ends_a_list_after_a_short_page_or_where_tha
         return cut(offset, rows)
 
     assert len(scan(STYLES["offset"][0], Server(lambda offset=0: answer(offset, ROWS)))) == 7
+    assert len(scan(STYLES["offset"][0], Server(lambda offset=0: answer(offset, ROWS[:2])))) == 2
     assert "`paging.past_end: 404`" in failure(STYLES["offset"][0], answer)
     stated = lister(number("offset"), paging={"by": "offset", "parameter": "offset", "past_end": 404})
     assert len(scan(stated, Server(answer))) == 6
@@ -296,6 +297,11 @@ def test_a_run_that_an_earlier_release_paused_keeps_its_rows():
     paused = RunState(calls=[{"name": "a"}] * 2, results=[cut(0)], sent=[[{}]], later_pages=pages)
     state = starting_state(paused, None, None, None)
     assert scan(STYLES["offset"][0], None, state=state, first=cut(0)) == [1, 2, 3, 4, 5, 6]
+
+
+def test_pages_that_are_stored_under_other_keys_are_refused():
+    with pytest.raises(InputError, match="unknown format"):
+        starting_state(RunState(format=1, calls=[{"name": "a"}], pages={"key": {}}), None, None, None)
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,10 @@ class Pager:
         asked, length = self.size(reply.arguments), len(reply.rows)
         return length > 1 if asked is None else length >= asked or _is_usual_size(length)
 
+    def looks_full(self, reply: PageSignals) -> bool:
+        """Returns whether a page is as long as was requested, or has a length that is a usual page size."""
+        return len(reply.rows) >= (self.size(reply.arguments) or math.inf) or _is_usual_size(len(reply.rows))
+
     def size(self, arguments: Json) -> int | None:
         return whole_number(self.value(arguments, self.paging.size)) or self.default_size()
 
@@ -97,12 +101,12 @@ class Pager:
 
     def _may_hide_its_cursor(self, reply: PageSignals) -> bool:
         """Returns whether a cursor may exist unseen: its path is unknown, or the executor or selection drops it."""
-        place, length = self.paging.next or NO_KEY, len(reply.rows)
+        place = self.paging.next or NO_KEY
         if self.tool.metadata.graphql and self.paging.more:
             return True
         is_dropped = place.startswith(HEADER) and reply.page.headers is None
-        is_full = length >= (self.size(reply.arguments) or math.inf) or _is_usual_size(length)
-        return is_full and (place == NO_KEY or is_dropped or self.takes_row_keys or bool(self.tool.metadata.graphql))
+        is_unseen = place == NO_KEY or is_dropped or self.takes_row_keys or bool(self.tool.metadata.graphql)
+        return is_unseen and self.looks_full(reply)
 
 
 class LimitPager(Pager):

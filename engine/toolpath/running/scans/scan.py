@@ -147,7 +147,7 @@ class Scan:
         if not (self._pager.is_positional and self._first and self.progress.lengths):
             return False
         *earlier, last = self.progress.lengths
-        return last < max(earlier) if earlier else not self._pager.may_be_full(self._first)
+        return last < max(earlier) if earlier else not self._pager.looks_full(self._first)
 
     def _after(self, reply: PageSignals, *, is_new: bool) -> Json | None:
         """Returns the next page's arguments, or None at the end. Raises RunError if more rows cannot be reached."""

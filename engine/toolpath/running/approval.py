@@ -31,6 +31,7 @@ class AffectedRow:
     row: Json = field(default_factory=dict)
     scope: str = ""  # the keys of the parents within which its own is unique
     is_parent: bool = False  # it only leads to what is written
+    has_own_key: bool = False  # `key` is this row's key, and not another of its fields
     call: int = 0
     argument: str = ""
 

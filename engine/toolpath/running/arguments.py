@@ -16,7 +16,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from toolpath.query.call import is_check
-from toolpath.query.columns import Row, Rows, kinds, scalars
+from toolpath.query.columns import Row, Rows, kinds, scalars, split_key
 from toolpath.query.embedded import refuse_truncated
 from toolpath.query.items import Item
 from toolpath.query.paths import walk
@@ -141,10 +141,14 @@ class ArgumentResolver:
 
     def touched(self, step: int) -> Iterator[AffectedRow]:
         """Yields the rows that a step's keys were read from."""
-        found = self.calls(step).touched
+        found, tool = self.calls(step).touched, self._tools[step]
         uses = Counter((call, id(row.item)) for call, _, _, row in found)
         for call, argument, reference, row in found:
             if affected := self._affected(reference, row, step, is_alone=uses[call, id(row.item)] == 1):
+                facts = tool.metadata.facts.parameters.get(argument) if tool else None
+                takes = [split_key(key)[0] for key in (facts and facts.is_) or ()]
+                if takes and affected.entity not in takes and not affected.has_own_key:  # a foreign key of that row
+                    affected = AffectedRow(takes[0] if len(takes) == 1 else "", row.value, is_parent=affected.is_parent)
                 yield replace(affected, call=call, argument=argument)
 
     def _affected(self, reference: Reference, row: Row, step: int, *, is_alone: bool = True) -> AffectedRow | None:
@@ -157,7 +161,8 @@ class ArgumentResolver:
             return AffectedRow(target, row.value, is_parent=not is_alone)
         if not column.startswith("^"):
             whole, fields = replace(row, value=row.item), dict(members_of(row.item))
-            return AffectedRow(naming.entity, row.value, naming.name(whole), fields, naming.scope(whole))
+            affected = AffectedRow(naming.entity, row.value, naming.name(whole), fields, naming.scope(whole))
+            return replace(affected, has_own_key=naming.is_key(column))
         if above := whole_reference(self._state.calls[origin.source].arguments.get(column[1:])):
             parents = self._values(above, origin.source)
             for each in parents.where(str(key) == str(row.value) for key in parents.values):

@@ -57,6 +57,9 @@ class RowNames:
     def key(self, row: Row) -> str:
         return "/".join(str(each) for column in self._key for each in row.scalars(column)[:1])
 
+    def is_key(self, column: str) -> bool:
+        return column in self._columns([each for each in self._facts.key or () if isinstance(each, str)])
+
     def name(self, row: Row) -> str | None:
         names = [each for column in self._columns(self._facts.name or []) for each in row.scalars(column)]
         return str(names[0])[:LONGEST] if names else None if self._facts.name else name_of(row.value)

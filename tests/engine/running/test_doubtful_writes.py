@@ -12,11 +12,13 @@ NOTE = record(
     "Note",
     id="integer",
     name="string",
+    folder_id="integer",
     tags=array("string"),
     due={"type": ["string", "null"]},
     owner={"type": ["string", "null"]},
 )
 FOLDER = record("Folder", id="integer", name="string")
+PEN = record("Pen", id="integer", name="string")
 KEY = [parameter("id", "path", "integer")]
 PATHS = {
     "/notes": {
@@ -33,6 +35,11 @@ PATHS = {
         "post": operation("createFolder", returns=FOLDER, body=record(name="string")),
     },
     "/folders/{id}/import": {"post": operation("runImport", parameters=KEY, returns=FOLDER)},
+    "/folders/{id}": {"delete": operation("deleteFolder", parameters=KEY)},
+    "/pens": {
+        "get": operation("listPens", returns=array(PEN)),
+        "post": operation("createPen", returns=PEN, body=record(name="string")),
+    },
     "/login": {"post": operation("logIn")},
     "/share": {"post": operation("share", body=record(notes=array("integer") | {"maxItems": 2}, n=array("integer")))},
 }
@@ -58,6 +65,8 @@ class Server:
     def __call__(self, tool, given):
         if tool.name == "listNotes":
             return [dict(each) for each in self.notes if each["id"] not in self.hidden]
+        if tool.name == "listFolders":
+            return [{"id": 2}]
         self.written.append([*given.values()])
         match tool.name:
             case "createNote":
@@ -119,12 +128,18 @@ def test_the_early_reads_do_not_use_up_the_limit_on_requests(desk):
     assert end.type == "plan_completed"
 
 
+@pytest.mark.parametrize("folder", [note("a", get="folder_id"), {"find": "folder", "of": note("a")}], ids=str)
+def test_a_foreign_key_is_reported_as_the_row_that_it_refers_to(desk, folder):
+    server = Server([{"id": 1, "name": "a", "folder_id": 2}])
+    assert desk.run([call("deleteFolder", id=folder)], server, approve=True).finish().touched == ["folder 2"]
+
+
 def test_no_match_says_when_the_name_is_a_key(desk):
     assert "give it as `id`" in desk.run([delete("2")], Server(), approve=True).finish().message
 
 
 def test_a_later_list_that_is_too_long_stops_the_run_before_its_first_write(desk):
-    calls = [call("createFolder", name="x"), call("share", notes=note(take="all"))]
+    calls = [call("createPen", name="x"), call("share", notes=note(take="all"))]
     assert (desk.run(calls, server := Server(), approve=True).finish().code, server.written) == ("too_many_items", [])
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, permutations
 
 from toolpath_ingest.inference import lexicon
 from toolpath_ingest.inference.entities import EntityDraft
@@ -254,3 +254,12 @@ def mark_unjoined_keys(entity: EntityFacts) -> None:
         thing, kind = split_key(path.rpartition(".")[2])
         if thing and kind in ("id", "ref") and facts.type in ("string", None) and not facts.is_:
             facts.format = facts.format or "key"
+
+
+def key_link_table(name: str, entity: EntityFacts) -> None:
+    """Gives a link table such as `article_tag` the compound key of both its foreign keys, since `tag_id` repeats."""
+    joined = {path: each.is_[0] for path, each in entity.fields.items() if each.is_ and not _STEP.search(path)}
+    targets = {target.partition(".")[0]: path for path, target in joined.items()}
+    for first, second in permutations(targets, 2):
+        if name == f"{first}_{second}" and entity.key == [targets[second]] and not entity.within:
+            entity.key = [[targets[first], targets[second]]]

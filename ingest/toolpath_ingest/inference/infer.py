@@ -12,7 +12,7 @@ from toolpath_ingest.inference.arguments import (
 from toolpath_ingest.inference.coverage import signed_in_user, with_coverage
 from toolpath_ingest.inference.discovery import entities_of_paths, name_entities, place_rows
 from toolpath_ingest.inference.entities import EntityDraft, EntityIndex
-from toolpath_ingest.inference.fields import entity_facts, foreign_keys, mark_unjoined_keys
+from toolpath_ingest.inference.fields import entity_facts, foreign_keys, key_link_table, mark_unjoined_keys
 from toolpath_ingest.inference.foreign_keys import KeyReference, References, is_wrapper, relation_of
 from toolpath_ingest.inference.identifiers import PathKeys, Target, path_keys
 from toolpath_ingest.inference.listings import Listing, add_spellings, keep_listed_names, listings_in
@@ -55,6 +55,8 @@ def infer(tools: list[ToolSchema]) -> Knowledge:
     for entity, (within, belongs_to) in parents_of(entities, listings, needed, arguments, keys).items():
         if facts := knowledge.map.entities.get(entity.name):
             facts.within, facts.belongs_to = _known_names(within, knowledge), _known_names(belongs_to, knowledge)
+    for name, facts in knowledge.map.entities.items():
+        key_link_table(name, facts)
     for route in routes:
         _add_keys(knowledge, route, paths[route], arguments[route])
         _set_resource(route, entities)

@@ -260,3 +260,10 @@ def test_a_mutation_that_leads_with_a_noun_takes_that_nouns_id(tmp_path):
         type Product { id: ID! }
     """)
     assert inferred(schema).takes("collectionRemoveProducts") == {"id": "collection.id", "productIds": "product.id"}
+
+
+def test_a_link_table_is_keyed_by_both_its_foreign_keys():
+    link = record("ArticleTag", article_id="integer", tag_id="integer")
+    ends = {f"GET /{noun}s/{{id}}": {"returns": record(noun.title(), id="integer")} for noun in ("article", "tag")}
+    found = api(ends | {"GET /article_tags": {"returns": array(link)}})
+    assert found.entities["article_tag"].key == [["article_id", "tag_id"]]

@@ -222,3 +222,14 @@ def json_rpc(methods, hello_headers=None):
         return 200, {"jsonrpc": "2.0", "id": message["id"], **outcome}, {"Content-Type": "application/json", **headers}
 
     return reply
+
+
+def paths_of(operations, texts=()):
+    """Turns `{"GET /a/{b}": operation}` into OpenAPI paths. A path's parameters are integers, unless in `texts`."""
+    paths = {}
+    for address, each in operations.items():
+        method, path = address.split()
+        names = [part[1:-1] for part in path.split("/") if "{" in part]
+        keys = [parameter(name, "path", "string" if name in texts else "integer") for name in names]
+        paths.setdefault(path, {})[method.lower()] = each | {"parameters": [*keys, *each.get("parameters", ())]}
+    return paths

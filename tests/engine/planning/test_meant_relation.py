@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from goals import call, find
-from helpers import array, operation, parameter, record, spec
+from helpers import array, operation, parameter, paths_of, record, spec
 from toolpath import FindError
 
 NAMED = record(id="integer", name="string")
@@ -77,15 +77,7 @@ ADA = find("user", "Ada")
 
 @pytest.fixture(scope="module")
 def hub(new_catalog):
-    paths = {}
-    for address, each in OPERATIONS.items():
-        method, path = address.split()
-        names = [part[1:-1] for part in path.split("/") if "{" in part]
-        keys = [
-            parameter(name, "path", "string" if name in ("server", "owner", "slug") else "integer") for name in names
-        ]
-        paths.setdefault(path, {})[method.lower()] = each | {"parameters": [*keys, *each.get("parameters", ())]}
-    catalog = new_catalog(spec(paths, title="Hub"))
+    catalog = new_catalog(spec(paths_of(OPERATIONS, texts=("server", "owner", "slug")), title="Hub"))
     catalog.apply_map({"hub": yaml.safe_load(MAP)})
     return catalog
 
@@ -153,6 +145,7 @@ def test_what_is_written(hub, made, sent):
     [
         (call("deleteTicket", ticket=find("ticket", of=ADA, take="all")), "Nearest: user, assignee, requester"),
         (call("star", site=find("site", where={"owner": "ada"})), "No read lists them"),
+        (call("deleteItem", item=find("item", where={"name": find("item", id=1)})), "Say with `get`"),
         (call("removeSeat", team=5, payer=6, seat=find("seat")), "could each be the parent"),
         (call("deleteJob", job=find("job", "sync")), "Give `stage`"),
         (call("deleteReview", review=find("review", of=ADA, take="all")), "(?s)with `as`.*In doubt.*original_author"),

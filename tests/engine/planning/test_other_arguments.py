@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from goals import call, find
-from helpers import array, cypher, operation, parameter, record, spec
+from helpers import array, cypher, operation, parameter, paths_of, record, spec
 from toolpath import FindError
 
 NAMED = record(id="integer", name="string")
@@ -80,12 +80,7 @@ SLOW, GUEST = find("issue", "Slow"), find("seat", where={"role": "guest"})
 
 @pytest.fixture(scope="module")
 def tracker(new_catalog):
-    paths = {}
-    for address, each in OPERATIONS.items():
-        method, path = address.split()
-        keys = [parameter(part[1:-1], "path", "integer") for part in path.split("/") if "{" in part]
-        paths.setdefault(path, {})[method.lower()] = each | {"parameters": [*keys, *each.get("parameters", ())]}
-    catalog = new_catalog(spec(paths, title="Tracker"))
+    catalog = new_catalog(spec(paths_of(OPERATIONS), title="Tracker"))
     catalog.apply_map({"tracker": yaml.safe_load(MAP)})
     return catalog
 
@@ -156,6 +151,7 @@ def test_what_is_written(tracker, made, wanted):
     [
         (call("swap", left=1, right=2, issue=SLOW), "left and right could each be the parent"),
         (call("updateIssue", issue=SLOW, owner={"type": "users", "id": find("project", "Site")}), "type is 'users'"),
+        (call("updateIssue", issue=SLOW, owner={"type": "App::User", "id": find("project", "Site")}), "type is 'User'"),
         (call("updateIssue", issue=SLOW, tag=find("label", take="all")), "would overwrite"),
         (call("deleteNote", note=find("note", where={"seats": {"count": 0}})), "several ways: made_in, used_in"),
         (call("deleteUser", user=GUEST), "takes user.id"),

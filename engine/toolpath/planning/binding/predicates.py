@@ -19,7 +19,7 @@ from toolpath.planning.binding.bound import (
 )
 from toolpath.planning.binding.suggestions import Fix, nearest_fields, with_predicate
 from toolpath.planning.binding.values import RANGES, check_order, checked_value
-from toolpath.planning.errors import FixableError, to_state
+from toolpath.planning.errors import FixableError, to_settle, to_state
 from toolpath.planning.parameters import required_filters
 from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.fields import fields_ending_in, fields_named, leaves_below
@@ -185,7 +185,7 @@ class PredicateBinder:
         if where.operator in RANGES:
             check_order(self._entity, self._find, fields[0])
         if isinstance(where.value, Find):
-            return Comparison(fields, where.operator, self._projection(where.value, fields[0]))
+            return Comparison(fields, where.operator, self._projection(where.value, fields[0], where.operator))
         if len(fields) > 1:
             return Comparison(fields, where.operator, where.value)
         check = partial(checked_value, self._entities, self._entity, self._find, where, fields[0])
@@ -193,17 +193,21 @@ class PredicateBinder:
             return Comparison(fields, "in", tuple(map(check, where.value)))
         return Comparison(fields, where.operator, check(where.value))
 
-    def _projection(self, find: Find, path: str) -> Projection:
-        """Binds an inner find whose value is compared with a field that is no foreign key."""
-        other = self._bind(find, self._entity.source, ())
+    def _projection(self, find: Find, path: str, operator: Operator) -> Projection:
+        """Binds an inner find whose value is compared with a field that is no known foreign key."""
+        entity, other = self._entity, self._bind(find, self._entity.source, ())
         if find.get:
             inner = replace(self, _entity=other.entity, _find=find)
             return Projection(other, inner.field(find.get, lambda name: replace(find, get=name)))
-        if other.entity is self._entity:
+        # `{"parent": FIND}` may mean that row's children or its siblings. A range or an enum can only mean its value.
+        if other.entity is entity and (operator in RANGES or path in entity.keys or entity.field(path).values):
             return Projection(other, path)
-        guesses = [*fields_named(other.entity, path.rpartition(".")[2]), *other.entity.keys, *other.entity.name_fields]
-        message = f"`{path}` is no foreign key to {other.entity.name}. Say with `get` what to compare."
-        raise FixableError(message, find, fixes=[replace(find, get=name) for name in guesses])
+        doubts = [each for each in entity.doubts if each["path"][1:4] == [entity.name, "fields", path]]
+        same, keys = fields_named(other.entity, path.rpartition(".")[2]), other.entity.keys
+        guesses = keys if doubts or entity.field(path).format == "key" else [*same, *keys, *other.entity.name_fields]
+        message = f"`{path}` is no known foreign key to {other.entity.name}. Say with `get` what to compare."
+        fixes = [replace(find, get=name) for name in guesses]
+        raise FixableError(" ".join([message, *map(to_settle, doubts)]), find, fixes=fixes)
 
     def _on_foreign_key(self, where: Where, keys: list[Relation], own: list[str]) -> BoundPredicate:
         """Binds a predicate on a foreign key, which compares with a find, or with its entity's name or key."""

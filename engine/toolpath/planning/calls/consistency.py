@@ -1,5 +1,6 @@
 """Keeps a find consistent with the other arguments of its call."""
 
+import re
 from dataclasses import replace
 
 from toolpath.planning.binding.bound import Comparison, Projection
@@ -22,7 +23,7 @@ def check_finds(arguments: Arguments) -> None:
     for place, projection in arguments.finds.items():
         for other, value in arguments.values.items():
             if other[:-1] == place[:-1] and isinstance(value, Constant) and isinstance(value.value, str):
-                _check_kind(arguments, place, other, value.value)
+                _check_kind(arguments, place, other, re.split(r"[\\:./]", value.value)[-1])  # as `App::Post`
         path, bound = path_of(place), projection.bound
         is_single = item_schema(schema_at(arguments.schema, place)) is None and not signature.facts(path).joins
         is_new_value = is_single and arguments.location(place[:1]) == "body" and int not in map(type, place)

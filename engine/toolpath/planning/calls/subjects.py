@@ -7,6 +7,7 @@ from toolpath.planning.binding.bound import BoundFind
 from toolpath.planning.calls.arguments import Arguments
 from toolpath.planning.errors import FixableError
 from toolpath.planning.routing.scope import shared_scopes
+from toolpath.planning.schema.relations import foreign_keys
 from toolpath.planning.schema.signatures import Key
 from toolpath_ingest.model.paths import Place, path_of
 from toolpath_ingest.model.schema import item_schema, place_of, schema_at
@@ -58,7 +59,9 @@ def binding_parents(arguments: Arguments, place: Place, bound: BoundFind, keys: 
     """Returns the ancestors that a found row must share with the call. A find in the body may name another parent."""
     above = arguments.entities.ancestors(bound.entity.key)
     if arguments.is_in_path(place):
-        return [*above, *(key.entity for other, key in keys.items() if _is_collection_of(arguments, other, place))]
+        referred = {each.other for each in foreign_keys(bound.entity)}
+        holders = (key.entity for other, key in keys.items() if _is_collection_of(arguments, other, place))
+        return [*above, *(each for each in holders if each in referred)]
     names_parent = any(each.relation.is_parent for each in bound.joins)
     addressed = {key.entity for other, key in keys.items() if arguments.is_in_path(other) and not names_parent}
     return [each for each in above if each in addressed or each in arguments.entities.enclosing(bound.entity.key)]

@@ -7,6 +7,7 @@ name,email         any of several
 ^^id               a column of the row that this one lies in, as an order's lines lie in the order
 url.(last)         the last segment of a URL or resource name
 tags.(count)       the size of a list
+size.(or:0)        a field with its default where the row omits it, as percent-encoded JSON
 (^repo,number)     several columns as one compound key
 """
 
@@ -19,7 +20,7 @@ from functools import lru_cache
 from itertools import compress, count, product
 from operator import itemgetter
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from toolpath_ingest.jsonschema.maps import entries_of
 from toolpath_ingest.model.map import EntityFacts, Returns
@@ -29,6 +30,7 @@ LAST, COUNT = ".(last)", ".(count)"
 OUTER = "^^"
 TALLY = "#count"  # as a sort: by what the last `count` condition counts
 
+DEFAULT = re.compile(r"\.\(or:([^()]+)\)")
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
@@ -74,6 +76,8 @@ class Row:
         if column.endswith(COUNT):
             found = map(entries_of, self.values(column.removesuffix(COUNT)))
             return [sum(len(each) if isinstance(each, list | tuple) else each is not None for each in found)]
+        if (default := DEFAULT.search(column)) and "{" not in column and "+" not in column:
+            return self.values(column[: default.start()]) or [json.loads(unquote(default[1]))]
         if "{" in column or "+" in column:
             template = column if "{" in column else " ".join(f"{{{each}}}" for each in column.split("+"))
             text = _PLACEHOLDER.sub(lambda name: "".join(map(str, self.scalars(name[1])[:1])), template).strip()
@@ -202,11 +206,12 @@ def parts_of(column: str) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def is_computed(column: str) -> bool:
-    return column.startswith(("^", "(")) or column.endswith((LAST, COUNT)) or "{" in column
+    return column.startswith(("^", "(")) or column.endswith((LAST, COUNT)) or "{" in column or ".(or:" in column
 
 
 def fields_in(column: str) -> list[str]:
     """Returns the paths of a row that a column reads."""
+    column = DEFAULT.sub("", column)
     choices = _choices(column[1:-1] if column.startswith("(") else column)
     parts = [part for each in choices for part in _PLACEHOLDER.findall(each) or each.split("+")]
     return [part.removesuffix(LAST).removesuffix(COUNT) for part in parts if not part.startswith("^")]
@@ -216,11 +221,21 @@ def column_of(path: str, entity: EntityFacts, returns: Returns) -> str:
     """Returns the column in which a tool's rows hold an entity's field, or a template of fields."""
     if "{" in path:
         return _PLACEHOLDER.sub(lambda name: f"{{{column_of(name[1], entity, returns)}}}", path)
+    facts = entity.fields.get(path)
     if returns.fields and path in returns.fields:
-        return returns.fields[path].replace("[]", "") or "@"
-    if path in entity.fields and (whole := entity.fields[path].last_segment_of):
-        return whole.replace("[]", "") + LAST
-    return path.replace("[]", "")
+        column = returns.fields[path].replace("[]", "") or "@"
+    elif facts and facts.last_segment_of:
+        return facts.last_segment_of.replace("[]", "") + LAST
+    else:
+        column = path.replace("[]", "")
+    if facts is None or facts.default in (None, "", [], {}) or facts.is_ or "[]" in path:
+        return column
+    return f"{column}.(or:{quote(json.dumps(facts.default), safe='')})"
+
+
+def as_shown(column: str) -> str:
+    """Returns the column without its count or default, so that it has values only in rows that hold the field."""
+    return DEFAULT.sub("", column.removesuffix(COUNT))
 
 
 def usual_key(entity: EntityFacts) -> list[str]:

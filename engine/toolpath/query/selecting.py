@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from toolpath.query.columns import COUNT, TALLY, Rows, are_keys, fields_in, parts_of
+from toolpath.query.columns import COUNT, TALLY, Rows, are_keys, as_shown, fields_in, parts_of
 from toolpath.query.embedded import refuse_truncated, truncated
 from toolpath.query.items import Item
 from toolpath.query.ordering import Incomparable, ranks
@@ -127,7 +127,7 @@ def _is_left_to_server(predicate: Predicate, rows: Rows) -> bool:
 
 
 def _is_shown(column: str, rows: Rows) -> bool:
-    return any(row.values(column.removesuffix(COUNT)) for row in rows)
+    return any(row.values(as_shown(column)) for row in rows)
 
 
 def unshown_tests(item: Item, rows: Rows, where: str) -> list[Condition]:
@@ -158,14 +158,14 @@ def _check_shown(predicate: Predicate, rows: Rows, where: str) -> None:
     is_negated = isinstance(predicate, Group) and predicate.kind == "not"
     for condition in leaves([predicate]) if rows else ():
         is_at_risk = (is_negated or condition.operator == "ne") and condition.value is not None
-        needs_field = condition.is_undeclared or (is_at_risk and not condition.key.endswith(COUNT))
+        needs_field = condition.is_undeclared or (is_at_risk and as_shown(condition.key) == condition.key)
         if needs_field and not condition.is_on_server and not _is_shown(condition.key, rows):
             raise untestable(condition, rows, where)
 
 
 def untestable(condition: Condition, rows: Rows, where: str) -> RunError:
     """Returns the error for a condition whose field the rows do not show."""
-    column = condition.key.removesuffix(COUNT)
+    column = as_shown(condition.key)
     holders = (inner for row in rows for inner in row.values(column.rpartition(".")[0] or "@"))
     shown = ", ".join(sorted({str(name) for inner in holders for name in members_of(inner)})[:60])
     advice = map_advice("If only a read of one row has it, list it under `returns.lacks`.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from toolpath.query.columns import COUNT, Rows
+from toolpath.query.columns import DEFAULT, Rows, as_shown
 from toolpath.query.items import Item, written
 from toolpath.query.predicates import Condition, leaves
 from toolpath.query.selecting import (
@@ -80,7 +80,7 @@ class Chooser:
         """Yields a warning for each tested field that no row has, unless that fails the run or pauses its write."""
         naming, state = self.naming, self.state
         for test in unshown_tests(item, rows, naming.where) if naming.is_list else ():  # a single read shows all
-            if naming.has_shown(column := test.key.removesuffix(COUNT)):
+            if naming.has_shown(column := as_shown(test.key)):
                 continue
             doubt = f"No row of {naming.where} shows {column}: either all are empty, or this list leaves it out."
             if self.leads_to_write and is_final:
@@ -88,6 +88,8 @@ class Chooser:
                 if yes_or_no(state.answers.get(question)) is not True:
                     state.doubts[question] = doubt
                     raise ChoiceNeeded(state.confirmation(question))
+            elif DEFAULT.search(test.key):  # the map says what a row that omits it has
+                continue
             elif any(None in members_of(each).values() for each in rows.values):  # this server writes its nulls
                 raise untestable(test, rows, naming.where)
             else:

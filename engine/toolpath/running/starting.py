@@ -37,6 +37,8 @@ def _new(plan: Any, goal: str | None) -> RunState:
 
 def _resumed(paused: RunState) -> RunState:
     check_format(paused.format, RUN_FORMAT, "The paused run")
+    if paused.format == 1 and paused.pages:  # no release wrote these, and they have other keys
+        raise InputError("An unreleased version paused this run, and its pages cannot be read. Start a new run.")
     if damage := _damage(paused):
         raise InputError(f"The run is not paused, or its state is damaged: {damage}.")
     state = paused.model_copy(deep=True)
@@ -65,8 +67,6 @@ def _convert_pages(state: RunState) -> None:
 def _damage(state: RunState) -> str | None:
     if len(state.results) >= len(state.calls):
         return "it has no step left"
-    if state.format == 1 and state.pages:  # no release wrote these, and they have other keys
-        return "its pages are in an unknown format"
     has_arguments = (sent or at in state.repeated for at, sent in enumerate(state.sent))
     if len(state.sent) != len(state.results) or not all(has_arguments):
         return "a result has no arguments"

@@ -13,6 +13,7 @@ NOTE = record(
     id="integer",
     name="string",
     folder_id="integer",
+    rank={"type": "number", "default": 2.5},
     tags=array("string"),
     due={"type": ["string", "null"]},
     owner={"type": ["string", "null"]},
@@ -132,6 +133,14 @@ def test_the_early_reads_do_not_use_up_the_limit_on_requests(desk):
 def test_a_foreign_key_is_reported_as_the_row_that_it_refers_to(desk, folder):
     server = Server([{"id": 1, "name": "a", "folder_id": 2}])
     assert desk.run([call("deleteFolder", id=folder)], server, approve=True).finish().touched == ["folder 2"]
+
+
+def test_a_row_that_omits_a_field_has_its_default_everywhere(desk):
+    server = Server([{"id": 1, "rank": 1}, {"id": 2}, {"id": 3, "rank": 2}])
+    assert desk.query(note(where={"rank": {"gt": 2}}, get="rank"), server) == [{"rank": 2.5}]
+    assert desk.query(note(), server, sql="SELECT sum(rank) AS n FROM note") == [{"n": 5.5}]
+    desk.run([delete(sort="-rank", take=1)], server, approve=True).finish()
+    assert server.written == [[2]]
 
 
 def test_no_match_says_when_the_name_is_a_key(desk):

@@ -300,7 +300,7 @@ def test_a_run_that_an_earlier_release_paused_keeps_its_rows():
 
 
 def test_pages_that_are_stored_under_other_keys_are_refused():
-    with pytest.raises(InputError, match="unknown format"):
+    with pytest.raises(InputError, match="unreleased version"):
         starting_state(RunState(format=1, calls=[{"name": "a"}], pages={"key": {}}), None, None, None)
 
 

@@ -14,7 +14,7 @@ from toolpath.planning.binding.values import RANGES, check_order, checked_value
 from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.fields import fields_named
 from toolpath.planning.schema.loading import Entities
-from toolpath.query.columns import COUNT, Row, Rows, present
+from toolpath.query.columns import COUNT, Row, Rows, as_shown, present
 from toolpath.query.finds import Find, Where
 from toolpath.query.items import Item
 from toolpath.query.ordering import Incomparable, Scale, ranks
@@ -114,7 +114,8 @@ class _RowBinder:
         entity = self.entity
         columns = {path: entity.column(path, self.returns) for path in (*entity.facts.fields, *entity.name_fields)}
         if _has_column(self.rows, name):
-            path = next((path for path in columns if columns[path] == name), None)
+            path = next((path for path in columns if as_shown(columns[path] or "") == name), None)
+            name = (path and columns[path]) or name  # with its default
         else:
             paths = fields_named(entity, name) or (entity.name_fields if name == "name" else [])
             path = paths[0] if len(paths) == 1 else None

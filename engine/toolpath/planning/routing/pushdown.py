@@ -15,10 +15,10 @@ from toolpath.planning.routing.expressions import filter_expression
 from toolpath.planning.schema.entities import Entity
 from toolpath.planning.schema.signatures import Signature
 from toolpath.planning.sources import Column, Constant, Source, UserInput
-from toolpath.query.columns import COUNT, TALLY, fields_in
+from toolpath.query.columns import COUNT, TALLY, as_shown, fields_in
 from toolpath.query.items import Item
 from toolpath.query.ordering import DAY
-from toolpath.query.predicates import Condition, Group, Predicate, holds, leaves, mapped
+from toolpath.query.predicates import Condition, Group, Predicate, leaves, mapped
 from toolpath.query.references import literal, substitute, whole_reference
 from toolpath.weights.planning import BATCH_KEYS
 from toolpath_ingest.jsonschema.learned import says_nothing
@@ -187,7 +187,7 @@ class _Pushdown:
         terms = [
             (each.fields[0], self._entity.field(each.fields[0]), each.operator, each.value)
             for each in comparisons
-            if len(each.fields) == 1 and self._column(each) == each.fields[0]
+            if len(each.fields) == 1 and as_shown(self._column(each) or "") == each.fields[0]
         ]
         for place, facts in self._unused():
             if facts.speaks and (expression := filter_expression(facts.speaks, terms)):
@@ -244,14 +244,7 @@ class _Pushdown:
         if leaf.operator in ("lt", "lte", "gt", "gte") or has_number or self._entity.field(path).unit in ("s", "ms"):
             self._note_scale(column, path)
         is_undeclared = self._may_omit_fields and path in self._entity.facts.fields
-        predicate = replace(condition(column, leaf.operator, leaf.value), is_undeclared=is_undeclared)
-        default = self._entity.field(path).default
-        if None in (default, leaf.value) or predicate.refers or leaf.counts or len(leaf.fields) > 1:
-            return predicate
-        # A row that omits the field has its default, where a predicate sees null.
-        passes, null_passes = (holds([each], predicate.operator, predicate.value) for each in (default, None))
-        omitted = Condition(column, "eq" if passes else "ne", None)
-        return predicate if passes == null_passes else Group("any" if passes else "all", (predicate, omitted))
+        return replace(condition(column, leaf.operator, leaf.value), is_undeclared=is_undeclared)
 
     def _test(self, predicate: Predicate) -> None:
         self.item = replace(self.item, conditions=(*self.item.conditions, predicate))

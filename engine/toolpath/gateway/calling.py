@@ -234,7 +234,7 @@ def _finish(run: GuardedRun, wanted: ReplyOptions) -> tuple[Event, ResultOrigin]
     except RunError as error:
         message = _writes_so_far(run) + ("A later page of the saved plan failed." if run.is_redacted else str(error))
         return PlanFailed(stage=error.stage, code=error.code, message=message, results=earlier), UNKNOWN_ORIGIN
-    if wanted.select.is_narrowing or not wanted.select.path:  # one value, such as a total, needs no caveat
+    if origin.caveat and (wanted.select.is_narrowing or not wanted.select.path):  # one value, as a total, needs none
         notes.append(origin.caveat)
     # The runner lists the rows that lookups found. Other writes are listed too, unless the model wrote the only one.
     touched = end.touched

@@ -99,7 +99,8 @@ def _subject(route: Endpoint, entities: EntityIndex, slots: list[ValueSlot]) -> 
         return rows or None  # `node(id:)` returns one of several types, which the schema lists
     name = nouns(route.tool.operation) if route.tool.metadata.graphql and not route.creates else ()
     for end in range(len(name) - 1, 0, -1):  # a mutation may lead with its noun, as `collectionRemoveProducts` does
-        if len(found := entities.by_name(name[:end])) == 1:
+        has_own_argument = any(nouns(slot.name)[:-1] == name[:end] for slot in slots)  # `id` is then another's
+        if len(found := entities.by_name(name[:end])) == 1 and not has_own_argument:
             return found[0]
     # A verb that is not known stays in the noun, as in `escalate_ticket`, and `get_ticket_history` adds a part.
     shorter = [noun[:end] for end in range(len(noun) - 1, 0, -1)]

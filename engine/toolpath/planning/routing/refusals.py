@@ -50,9 +50,9 @@ def _is_passed_over(access: AccessPath, bound: BoundFind) -> bool:
 
 
 def _is_about_lookups(path: list[str], entity: Entity) -> bool:
-    """Returns whether a doubt may hide a route, which one about a field or another tool's parameter does not."""
+    """Returns whether a doubt may hide a route, unlike one about a field, or about a key of a known entity."""
     is_other_tools = path[0] == "tools" and all(path[1] != each.signature.name for each in entity.accesses)
-    return "fields" not in path and not (path[-1] == "is" and is_other_tools)
+    return "fields" not in path and not (path[-1] == "is" and is_other_tools and entity.accesses)
 
 
 def _as_seen_from(entity: str, missing: MissingFact) -> MissingFact:

@@ -17,7 +17,7 @@ from toolpath_ingest.model.map import NO_KEY, ParameterFacts
 from toolpath_ingest.model.paths import join
 from toolpath_ingest.model.references import fresh_name
 from toolpath_ingest.model.schema import schema_at
-from toolpath_ingest.text.secrets import is_credential, names_a_secret
+from toolpath_ingest.text.secrets import is_sensitive, names_a_secret
 
 Wanted = Mapping[str, Any] | Iterable[str | Mapping[str, Any]]
 
@@ -189,8 +189,9 @@ def _siblings(key: str, equal: list[_Occurrence]) -> list[_Occurrence]:
 
 
 def _is_secret(occurrence: _Occurrence) -> bool:
-    value = occurrence.value
-    return is_credential(occurrence.key) and isinstance(value, str) and bool(value) and not any(references_in(value))
+    value, is_number = occurrence.value, type(occurrence.value) is int
+    is_text = isinstance(value, str) and bool(value) and not any(references_in(value))
+    return is_sensitive(occurrence.key) and (is_text or is_number)
 
 
 def _is_same(held: Any, value: Any) -> bool:

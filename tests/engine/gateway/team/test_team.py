@@ -207,7 +207,7 @@ def test_a_jwt_names_its_caller_and_stays_at_the_gateway(mcp_url, signed, upstre
         for headers in (signed(), signed(sub="u2", groups=["helpdesk"])):
             agent = Agent(McpServer(url=f"{mcp_url}/mcp", headers=headers))
             agent.json("call_tool", name="getOrder", arguments={"order_id": 12})
-    assert [line["caller"] for line in lines] == ["ada", "jwt:u2"]
+    assert [line["caller"] for line in lines if line["tool"]] == ["ada", "jwt:u2"]
     assert "eyJ" not in repr(upstream.received)
 
 

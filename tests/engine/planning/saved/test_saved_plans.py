@@ -219,6 +219,11 @@ def test_a_number_is_replaced_in_a_filter_expression():
     assert lookup == {"filter": "total gt $total$", "note": "top 40"}
 
 
+def test_no_secret_is_stored_even_if_it_is_a_number():
+    payment = {"cvv": 123, "pwd": "hunter2", "card_token": "tok_1", "amount": 40, "pin": True}
+    assert saved_arguments((), payment) == [payment | {name: f"${name}$" for name in ("cvv", "pwd", "card_token")}]
+
+
 def test_a_password_does_not_take_over_an_equal_user_name():
     login = {"user": "admin", "password": "admin", "password_again": "admin"}
     with pytest.raises(InputError, match="user has the value of password"):

@@ -6,7 +6,7 @@ GRAPH_FORMAT = 2  # `graph/upgrade.py` brings format 1 up to it
 
 # Raise this when readers, inference or the search texts change: an unchanged file is then read again, and its source
 # is listed as outdated until then.
-RULES_VERSION = 18
+RULES_VERSION = 19
 
 
 def check_format(found: object, supported: int, what: str) -> None:

@@ -26,7 +26,13 @@ SERVER = record(
 )
 RECORD = record("Record", id="string", name="string", ttl="integer")
 INVITE = record("Invite", id="string", email="string", status=choice("expired", "pending"))
-ROWS = {"users": USER, "servers": SERVER, "records": RECORD, "invites": INVITE}
+ROWS = {
+    "users": USER,
+    "servers": SERVER,
+    "records": RECORD,
+    "invites": INVITE,
+    "leave_applications": record(id="string", title="string", kind=text("The leave type")),
+}
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +84,7 @@ def test_a_field_is_offered_only_if_it_has_each_word_and_can_hold_the_value(clou
         ("records", find("DNS record", "www"), find("record", "www")),
         ("invites", find("expired invitation"), find("invite", where={"status": "expired"})),
         ("records", find("medical record", "www"), None),
+        ("leave_applications", find("leave type", "Annual"), None),
         ("users", find("nuisance", take="all"), None),
         ("users", find("invite", "Ada"), None),  # a real entity is no loose word for another
     ],

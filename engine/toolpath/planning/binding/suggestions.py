@@ -22,7 +22,7 @@ from toolpath.weights.planning import (
     SUGGESTIONS_TRIED,
 )
 from toolpath_ingest.graph.maps.facts import short
-from toolpath_ingest.model.map import MINE, ROOTS, FieldFacts
+from toolpath_ingest.model.map import FieldFacts
 from toolpath_ingest.model.paths import leaf_of
 from toolpath_ingest.model.schema import at_path
 from toolpath_ingest.text.likeness import (
@@ -199,29 +199,6 @@ def name_as_text(entities: Entities, entity: Entity, find: Find, texts: Sequence
     return [replace(find, name=None, where=(*find.where, Where(path, "eq", find.name))) for path in paths[:1]]
 
 
-def named_lists(entity: Entity, find: Find | None) -> list[Find]:
-    """Returns the find in each named list of an entity that has no plain one. A ranked list is no stand-in for all."""
-    names = {each.name for each in entity.lists if each.returns.order != "rank" and each.returns.covers != "one"}
-    if find is None or find.relation or find.take == "all":
-        return []
-    if ROOTS in names or "" in names:
-        return [replace(find, relation=ROOTS)] if ROOTS in names else []
-    is_oldest = find.sort is not None and not find.sort.startswith("-")  # a list of the recent ones would lack it
-    return [replace(find, relation=name) for name in names if len(names) == 1 and not is_oldest]
-
-
-def under_parents(entity: Entity, find: Find | None, parent: Entity, *, is_me: bool) -> list[Find]:
-    """Returns the find under the signed-in user, or else under every parent if no other kind of parent lists it."""
-    is_sole = all(each.places_of(parent.key) for each in entity.plain_lists) and parent is not entity
-    # A chart's dashboards are not all dashboards, and a doubted list may be the right one.
-    is_sole = is_sole and not any(each["path"][-1] == "returns" for each in entity.doubts)
-    is_sole = is_sole and any(_is_own_list(entity, each) for each in entity.plain_lists)
-    is_me = is_me or any(each.returns.own and each.name == MINE for each in entity.lists)
-    if find is None or not (is_me or is_sole) or (is_me and find.of):  # a repository's issues are not only mine
-        return []
-    return [replace(find, of=(*find.of, Find("me") if is_me else Find(parent.name, take="all")))]
-
-
 def _nearest(
     entities: Entities, written: str, names: Iterable[str], descriptions: dict[str, str] | None = None
 ) -> dict[str, float]:
@@ -295,18 +272,11 @@ def _is_described_as(entity: Entity, written: Sequence[str], extra: Sequence[str
             return True
         if any(_has_phrase(text, written) or _has_phrase(text, (*extra, "only", *own)) for text in texts):
             return True
-    if not (is_named and own):
+    if not (is_named and written[-1] in own):  # a leave type is no leave application, though that has one
         return False
     fields = _descriptions(entity, [path for path in entity.facts.fields if _depth(entity, path) == 0]).values()
     prose = [*fields, *(plain(each.signature.tool.description, _LONGEST_DESCRIPTION) for each in accesses)]
     return {*extra} <= {*nouns(" ".join(prose))}
-
-
-def _is_own_list(entity: Entity, access: AccessPath) -> bool:
-    """Returns whether a list's path names the entity, and the list is not embedded in another entity's row."""
-    tool = access.signature.tool
-    is_inner = any(each.covers == "one" for each in tool.metadata.facts.returns or ())
-    return not is_inner and nouns(entity.name)[-1] in nouns(tool.operation)
 
 
 def _headline(access: AccessPath) -> str:

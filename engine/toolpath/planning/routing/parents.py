@@ -1,11 +1,11 @@
 """Fills the keys that a list takes: from the find's joins, from the call, or with every parent in turn."""
 
 from toolpath.planning.binding.bound import BoundFind, Comparison, ListArgument, SemiJoin
-from toolpath.planning.binding.suggestions import under_parents
 from toolpath.planning.known import KnownValues
 from toolpath.planning.parameters import default_value
 from toolpath.planning.routing.missing_facts import of_one_parent
 from toolpath.planning.routing.pushdown import kind_filters
+from toolpath.planning.routing.refusals import under_parents
 from toolpath.planning.routing.route import Cost, NoRoute, RouteFinder
 from toolpath.planning.routing.scans import PlannedScan, is_flat
 from toolpath.planning.schema.entities import AccessPath, Entity

@@ -1,13 +1,15 @@
-"""The refusal for a find with no route: why each route failed, and the fact that would make one."""
+"""The refusal for a find with no route: why each failed, the fact that would make one, and narrower finds."""
 
 from dataclasses import replace
 
 from toolpath.planning.binding.bound import BoundFind
-from toolpath.planning.binding.suggestions import named_lists
 from toolpath.planning.errors import to_settle, to_state
 from toolpath.planning.routing.missing_facts import MissingFact, Shortfall, unlisted, unsound
 from toolpath.planning.routing.route import NoRoute
 from toolpath.planning.schema.entities import AccessPath, Entity
+from toolpath.query.finds import Find
+from toolpath_ingest.model.map import MINE, ROOTS
+from toolpath_ingest.text.words import nouns
 
 _REASONS_SHOWN = 3
 _LISTS_SHOWN = 4
@@ -41,7 +43,37 @@ def no_route(bound: BoundFind, failures: list[NoRoute]) -> NoRoute:
     inner = next((each for each in failures if each.fixes and each.find != bound.find), None)
     if inner and not fixes:
         return NoRoute(" ".join(reasons), inner.find, inner.fixes, missing)
-    return NoRoute(" ".join(reasons), bound.find, fixes or named_lists(entity, bound.find), missing)
+    return NoRoute(" ".join(reasons), bound.find, fixes or _named_lists(entity, bound.find), missing)
+
+
+def under_parents(entity: Entity, find: Find | None, parent: Entity, *, is_me: bool) -> list[Find]:
+    """Returns the find under the signed-in user, or else under every parent if no other kind of parent lists it."""
+    is_sole = all(each.places_of(parent.key) for each in entity.plain_lists) and parent is not entity
+    # A chart's dashboards are not all dashboards, and a doubted list may be the right one.
+    is_sole = is_sole and not any(each["path"][-1] == "returns" for each in entity.doubts)
+    is_sole = is_sole and any(_is_own_list(entity, each) for each in entity.plain_lists)
+    is_me = is_me or any(each.returns.own and each.name == MINE for each in entity.lists)
+    if find is None or not (is_me or is_sole) or (is_me and find.of):  # a repository's issues are not only mine
+        return []
+    return [replace(find, of=(*find.of, Find("me") if is_me else Find(parent.name, take="all")))]
+
+
+def _named_lists(entity: Entity, find: Find | None) -> list[Find]:
+    """Returns the find in each named list of an entity that has no plain one. A ranked list is no stand-in for all."""
+    names = {each.name for each in entity.lists if each.returns.order != "rank" and each.returns.covers != "one"}
+    if find is None or find.relation or find.take == "all":
+        return []
+    if ROOTS in names or "" in names:
+        return [replace(find, relation=ROOTS)] if ROOTS in names else []
+    is_oldest = find.sort is not None and not find.sort.startswith("-")  # a list of the recent ones would lack it
+    return [replace(find, relation=name) for name in names if len(names) == 1 and not is_oldest]
+
+
+def _is_own_list(entity: Entity, access: AccessPath) -> bool:
+    """Returns whether a list's path names the entity, and the list is not embedded in another entity's row."""
+    tool = access.signature.tool
+    is_inner = any(each.covers == "one" for each in tool.metadata.facts.returns or ())
+    return not is_inner and nouns(entity.name)[-1] in nouns(tool.operation)
 
 
 def _is_passed_over(access: AccessPath, bound: BoundFind) -> bool:

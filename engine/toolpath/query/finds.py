@@ -27,6 +27,11 @@ class Where:
     value: Any
     counts: bool = False  # it tests the size of a list or of a child relation
 
+    @property
+    def values(self) -> tuple[Any, ...]:
+        """The members of an `in`, or else the one value."""
+        return self.value if isinstance(self.value, tuple) else (self.value,)
+
 
 @dataclass(frozen=True)
 class Find:

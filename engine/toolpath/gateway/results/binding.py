@@ -112,8 +112,8 @@ class _RowBinder:
     def _column(self, name: str, *, is_ordered: bool = False) -> tuple[str, str | None]:
         """Returns the column that a name means, and the entity's field in it, if the map has one."""
         entity = self.entity
-        columns = {path: entity.column(path, self.returns) for path in (*entity.facts.fields, *entity.name_fields)}
         if _has_column(self.rows, name):
+            columns = {path: entity.column(path, self.returns) for path in (*entity.facts.fields, *entity.name_fields)}
             path = next((path for path in columns if as_shown(columns[path] or "") == name), None)
             name = (path and columns[path]) or name  # with its default
         else:
@@ -139,7 +139,7 @@ def _fits(scale: Scale, cells: list[Any]) -> bool:
 def _compared_member(where: Where, cells: list[Any]) -> str:
     """Returns `.id` if a number is compared with an object, which would otherwise match any number in it."""
     objects = objects_in(cells)
-    values = where.value if isinstance(where.value, tuple) else (where.value,)
+    values = where.values
     is_list = any(isinstance(cell, list) for cell in cells)
     is_equality = where.operator in ("eq", "ne", "in") or (where.operator == "contains" and is_list)
     if not objects or (is_equality and all(isinstance(each, str | None) for each in values)):

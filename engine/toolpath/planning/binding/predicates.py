@@ -223,12 +223,13 @@ class PredicateBinder:
         key = _ForeignKey(self._with_lists(keys[0]), path, target, self._entities[keys[0].other], bool(exact))
         if not exact and "[]." in path:
             self._check_not_a_count(path.rpartition(".")[0], where)
-        values = value if isinstance(value, tuple) else (value,)
+        values = where.values
         present = tuple(each for each in values if each is not None)
         if present and present != values:
             rest = self._on_foreign_key(replace(where, value=present), keys, own)
             return Group("any", (Comparison((path,), "eq", None), *mapped([rest], allow_no_match)))
-        if keys[1:] and not exact and self._entity.field(path).type_in and _is_text_equality(where):
+        is_text_equality = where.operator in _EQUALITIES and all(isinstance(each, str) for each in values)
+        if keys[1:] and not exact and self._entity.field(path).type_in and is_text_equality:
             equal = replace(where, operator="eq") if where.operator == "ne" else where
             options = mapped([self._on_foreign_key(equal, [each], own) for each in keys], allow_no_match)
             return Group("not", (Group("any", options),)) if where.operator == "ne" else Group("any", options)
@@ -340,11 +341,6 @@ class PredicateBinder:
 def _is_at(key: Relation, paths: list[str]) -> bool:
     """Returns whether one of the paths is the foreign key, or the embedded object whose key it is."""
     return any(path in (each, f"{each}.{target}") for path, target in key.forward for each in paths)
-
-
-def _is_text_equality(where: Where) -> bool:
-    values = where.value if isinstance(where.value, tuple) else (where.value,)
-    return where.operator in _EQUALITIES and all(isinstance(each, str) for each in values)
 
 
 def _holds(holder: str, paths: list[str]) -> bool:

@@ -302,7 +302,7 @@ def _descriptions(entity: Entity, paths: Iterable[str]) -> dict[str, str]:
 
 def _weigh_by_value(score: float, facts: FieldFacts | None, where: Where | None, depth: int) -> float:
     """Returns a field's likeness, raised if its enum has the predicate's value and 0 if it cannot hold that value."""
-    values = () if where is None or where.counts else where.value if isinstance(where.value, tuple) else (where.value,)
+    values = () if where is None or where.counts else where.values
     value = next((each for each in values if each is not None and not isinstance(each, Find)), None)
     if facts is None or value is None:
         return score

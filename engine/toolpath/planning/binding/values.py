@@ -57,12 +57,8 @@ def _check_is_key(entity: Entity, find: Find, path: str, value: Any) -> None:
     """Raises for a name that is compared with the key of an unknown entity, which cannot be looked up."""
     is_unjoined = entity.field(path).format == "key" and path not in (*entity.foreign_keys, *entity.keys)
     is_own = canonical(path) == canonical(f"{entity.name} id")  # such an id is often a name that a user chose
-    if (
-        is_unjoined
-        and not is_own
-        and isinstance(value, str)
-        and (" " in value or (value.isalpha() and value.istitle()))
-    ):
+    is_name = isinstance(value, str) and (" " in value or (value.isalpha() and value.istitle()))
+    if is_unjoined and is_name and not is_own:
         message = f"{value!r} looks like a name, and the map does not say whose key {entity.name}.{path} holds."
         advice = to_state("Or", entity.source, "entities", entity.name, "fields", path, "is", "SOURCE/ENTITY.KEY")
         raise FixableError(f"{message} Give the key, or test the text with `starts`. {advice}", find)

@@ -15,7 +15,7 @@ from toolpath.planning.routing.parents import keyed_scan, names_parent
 from toolpath.planning.routing.refusals import no_route
 from toolpath.planning.routing.route import NoRoute, Route
 from toolpath.planning.routing.scope import CallScope, restrict_to_parents, with_shared_parents
-from toolpath.planning.routing.strategies import by_foreign_key, by_key, by_list
+from toolpath.planning.routing.strategies import by_foreign_key, by_key, by_list, by_scan
 from toolpath.planning.schema.entities import AccessPath, Entity
 from toolpath.planning.schema.loading import EntityMap
 from toolpath.planning.schema.signatures import Key, Signature
@@ -23,6 +23,8 @@ from toolpath.planning.sources import Constant, Source
 from toolpath.query.references import literal
 from toolpath.weights.planning import LONGEST_CHAIN
 from toolpath_ingest.model.map import MINE
+
+Tier = list[Callable[[], Route]]
 
 
 class Router:
@@ -62,8 +64,8 @@ class Router:
         bound, names = BoundFind(entity, (join,), "any"), {join.relation.list_name, *[MINE] * join.relation.is_own}
         for access in (each for each in entity.lists if each.name in names):
             try:
-                if join not in keyed_scan(self, bound, access).predicates:
-                    return by_list(self, bound, wanted, access)
+                if join not in (scan := keyed_scan(self, bound, access)).predicates:
+                    return by_scan(self, bound, wanted, access, scan)
             except NoRoute:
                 continue
         return None
@@ -108,15 +110,15 @@ class Router:
                 return _with_alternatives(sorted(routes, key=lambda route: route.cost))
         raise no_route(bound, failures)
 
-    def _tiers(self, bound: BoundFind, wanted: set[Key], needs_row: bool) -> Iterator[list[Callable[[], Route]]]:
+    def _tiers(self, bound: BoundFind, wanted: set[Key], needs_row: bool) -> Iterator[Tier]:
         """Yields the routes to try, in tiers. A later tier takes more requests, or rests on less."""
         entity = bound.entity
         fields = [key.field for key in wanted if key.entity == entity.key]
 
-        def with_keys(keys: dict[str, Source]) -> list[Callable[[], Route]]:
+        def with_keys(keys: dict[str, Source]) -> Tier:
             return [partial(by_key, self, replace(bound, name=None, keys=keys), wanted, needs_row)] if keys else []
 
-        def scans(find: BoundFind, accesses: list[AccessPath]) -> list[Callable[[], Route]]:
+        def scans(find: BoundFind, accesses: list[AccessPath]) -> Tier:
             return [partial(by_list, self, find, wanted, each) for each in accesses if self.scope.allows(each, fields)]
 
         # The key is known.
@@ -139,9 +141,9 @@ class Router:
         ]
 
         # The predicates spell out a key. That beats asking the user for a parent, but not a scan, which ignores case.
-        by_predicates = [partial(by_key, self, each, wanted, needs_row) for each in _keyed_by_predicates(bound)]
+        by_predicates: Tier = [partial(by_key, self, each, wanted, needs_row) for each in _keyed_by_predicates(bound)]
         if not entity.is_listed:
-            yield [*by_predicates]
+            yield by_predicates
 
         # A list is read under every parent.
         others = [each for each in lists if each not in direct]
@@ -155,7 +157,8 @@ class Router:
             yield scans(_joined_with_plain_list(bound), entity.plain_lists)
 
         # Nothing lists the rows, but the predicates or the name spell out a key.
-        yield [*by_predicates]
+        if entity.is_listed:
+            yield by_predicates
         name_keys = [path for path in entity.facts.name or () if path in (*fields, *entity.keys)]
         if bound.name is not None and name_keys:
             yield with_keys({name_keys[0]: Constant(literal(bound.name), evidence="the name, which is a key")})

@@ -50,7 +50,11 @@ def by_key(router: RouteFinder, bound: BoundFind, wanted: set[Key], needs_row: b
 
 def by_list(router: RouteFinder, bound: BoundFind, wanted: set[Key], access: AccessPath) -> Route:
     """Returns the route that scans a list, under the parents that the find or the call gives, or else under all."""
-    scan = keyed_scan(router, bound, access)
+    return by_scan(router, bound, wanted, access, keyed_scan(router, bound, access))
+
+
+def by_scan(router: RouteFinder, bound: BoundFind, wanted: set[Key], access: AccessPath, scan: PlannedScan) -> Route:
+    """Returns the route of `by_list`, for a scan whose keys are filled already."""
     is_mine = any(each.relation.is_own for each in bound.joins)
     scan.cost = _cost(router, access, scan, is_mine=is_mine)
     return _complete(router, bound, scan, wanted)
